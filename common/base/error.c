@@ -1,0 +1,65 @@
+#include "common/base/error.h"
+
+#include <errno.h>
+
+static const struct {
+	int status;
+	const char *title;
+} http[] = {
+	[ERR_INTERNAL] = { 500, "Internal Server Error" },
+	[ERR_INVALID] = { 400, "Bad Request" },
+	[ERR_UNAUTHENTICATED] = { 401, "Unauthorized" },
+	[ERR_FORBIDDEN] = { 403, "Forbidden" },
+	[ERR_NOT_FOUND] = { 404, "Not Found" },
+	[ERR_METHOD] = { 405, "Method Not Allowed" },
+	[ERR_CONFLICT] = { 409, "Conflict" },
+	[ERR_TOO_LARGE] = { 413, "Content Too Large" },
+	[ERR_UNAVAILABLE] = { 503, "Service Unavailable" },
+	[ERR_CONTENDED] = { 503, "Service Unavailable" },
+};
+
+void error_set(struct error *err, enum error_code code, int line, const char *format, ...)
+{
+	struct error made = { .code = code, .line = line };
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(made.text, sizeof(made.text), format, args);
+	va_end(args);
+	*err = made;
+}
+
+void error_set_errno(struct error *err, const char *format, ...)
+{
+	int cause = errno;
+	char what[768];
+	char why[128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(what, sizeof(what), format, args);
+	va_end(args);
+	error_set(err, cause == ENOENT ? ERR_NOT_FOUND : ERR_INTERNAL, 0, "%s: %s", what,
+		  strerror_r(cause, why, sizeof(why)));
+	errno = cause;
+}
+
+int error_http_status(enum error_code code)
+{
+	return http[code].status;
+}
+
+const char *error_http_title(enum error_code code)
+{
+	return http[code].title;
+}
+
+enum error_code error_code_of_status(long status)
+{
+	if (status > 500 || status == 429 || status == 408)
+		return ERR_UNAVAILABLE;
+	for (size_t code = 0; code < LENGTH(http); code++)
+		if (http[code].status == status)
+			return (enum error_code)code;
+	return ERR_INVALID;
+}

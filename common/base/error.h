@@ -1,0 +1,43 @@
+/*
+ * The one error type. A function that can fail takes `struct error *` last, fills it and returns
+ * -1 (or NULL). Libraries stay silent: whoever ends up holding the error reports it, once.
+ */
+#pragma once
+
+#include "common/base/base.h"
+
+enum error_code {
+	ERR_INTERNAL,
+	ERR_INVALID,
+	ERR_UNAUTHENTICATED,
+	ERR_FORBIDDEN,
+	ERR_NOT_FOUND,
+	ERR_METHOD,
+	ERR_CONFLICT,
+	ERR_TOO_LARGE,
+	ERR_UNAVAILABLE, /* the same call may work later */
+	ERR_CONTENDED,   /* a transaction lost a race and may be run again at once */
+};
+
+struct error {
+	enum error_code code;
+	int line; /* in the user's file, from 1; 0 when there is none */
+	char text[1024];
+};
+
+/* The arguments may include `err->text`. */
+void error_set(struct error *err, enum error_code code, int line, const char *format, ...)
+	PRINTF(4, 5);
+/* Appends errno's text. ENOENT is ERR_NOT_FOUND, and anything else ERR_INTERNAL. Keeps errno. */
+void error_set_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+#define fail(err, code, ...) (error_set(err, code, 0, __VA_ARGS__), -1)
+#define fail_at(err, line, ...) (error_set(err, ERR_INVALID, line, __VA_ARGS__), -1)
+#define fail_errno(err, ...) (error_set_errno(err, __VA_ARGS__), -1)
+/* Puts "CONTEXT: " before an error that is already set. */
+#define fail_within(err, format, ...) \
+	(error_set(err, (err)->code, (err)->line, format ": %s", __VA_ARGS__, (err)->text), -1)
+
+int error_http_status(enum error_code code);
+const char *error_http_title(enum error_code code);
+enum error_code error_code_of_status(long status);

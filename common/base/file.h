@@ -1,0 +1,48 @@
+/* Files and folders. Every descriptor is opened close-on-exec. */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "common/base/buf.h"
+#include "common/base/error.h"
+
+/* Closes unless it is -1, then sets it to -1. Suits AUTO(). */
+void fd_close(int *fd);
+/* Returns the descriptor and sets the variable to -1, so that AUTO(fd_close) spares it. */
+int fd_take(int *fd);
+/* Sets errno on failure. */
+int fd_write_all(int fd, const void *bytes, size_t size);
+/* Appends all that is left. More than `limit` bytes is ERR_TOO_LARGE. */
+int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err);
+
+/* In these, `dir` is what a relative path starts from: a descriptor or AT_FDCWD. */
+int file_open(int dir, const char *path, int flags, mode_t mode, struct error *err);
+bool file_exists(int dir, const char *path);
+int file_read(int dir, const char *path, size_t limit, struct buf *out, struct error *err);
+/* A short file's text, less any BOM and the white space round it. */
+const char *file_read_word(struct arena *arena, const char *path, struct error *err);
+int file_write(int dir, const char *path, struct bytes content, mode_t mode, struct error *err);
+
+enum durability {
+	MAY_VANISH, /* a power cut may undo it */
+	DURABLE,
+};
+
+/* Replaces the file in one step, with mode 0600: a reader sees the old or the new, whole. */
+int file_replace(int dir, const char *path, struct bytes content, enum durability durability,
+		 struct error *err);
+/* Creates and locks the file. ERR_CONFLICT when another holds it. Closing releases it. */
+int file_lock(int dir, const char *path, struct error *err);
+
+/* Makes the folder with `mode`, and any missing parents. Returns its absolute, real path. */
+const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err);
+/* The names in a folder, sorted, without `.` and `..`. */
+int dir_list(struct arena *arena, int dir, const char *path, struct texts *names,
+	     struct error *err);
+
+/* The path of a program in the same folder as this one. */
+const char *program_beside(struct arena *arena, const char *name, struct error *err);
+/* The first executable of that name in a PATH-style list, or NULL. */
+const char *program_on_path(struct arena *arena, const char *name, const char *path);

@@ -1,0 +1,55 @@
+/*
+ * Settings from one table. Each is a flag (--token-file), a variable (KILN_TOKEN_FILE) and a key
+ * in the file that --config names (token-file = ...); the first of these that gives it wins.
+ */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/mem.h"
+
+enum setting_type {
+	SETTING_FLAG,     /* bool */
+	SETTING_TEXT,     /* const char * */
+	SETTING_COUNT,    /* int64_t */
+	SETTING_DURATION, /* int64_t */
+	SETTING_SIZE,     /* int64_t */
+	SETTING_PAIRS,    /* struct pairs: NAME=VALUE, repeatable; with commas in a variable */
+};
+
+struct setting {
+	const char *name;
+	enum setting_type type;
+	size_t offset;
+	const char *value; /* what --help calls its value */
+	const char *help;
+	const char *fallback; /* the default, as it would be typed */
+	const char *variable; /* where the usual name is taken */
+	const char *commands; /* the subcommands that take it, between blanks; NULL for all */
+	char letter;
+	bool required;
+	int64_t min, max; /* a max of 0 is none */
+};
+
+#define SETTING(name_, type_, owner, member, ...)                                            \
+	{                                                                                    \
+		.name = (name_), .type = SETTING_##type_, .offset = offsetof(owner, member), \
+		__VA_ARGS__                                                                  \
+	}
+
+struct usage {
+	const char *synopsis;
+	const char *about;
+	const char *command;            /* the subcommand being run, if the program has them */
+	const char *default_config;     /* read if it exists and --config is not given */
+	const struct setting *settings; /* ends with a zeroed row */
+};
+
+/*
+ * Fills `values`, and `operands` with the arguments that are not flags (NULL refuses any).
+ * Returns 1 when it has printed --help or --version, and the program should end.
+ */
+int options_parse(struct arena *arena, const struct usage *usage, char **args, void *values,
+		  struct texts *operands, struct error *err);
+
+/* Marks the variables of these settings, and KILN_CONFIG, to be left out of `environment`. */
+void options_hide(struct arena *arena, const struct setting *settings, struct pairs *environment);

@@ -1,0 +1,86 @@
+#include "common/base/program.h"
+
+#include <jansson.h>
+#include <pthread.h>
+#include <sys/time.h>
+
+#include "common/base/file.h"
+#include "common/base/units.h"
+
+static const char *program_name = "kiln";
+
+void program_init(const char *name)
+{
+	program_name = name;
+	for (int fd = 0; fd <= 2; fd++)
+		/* NOLINTNEXTLINE(android-cloexec-open): children inherit these three. */
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			abort();
+	signal(SIGPIPE, SIG_IGN);
+	json_set_alloc_funcs(xmalloc, free);
+}
+
+sigset_t program_block_signals(void)
+{
+	static const int numbers[] = { SIGTERM, SIGINT, SIGHUP, SIGCHLD };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < LENGTH(numbers); i++) {
+		struct sigaction inherited;
+
+		sigaction(numbers[i], NULL, &inherited);
+		if (numbers[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
+			continue; /* nohup */
+		sigaddset(&signals, numbers[i]);
+	}
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	return signals;
+}
+
+PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list args)
+{
+	AUTO(buf_clear) struct buf line = { 0 };
+	struct timeval now;
+
+	gettimeofday(&now, NULL);
+	buf_format(&line, "%s %s: %s", time_label(now.tv_sec * 1000000 + now.tv_usec).text,
+		   program_name, level);
+	buf_vformat(&line, format, args);
+	for (size_t i = 0; i < line.size; i++)
+		if ((unsigned char)line.data[i] < ' ')
+			line.data[i] = ' ';
+	buf_add_char(&line, '\n');
+	fd_write_all(STDERR_FILENO, line.data, line.size);
+}
+
+void log_info(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	log_line("", format, args);
+	va_end(args);
+}
+
+void log_warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	log_line("warning: ", format, args);
+	va_end(args);
+}
+
+int program_fail(int status, const char *format, ...)
+{
+	va_list args;
+
+	fprintf(stderr, "%s: ", program_name);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	return status;
+}

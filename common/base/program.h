@@ -1,0 +1,18 @@
+/* What every program's main() needs: start-up, and messages on standard error. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/base/base.h"
+
+/* Call first. Makes sure that descriptors 0 to 2 are open, and ignores SIGPIPE. */
+void program_init(const char *name);
+/* Blocks TERM, INT, HUP and CHLD in this thread and those it starts, for sigwait() or signalfd().
+ */
+sigset_t program_block_signals(void);
+
+/* One line each, with the time. For long-running programs; thread-safe. */
+void log_info(const char *format, ...) PRINTF(1, 2);
+void log_warning(const char *format, ...) PRINTF(1, 2);
+/* "NAME: TEXT", for why a program gives up. Returns `status`, for main() to return. */
+int program_fail(int status, const char *format, ...) PRINTF(2, 3);

@@ -1,0 +1,226 @@
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <strings.h>
+
+#define NEAREST_MAX 64
+
+bool text_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t size = strlen(prefix);
+
+	return strncmp(text, prefix, size) == 0 ? text + size : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t size = strlen(text);
+	size_t suffix_size = strlen(suffix);
+
+	return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+char *text_trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && is_space(end[-1]))
+		*--end = '\0';
+	while (is_space(*text))
+		text++;
+	return text;
+}
+
+struct texts text_split(struct arena *arena, const char *text, const char *separators)
+{
+	struct texts pieces = { 0 };
+
+	while (*text) {
+		size_t size = strcspn(text, separators);
+		const char *piece = text_trim(arena_bytes(arena, text, size));
+
+		if (*piece)
+			*PUSH(arena, &pieces) = piece;
+		text += size + (text[size] != '\0');
+	}
+	return pieces;
+}
+
+const char *text_join(struct arena *arena, struct texts texts, const char *separator)
+{
+	struct buf joined = { 0 };
+
+	EACH(text, texts)
+		buf_format(&joined, "%s%s", text == texts.items ? "" : separator, *text);
+	return buf_keep(&joined, arena);
+}
+
+bool text_to_pair(struct arena *arena, const char *text, struct pair *pair)
+{
+	const char *equals = strchr(text, '=');
+
+	if (!equals)
+		return false;
+	pair->name = text_trim(arena_bytes(arena, text, (size_t)(equals - text)));
+	pair->value = arena_text(arena, equals + 1);
+	return *pair->name != '\0';
+}
+
+bool text_to_int(const char *text, int64_t *value)
+{
+	char *end = NULL;
+
+	if (!is_digit(text[*text == '-']))
+		return false;
+	errno = 0;
+	*value = strtoll(text, &end, 10);
+	return !errno && !*end;
+}
+
+bool text_to_bool(const char *text, bool *value)
+{
+	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < LENGTH(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			*value = i % 2;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *text_hex(struct arena *arena, const void *bytes, size_t size)
+{
+	char *hex = arena_alloc(arena, size * 2 + 1);
+
+	for (size_t i = 0; i < size; i++)
+		snprintf(hex + i * 2, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	return hex;
+}
+
+bool text_is_identifier(const char *text)
+{
+	if (!*text || is_digit(*text))
+		return false;
+	while (is_word(*text))
+		text++;
+	return !*text;
+}
+
+bool text_is_name(const char *text)
+{
+	if (!is_word(*text) || strlen(text) > 100)
+		return false;
+	while (is_word(*text) || *text == '.' || *text == '-')
+		text++;
+	return !*text;
+}
+
+bool text_has_control(const char *text)
+{
+	for (; *text; text++)
+		if ((unsigned char)*text < ' ' || *text == 0x7f)
+			return true;
+	return false;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static unsigned edit_distance(const char *a, const char *b)
+{
+	size_t rows = strnlen(a, NEAREST_MAX);
+	size_t columns = strnlen(b, NEAREST_MAX);
+	unsigned cost[NEAREST_MAX + 1][NEAREST_MAX + 1] = { { 0 } };
+
+	for (size_t i = 0; i <= NEAREST_MAX; i++)
+		cost[i][0] = cost[0][i] = (unsigned)i;
+	for (size_t i = 1; i <= rows; i++) {
+		for (size_t j = 1; j <= columns; j++) {
+			bool differ = (a[i - 1] | 0x20) != (b[j - 1] | 0x20);
+			unsigned best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+
+			best = MIN(best, cost[i - 1][j - 1] + differ);
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = MIN(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = best;
+		}
+	}
+	return cost[rows][columns];
+}
+
+const char *text_nearest(const char *text, struct texts candidates)
+{
+	const char *nearest = NULL;
+	unsigned least = 0;
+
+	EACH(candidate, candidates) {
+		unsigned distance = edit_distance(text, *candidate);
+
+		if (!nearest || distance < least) {
+			nearest = *candidate;
+			least = distance;
+		}
+	}
+	return nearest;
+}
+
+/* The size of the character at `at`, or 0 when it is NUL, cut short, overlong or a surrogate. */
+static size_t utf8_char_size(const unsigned char *at, size_t left)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	size_t size = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+	uint32_t point = *at & (0x7fU >> size);
+
+	if (*at < 0x80)
+		return *at != 0;
+	if (*at < 0xc0 || *at > 0xf4 || size > left)
+		return 0;
+	for (size_t i = 1; i < size; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		point = point << 6 | (at[i] & 0x3fU);
+	}
+	if (point < smallest[size] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+		return 0;
+	return size;
+}
+
+size_t utf8_valid_prefix(const char *bytes, size_t size)
+{
+	size_t at = 0;
+
+	while (at < size) {
+		size_t step = utf8_char_size((const unsigned char *)bytes + at, size - at);
+
+		if (!step)
+			break;
+		at += step;
+	}
+	return at;
+}
+
+void utf8_add_repaired(struct buf *out, const char *bytes, size_t size)
+{
+	while (size) {
+		size_t valid = utf8_valid_prefix(bytes, size);
+
+		buf_add(out, bytes, valid);
+		if (valid == size)
+			return;
+		buf_add_text(out, "\xef\xbf\xbd");
+		bytes += valid + 1;
+		size -= valid + 1;
+	}
+}
+
+struct bytes utf8_skip_bom(struct bytes text)
+{
+	if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+		return (struct bytes){ text.data + 3, text.size - 3 };
+	return text;
+}

@@ -1,0 +1,60 @@
+/* Reading, checking and comparing text. Nothing here depends on the locale. */
+#pragma once
+
+#include "common/base/buf.h"
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* A letter, a digit or an underscore. */
+static inline bool is_word(char c)
+{
+	return is_letter(c) || is_digit(c) || c == '_';
+}
+
+static inline bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Either may be NULL. */
+bool text_equal(const char *a, const char *b);
+/* What follows the prefix, or NULL when `text` does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+/* The trimmed, non-empty pieces between any of the separators. */
+struct texts text_split(struct arena *arena, const char *text, const char *separators);
+const char *text_join(struct arena *arena, struct texts texts, const char *separator);
+/* Splits NAME=VALUE at its first `=`. False when there is none, or no name. */
+bool text_to_pair(struct arena *arena, const char *text, struct pair *pair);
+/* The whole text as a decimal integer, with an optional minus sign. */
+bool text_to_int(const char *text, int64_t *value);
+/* true, yes, on, 1, or their opposites, in any case. */
+bool text_to_bool(const char *text, bool *value);
+const char *text_hex(struct arena *arena, const void *bytes, size_t size);
+
+/* Whether it can be the name of an environment variable. */
+bool text_is_identifier(const char *text);
+/* Letters, digits, `.`, `_` and `-`, at most 100, not led by `.` or `-`: safe in paths and URLs. */
+bool text_is_name(const char *text);
+#define TEXT_NAME_RULE \
+	"use up to 100 letters, digits, '.', '_' and '-', not starting with '.' or '-'"
+bool text_has_control(const char *text);
+
+/* The candidate that is the fewest edits away; NULL when there are no candidates. */
+const char *text_nearest(const char *text, struct texts candidates);
+
+/* How many leading bytes are valid UTF-8 with no NUL. */
+size_t utf8_valid_prefix(const char *bytes, size_t size);
+/* Adds the bytes, with U+FFFD for each NUL and each byte that is not valid UTF-8. */
+void utf8_add_repaired(struct buf *out, const char *bytes, size_t size);
+struct bytes utf8_skip_bom(struct bytes text);

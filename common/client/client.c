@@ -1,0 +1,187 @@
+#include "common/client/client.h"
+
+#include <curl/curl.h>
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+#define REPLY_SIZE_MAX (256 * MIB)
+#define CONNECT_TIMEOUT (15 * SECOND)
+
+struct client {
+	struct arena arena;
+	CURL *curl;
+	const char *url;
+	const char *authorization;
+};
+
+struct transfer {
+	CURL *curl;
+	const struct call *call;
+	struct buf *reply;
+	struct buf problem;
+	struct error *err;
+	bool aborted;
+};
+
+void client_global_init(void)
+{
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+		abort();
+}
+
+struct client *client_new(const char *url, const char *token, struct error *err)
+{
+	struct client *client;
+	size_t size = strlen(url);
+
+	if (strstr(url, "://") && !text_after(url, "http://") && !text_after(url, "https://")) {
+		error_set(err, ERR_INVALID, 0, "'%s' is not an http:// or https:// URL", url);
+		return NULL;
+	}
+	if (!*token || text_has_control(token)) {
+		error_set(err, ERR_INVALID, 0, "the token must be one line of text");
+		return NULL;
+	}
+	client = xcalloc(sizeof(*client));
+	client->curl = curl_easy_init();
+	if (!client->curl)
+		abort();
+	while (size && url[size - 1] == '/')
+		size--;
+	client->url = arena_bytes(&client->arena, url, size);
+	client->authorization = arena_format(&client->arena, "Authorization: Bearer %s", token);
+	return client;
+}
+
+void client_free(struct client **client)
+{
+	if (!*client)
+		return;
+	curl_easy_cleanup((*client)->curl);
+	arena_clear(&(*client)->arena);
+	free(*client);
+	*client = NULL;
+}
+
+static long status_of(CURL *curl)
+{
+	long status = 0;
+
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	return status;
+}
+
+static size_t receive(char *data, size_t one, size_t size, void *context)
+{
+	struct transfer *transfer = context;
+	const struct call *call = transfer->call;
+	struct buf *to =
+		status_of(transfer->curl) / 100 == 2 ? transfer->reply : &transfer->problem;
+
+	if (to != &transfer->problem && call->sink)
+		transfer->aborted =
+			call->sink(call->context, (struct bytes){ data, size }, transfer->err) < 0;
+	else if (to && to->size + size > REPLY_SIZE_MAX)
+		transfer->aborted =
+			fail(transfer->err, ERR_TOO_LARGE, "the reply is too large") < 0;
+	else if (to)
+		buf_add(to, data, size);
+	return transfer->aborted ? 0 : size;
+}
+
+static void free_headers(void *headers)
+{
+	curl_slist_free_all(headers);
+}
+
+static struct curl_slist *headers_for(const struct client *client, struct arena *arena,
+				      const struct call *call)
+{
+	struct curl_slist *headers = curl_slist_append(NULL, client->authorization);
+	const char *type = call->content_type ? call->content_type : "application/json";
+
+	headers = curl_slist_append(headers, arena_format(arena, "Content-Type: %s", type));
+	headers = curl_slist_append(headers, "Expect:");
+	if (call->header)
+		headers = curl_slist_append(headers, call->header);
+	return arena_defer(arena, free_headers, headers);
+}
+
+static void prepare(const struct client *client, struct arena *arena, struct transfer *transfer)
+{
+	const struct call *call = transfer->call;
+	CURL *curl = client->curl;
+
+	curl_easy_reset(curl);
+	curl_easy_setopt(curl, CURLOPT_URL,
+			 arena_format(arena, "%s/api/v1%s", client->url, call->path));
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_for(client, arena, call));
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kiln/" KILN_VERSION);
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+			 (long)((call->patience_ms ? call->patience_ms : MINUTE) / SECOND));
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	if (!call->method)
+		return;
+	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.size ? call->body.data : "");
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
+}
+
+static int refused(const struct client *client, struct arena *arena, struct bytes body,
+		   struct error *err)
+{
+	long status = status_of(client->curl);
+	const char *detail = json_get_text(json_parse(arena, body, err), "detail");
+
+	if (detail)
+		return fail(err, error_code_of_status(status), "%s", detail);
+	/* Not Kiln's own word, so nothing follows from it: a proxy may be between restarts. */
+	return fail(err, ERR_UNAVAILABLE, "%s answered with HTTP status %ld, not as a Kiln server",
+		    client->url, status);
+}
+
+int client_call(struct client *client, const struct call *call, struct buf *reply,
+		struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct transfer transfer = { client->curl, call, reply, .err = err };
+	struct bytes problem;
+	CURLcode result;
+
+	prepare(client, &arena, &transfer);
+	result = curl_easy_perform(client->curl);
+	problem.size = transfer.problem.size;
+	problem.data = buf_keep(&transfer.problem, &arena);
+	if (transfer.aborted)
+		return -1;
+	if (result != CURLE_OK)
+		return fail(err, result == CURLE_URL_MALFORMAT ? ERR_INVALID : ERR_UNAVAILABLE,
+			    "cannot reach %s: %s", client->url, curl_easy_strerror(result));
+	return status_of(client->curl) / 100 == 2 ? 0 : refused(client, &arena, problem, err);
+}
+
+json_t *client_json(struct client *client, struct arena *arena, const struct call *call,
+		    struct error *err)
+{
+	AUTO(buf_clear) struct buf reply = { 0 };
+	json_t *value;
+
+	if (client_call(client, call, &reply, err) < 0)
+		return NULL;
+	value = json_parse(arena, buf_bytes(&reply), err);
+	if (!value)
+		error_set(err, ERR_UNAVAILABLE, 0, "%s did not answer as a Kiln server: %s",
+			  client->url, err->text);
+	return value;
+}
+
+const char *url_escape(struct arena *arena, const char *text)
+{
+	return arena_defer(arena, curl_free, curl_easy_escape(NULL, text, 0));
+}

@@ -1,0 +1,37 @@
+/* Calls to a Kiln server's API, over one kept-alive connection. */
+#pragma once
+
+#include "common/base/json.h"
+
+struct client;
+
+struct call {
+	const char *method; /* NULL is GET */
+	const char *path;   /* under /api/v1, with its query */
+	const char *header; /* one more, as "Name: value" */
+	struct bytes body;
+	const char *content_type; /* NULL is JSON */
+	int64_t patience_ms;      /* how long the server may say nothing; 0 is a minute */
+	/* Takes a successful reply's bytes as they come, instead of `reply`. */
+	int (*sink)(void *context, struct bytes data, struct error *err);
+	void *context;
+};
+
+/* Call once, before starting any thread. */
+void client_global_init(void);
+/* One thread uses a client at a time. */
+struct client *client_new(const char *url, const char *token, struct error *err);
+void client_free(struct client **client);
+
+/*
+ * Appends the reply's body to `reply`, which may be NULL. An error reply gives its `detail`, and
+ * the code of its status. A broken connection gives ERR_UNAVAILABLE.
+ */
+int client_call(struct client *client, const struct call *call, struct buf *reply,
+		struct error *err);
+/* The arena owns the reply. */
+json_t *client_json(struct client *client, struct arena *arena, const struct call *call,
+		    struct error *err);
+
+/* The text as one part of a URL. */
+const char *url_escape(struct arena *arena, const char *text);

@@ -1,0 +1,93 @@
+/* The keys of a step. */
+#include "common/job/decode.h"
+
+#include "common/base/text.h"
+
+static int push_word(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return decode_late(decoder, node, PUSH(decoder->arena, (struct texts *)out), err);
+}
+
+/* Split before params are filled in, so that a param is never more than one word. */
+static int decode_shell(struct decoder *decoder, const struct node *node, void *out,
+			struct error *err)
+{
+	struct texts words = text_split(decoder->arena, node->text ? node->text : "", " \t\n");
+
+	if (node->text && strpbrk(node->text, "'\""))
+		return fail(err, ERR_INVALID, "quotes are not read here; give the words as a list");
+	if (!node->text && decode_each(decoder, node, push_word, out, err) < 0)
+		return -1;
+	EACH(word, words)
+		if (push_word(decoder, node_new(decoder->arena, NODE_TEXT, node->line, *word), out,
+			      err) < 0)
+			return -1;
+	if (!((struct texts *)out)->count)
+		return fail(err, ERR_INVALID,
+			    "expected a program and its options, such as 'sh -e'");
+	return 0;
+}
+
+static const struct key step_keys[] = {
+	KEY("name", decode_title, struct step_plan, name),
+	KEY("run", decode_script, struct step_plan, run),
+	KEY("dir", decode_path, struct step_plan, dir),
+	KEY("env", decode_env, struct step_plan, env),
+	KEY("setup", decode_script, struct step_plan, setup),
+	KEY("shell", decode_shell, struct step_plan, shell),
+	KEY("timeout", decode_duration, struct step_plan, timeout_ms),
+	{ .name = "when" },
+	{ 0 },
+};
+
+struct step_list {
+	struct job_plan *plan;
+	int written; /* dropped steps too, so that a default name does not depend on params */
+};
+
+static int read_step(struct decoder *decoder, const struct node *node, struct step_plan *step,
+		     struct error *err)
+{
+	if (node->kind != NODE_MAP) {
+		if (decode_script(decoder, node, &step->run, err) < 0)
+			return -1;
+	} else if (decode_when(decoder, node, err) < 0 ||
+		   decode_keys(decoder, node, "a step", step_keys, NULL, step, err) < 0) {
+		return -1;
+	}
+	if (!step->run || !step->run[strspn(step->run, " \t\r\n")])
+		return fail_at(err, node->line, "a step needs something to 'run'");
+	return 0;
+}
+
+static int push_step(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	struct step_list *list = out;
+	struct step_plan step = { .name = arena_format(decoder->arena, "step-%d",
+						       ++list->written) };
+	bool job_dropped = decoder->dropped;
+	int result = read_step(decoder, node, &step, err);
+	bool dropped = decoder->dropped;
+
+	decoder->dropped = job_dropped;
+	if (result < 0 || dropped)
+		return result;
+	EACH(earlier, list->plan->steps)
+		if (text_equal(earlier->name, step.name))
+			return fail_at(err, node->line, "two steps are named '%s'", step.name);
+	*PUSH(decoder->arena, &list->plan->steps) = step;
+	return 0;
+}
+
+int decode_steps(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	struct step_list list = { .plan = out };
+
+	if (decode_each(decoder, node, push_step, &list, err) < 0)
+		return -1;
+	if (!list.written)
+		return fail(err, ERR_INVALID, "a job needs at least one step");
+	if (!list.plan->steps.count && !decoder->dropped)
+		return fail(err, ERR_INVALID, "with these params, 'when' leaves the job no step");
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* What a job asks of a worker, and whether a worker has it. */
+#pragma once
+
+#include "common/base/fields.h"
+
+/* The fact must match one of `any`: a value, a glob, or a range such as ">=5,<6". */
+struct requirement {
+	const char *fact;
+	struct texts any;
+};
+
+struct demand {
+	LIST_OF(struct requirement) requirements;
+};
+
+extern const struct field demand_fields[];
+
+/* Refuses a malformed range. */
+int requirement_check_syntax(const char *wanted, struct error *err);
+bool requirement_matches(const char *wanted, const char *value);
+
+/* The first requirement that the facts do not meet, or NULL. */
+const struct requirement *demand_unmet(const struct demand *demand, struct pairs facts);
+/* Such as "arch=ppc64le" or "rocm >=5,<6". */
+const char *requirement_text(struct arena *arena, const struct requirement *requirement);

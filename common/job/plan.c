@@ -1,0 +1,43 @@
+#include "common/job/plan.h"
+
+static const struct field step_plan_fields[] = {
+	FIELD_TEXT(struct step_plan, name, .required = true),
+	FIELD_TEXT(struct step_plan, run),
+	FIELD_TEXT(struct step_plan, dir),
+	FIELD_TEXT(struct step_plan, setup),
+	FIELD_TEXTS(struct step_plan, shell),
+	FIELD_PAIRS(struct step_plan, env),
+	FIELD_INT(struct step_plan, timeout_ms),
+	FIELD_END,
+};
+
+const struct field job_plan_fields[] = {
+	FIELD_PAIRS(struct job_plan, params),
+	FIELD_PAIRS(struct job_plan, env),
+	FIELD_PAIRS(struct job_plan, files),
+	FIELD_TEXT(struct job_plan, setup),
+	FIELD_INT(struct job_plan, timeout_ms, .required = true),
+	FIELD_LIST(struct job_plan, steps, step_plan_fields, .required = true),
+	FIELD_END,
+};
+
+const char *late_expand(struct arena *arena, const char *text, struct pairs variables)
+{
+	struct buf out = { 0 };
+
+	for (const char *at = text; *at; at++) {
+		const char *end = at[0] == '$' && at[1] == '{' ? strchr(at, '}') : NULL;
+
+		if (end) {
+			const char *name = arena_bytes(arena, at + 2, (size_t)(end - at - 2));
+			const char *value = pairs_get(variables, name);
+
+			buf_add_text(&out, value ? value : "");
+			at = end;
+		} else {
+			buf_add_char(&out, *at);
+			at += at[0] == '$' && at[1] == '$';
+		}
+	}
+	return buf_keep(&out, arena);
+}

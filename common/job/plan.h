@@ -1,0 +1,51 @@
+/*
+ * A plan is a job as the worker runs it: checked, with `when` settled and params filled in.
+ * Its JSON is stored in the database and the spool, so members may be added but never changed.
+ * It leaves out what is unused and is decoded strictly: an old worker refuses a plan that needs a
+ * newer one, and never passes a job by ignoring part of it.
+ */
+#pragma once
+
+#include "common/job/demand.h"
+
+/*
+ * Members marked "late" hold what only the worker knows: `${NAME}` is a variable and `$$` is a
+ * dollar sign. A variable that is not set is empty.
+ */
+const char *late_expand(struct arena *arena, const char *text, struct pairs variables);
+
+struct step_plan {
+	const char *name;
+	const char *run;
+	const char *dir;    /* normalized; NULL is the workspace */
+	const char *setup;  /* NULL takes the job's */
+	struct texts shell; /* late; empty is bash */
+	struct pairs env;   /* late */
+	int64_t timeout_ms; /* 0 is none */
+};
+
+struct job_plan {
+	struct pairs params;
+	struct pairs env;   /* late */
+	struct pairs files; /* by normalized path */
+	const char *setup;
+	int64_t timeout_ms;
+	LIST_OF(struct step_plan) steps;
+};
+
+extern const struct field job_plan_fields[];
+
+/* A job as the server schedules it. */
+struct job_spec {
+	const char *name;
+	struct demand demand;
+	int64_t retries;
+	bool overlap;
+	struct job_plan plan;
+};
+
+struct run_spec {
+	const char *name;
+	struct pairs params;
+	LIST_OF(struct job_spec) jobs;
+};

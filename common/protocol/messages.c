@@ -1,0 +1,94 @@
+#include "common/protocol/messages.h"
+
+const struct field hello_fields[] = {
+	FIELD_INT(struct hello, protocol, .required = true),
+	FIELD_TEXT(struct hello, version, .required = true, .max = 100),
+	FIELD_TEXT(struct hello, name, .required = true),
+	FIELD_TEXT(struct hello, identity, .required = true, .max = 200),
+	FIELD_TEXT(struct hello, session, .required = true, .max = 200),
+	FIELD_INT(struct hello, slots, .required = true, .min = 1, .max = 1000),
+	FIELD_PAIRS(struct hello, facts),
+	FIELD_INTS(struct hello, holding),
+	FIELD_END,
+};
+
+const struct field welcome_fields[] = {
+	FIELD_INT(struct welcome, poll_ms, .required = true),
+	FIELD_END,
+};
+
+const struct field poll_request_fields[] = {
+	FIELD_INTS(struct poll_request, holding),
+	FIELD_INTS(struct poll_request, stopping),
+	FIELD_END,
+};
+
+const struct field offer_fields[] = {
+	FIELD_INT(struct offer, id, .required = true),
+	FIELD_INT(struct offer, run, .required = true),
+	FIELD_INT(struct offer, job, .required = true),
+	FIELD_INT(struct offer, attempt, .required = true),
+	FIELD_JSON(struct offer, plan, .required = true),
+	FIELD_END,
+};
+
+static const struct field stop_order_fields[] = {
+	FIELD_INT(struct stop_order, id, .required = true),
+	FIELD_TEXT(struct stop_order, reason, .required = true),
+	FIELD_END,
+};
+
+const struct field orders_fields[] = {
+	FIELD_LIST(struct orders, offers, offer_fields),
+	FIELD_LIST(struct orders, stops, stop_order_fields),
+	FIELD_END,
+};
+
+static const struct field chunk_fields[] = {
+	FIELD_TEXT(struct chunk, stream, .required = true, .max = 2048),
+	FIELD_INT(struct chunk, offset, .required = true),
+	FIELD_INT(struct chunk, size, .required = true, .min = 1, .max = CHUNK_SIZE_MAX),
+	FIELD_INT(struct chunk, packed_size, .required = true, .min = 1),
+	FIELD_END,
+};
+
+static const struct field report_fields[] = {
+	FIELD_JSON(struct report, status),
+	FIELD_LIST(struct report, chunks, chunk_fields),
+	FIELD_END,
+};
+
+const struct field receipt_fields[] = {
+	FIELD_LIST(struct receipt, streams, stream_size_fields),
+	FIELD_BOOL(struct receipt, finished),
+	FIELD_END,
+};
+
+void report_encode(const struct report *report, struct buf *out)
+{
+	json_auto_t *head = fields_encode_sparse(report_fields, report);
+
+	json_print(out, head);
+	buf_add_char(out, '\n');
+	EACH(chunk, report->chunks)
+		buf_add(out, chunk->packed.data, chunk->packed.size);
+}
+
+int report_decode(struct arena *arena, struct bytes body, struct report *report, struct error *err)
+{
+	const char *newline = memchr(body.data, '\n', body.size);
+	size_t at = newline ? (size_t)(newline - body.data) + 1 : body.size;
+
+	*report = (struct report){ 0 };
+	if (fields_parse(arena, (struct bytes){ body.data, at }, report_fields, UNKNOWN_IGNORED,
+			 report, err) < 0)
+		return -1;
+	EACH(chunk, report->chunks) {
+		if ((size_t)chunk->packed_size > body.size - at)
+			return fail(err, ERR_INVALID, "the report ends inside a chunk");
+		chunk->packed = (struct bytes){ body.data + at, (size_t)chunk->packed_size };
+		at += chunk->packed.size;
+	}
+	return at == body.size ? 0
+			       : fail(err, ERR_INVALID, "the report has bytes after its chunks");
+}

@@ -1,0 +1,82 @@
+/*
+ * The messages between agent and server; docs/architecture.md gives their order. Every request is
+ * safe to send twice. Each side ignores members that it does not know.
+ */
+#pragma once
+
+#include "common/protocol/status.h"
+
+#define PROTOCOL_VERSION 1
+
+/* The most log bytes in one chunk, and the most bytes in one report. */
+#define CHUNK_SIZE_MAX (1 * MIB)
+#define REPORT_SIZE_MAX (8 * MIB)
+
+struct hello {
+	int64_t protocol;
+	const char *version;
+	const char *name;
+	const char *identity; /* a secret kept in the agent's folder: it owns the name */
+	const char *session;  /* a secret of this agent process, sent with each later request */
+	int64_t slots;
+	struct pairs facts;
+	struct ints holding; /* the attempts in its spool */
+};
+
+struct welcome {
+	int64_t poll_ms; /* the longest that the server holds a poll */
+};
+
+struct poll_request {
+	struct ints holding;
+	struct ints stopping; /* those that it has already been told to stop */
+};
+
+/* Nothing may start until the server has confirmed that the offer is accepted. */
+struct offer {
+	int64_t id; /* the attempt's */
+	int64_t run;
+	int64_t job;
+	int64_t attempt; /* counts from 1 within the job */
+	json_t *plan;
+};
+
+struct stop_order {
+	int64_t id;
+	const char *reason;
+};
+
+struct orders {
+	LIST_OF(struct offer) offers;
+	LIST_OF(struct stop_order) stops;
+};
+
+struct chunk {
+	const char *stream;
+	int64_t offset;
+	int64_t size;
+	int64_t packed_size;
+	struct bytes packed; /* one zstd frame */
+};
+
+/* On the wire: this as one line of JSON, then each chunk's frame. */
+struct report {
+	json_t *status; /* NULL when it has not changed */
+	LIST_OF(struct chunk) chunks;
+};
+
+struct receipt {
+	struct stream_sizes streams; /* what the server holds, and so the offsets it wants next */
+	bool finished;               /* the attempt is over, and its spool may go */
+};
+
+extern const struct field hello_fields[];
+extern const struct field welcome_fields[];
+extern const struct field poll_request_fields[];
+extern const struct field offer_fields[];
+extern const struct field orders_fields[];
+extern const struct field receipt_fields[];
+
+void report_encode(const struct report *report, struct buf *out);
+/* The chunks borrow from `body`. */
+int report_decode(struct arena *arena, struct bytes body, struct report *report, struct error *err);

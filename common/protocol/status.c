@@ -1,0 +1,40 @@
+#include "common/protocol/status.h"
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+#define ELAPSED_MAX (4000 * DAY)
+
+static const struct field step_status_fields[] = {
+	FIELD_ENUM(struct step_status, state, state_names),
+	FIELD_ENUM(struct step_status, verdict, verdict_names),
+	FIELD_TEXT(struct step_status, reason),
+	FIELD_INT(struct step_status, exit_code, .nullable = true, .none = NO_EXIT_CODE),
+	FIELD_INT(struct step_status, started_ms, .max = ELAPSED_MAX),
+	FIELD_INT(struct step_status, finished_ms, .max = ELAPSED_MAX),
+	FIELD_INTS(struct step_status, spans),
+	FIELD_END,
+};
+
+const struct field stream_size_fields[] = {
+	FIELD_TEXT(struct stream_size, name, .required = true, .max = 2048),
+	FIELD_INT(struct stream_size, size),
+	FIELD_END,
+};
+
+const struct field attempt_status_fields[] = {
+	FIELD_INT(struct attempt_status, revision),
+	FIELD_ENUM(struct attempt_status, verdict, verdict_names),
+	FIELD_TEXT(struct attempt_status, reason),
+	FIELD_LIST(struct attempt_status, steps, step_status_fields),
+	FIELD_LIST(struct attempt_status, streams, stream_size_fields),
+	FIELD_END,
+};
+
+struct stream_size *stream_sizes_find(struct stream_sizes streams, const char *name)
+{
+	EACH(stream, streams)
+		if (text_equal(stream->name, name))
+			return stream;
+	return NULL;
+}
