@@ -1,0 +1,35 @@
+# The one entry point. Each target installs what it needs; docs/contributing.md lists them.
+
+JOBS := $(shell nproc)
+BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
+
+.PHONY: all run test lint format bench clean
+
+all:
+	@scripts/install-packages.sh build
+	@$(BUILD) programs
+
+run: all
+	@exec scripts/demo.sh
+
+test:
+	@scripts/install-packages.sh build test
+	@$(BUILD) VARIANT=sanitize programs test-programs
+	@scripts/test.sh
+
+lint:
+	@scripts/install-packages.sh build test lint
+	@$(BUILD) generated
+	@scripts/lint.sh
+
+format:
+	@scripts/install-packages.sh build lint
+	@$(BUILD) generated
+	@scripts/lint.sh --fix
+
+bench: all
+	@$(BUILD) bench-program
+	@build/bin/kiln-bench $(ONLY)
+
+clean:
+	rm -rf build

@@ -1,0 +1,156 @@
+-- JSON columns are `json`, not `jsonb`: the order of members matters, and SQL never looks inside.
+
+CREATE TYPE role AS ENUM ('viewer', 'user', 'admin');
+CREATE TYPE state AS ENUM ('queued', 'running', 'done');
+-- In rising precedence.
+CREATE TYPE verdict AS ENUM ('skipped', 'passed', 'inconclusive', 'error', 'failed', 'cancelled');
+-- An abandoned attempt no longer counts for its job, but its processes may still be alive.
+CREATE TYPE attempt_state AS ENUM ('offered', 'running', 'abandoned', 'done');
+
+-- Leases run on `uptime_ms`, which advances only while a server is up.
+CREATE TABLE farm (
+	only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+	uptime_ms bigint NOT NULL DEFAULT 0,
+	ticked_at timestamptz NOT NULL DEFAULT now()
+);
+INSERT INTO farm DEFAULT VALUES;
+
+CREATE TABLE users (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	name text NOT NULL UNIQUE,
+	role role NOT NULL,
+	created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE tokens (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	sha256 text NOT NULL UNIQUE,
+	user_id bigint REFERENCES users, -- null for an agent's
+	created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE workers (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	name text NOT NULL UNIQUE,
+	identity_sha256 text NOT NULL UNIQUE,
+	session_sha256 text NOT NULL UNIQUE,
+	version text NOT NULL,
+	slots bigint NOT NULL,
+	facts json NOT NULL,
+	departed boolean NOT NULL DEFAULT false,
+	seen_at timestamptz NOT NULL,
+	seen_uptime_ms bigint NOT NULL
+) WITH (fillfactor = 50);
+
+CREATE TABLE runs (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	user_id bigint NOT NULL REFERENCES users,
+	name text NOT NULL,
+	params json NOT NULL,
+	state state NOT NULL DEFAULT 'queued',
+	verdict verdict,
+	reason text,
+	-- How many of its jobs stand where.
+	queued bigint NOT NULL CHECK (queued >= 0),
+	running bigint NOT NULL DEFAULT 0 CHECK (running >= 0),
+	skipped bigint NOT NULL DEFAULT 0,
+	passed bigint NOT NULL DEFAULT 0,
+	inconclusive bigint NOT NULL DEFAULT 0,
+	error bigint NOT NULL DEFAULT 0,
+	failed bigint NOT NULL DEFAULT 0,
+	cancelled bigint NOT NULL DEFAULT 0,
+	created_at timestamptz NOT NULL DEFAULT now(),
+	started_at timestamptz,
+	finished_at timestamptz,
+	CHECK ((state = 'done') = (verdict IS NOT NULL))
+) WITH (fillfactor = 80);
+
+-- What was sent. It is apart from `runs`, whose rows are rewritten as jobs end.
+CREATE TABLE submissions (
+	run_id bigint PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+	user_id bigint NOT NULL,
+	job_file bytea NOT NULL,
+	idempotency_key text,
+	fingerprint text
+);
+CREATE UNIQUE INDEX submissions_by_key ON submissions (user_id, idempotency_key)
+	WHERE idempotency_key IS NOT NULL;
+
+-- One user's jobs that ask the same of a worker.
+CREATE TABLE lanes (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	user_id bigint NOT NULL REFERENCES users,
+	demand_sha256 text NOT NULL,
+	demand json NOT NULL,
+	UNIQUE (user_id, demand_sha256)
+);
+
+-- What a worker runs. Repeats of a job share one.
+CREATE TABLE plans (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+	lane_id bigint NOT NULL REFERENCES lanes,
+	name text NOT NULL,
+	matrix json NOT NULL DEFAULT '{}',
+	retries bigint NOT NULL,
+	overlap boolean NOT NULL,
+	step_names json NOT NULL,
+	plan json NOT NULL
+);
+CREATE INDEX plans_by_run ON plans (run_id);
+
+CREATE TABLE jobs (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+	plan_id bigint NOT NULL,
+	repeat bigint NOT NULL DEFAULT 1,
+	state state NOT NULL DEFAULT 'queued',
+	verdict verdict,
+	reason text,
+	attempt bigint NOT NULL DEFAULT 0, -- the number of its latest
+	finished_at timestamptz,
+	CHECK ((state = 'done') = (verdict IS NOT NULL))
+);
+CREATE INDEX jobs_by_run ON jobs (run_id, id);
+CREATE INDEX jobs_unfinished ON jobs (run_id, state, id) WHERE state <> 'done';
+
+-- The queue: jobs that could start now, and are not on offer.
+CREATE TABLE ready (
+	lane_id bigint NOT NULL,
+	job_id bigint NOT NULL UNIQUE,
+	PRIMARY KEY (lane_id, job_id)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000,
+	vacuum_truncate = false);
+
+CREATE TABLE attempts (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	job_id bigint NOT NULL REFERENCES jobs ON DELETE CASCADE,
+	number bigint NOT NULL,
+	run_id bigint NOT NULL,
+	worker_id bigint NOT NULL,
+	state attempt_state NOT NULL DEFAULT 'offered',
+	stop_reason text, -- set once it is to be stopped
+	facts json, -- the worker's, when it started
+	revision bigint NOT NULL DEFAULT 0,
+	status json,
+	started_at timestamptz NOT NULL DEFAULT now(), -- while on offer, when the offer was made
+	UNIQUE (job_id, number)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+CREATE INDEX attempts_unfinished ON attempts (worker_id) WHERE state <> 'done';
+
+CREATE TABLE log_streams (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	attempt_id bigint NOT NULL REFERENCES attempts ON DELETE CASCADE,
+	name text NOT NULL,
+	UNIQUE (attempt_id, name)
+);
+
+-- Keyed by where each ends, so that a stream's size is one index lookup.
+CREATE TABLE log_chunks (
+	stream_id bigint NOT NULL REFERENCES log_streams ON DELETE CASCADE,
+	end_offset bigint NOT NULL,
+	size bigint NOT NULL,
+	packed bytea NOT NULL, -- one zstd frame
+	PRIMARY KEY (stream_id, end_offset)
+);
+ALTER TABLE log_chunks ALTER packed SET STORAGE EXTERNAL;

@@ -1,0 +1,96 @@
+# Compiles the programs. The Makefile calls this once the packages are there.
+
+VARIANT ?= release
+GEN := build/gen
+
+ifeq ($(VARIANT),release)
+OUT := build
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+else ifeq ($(VARIANT),sanitize)
+OUT := build/sanitize
+CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+endif
+
+# A newer compiler's new warning should stop CI, and not a user's build.
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-unused-parameter $(if $(CI),-Werror)
+# Field tables and lists reach members through their offsets, which strict aliasing forbids.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing -pthread -I. -I$(GEN) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq libgit2))
+
+libraries = $(shell pkg-config --libs $(1)) -lm
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
+
+COMMON_LIBRARIES := jansson yaml-0.1 libpcre2-8 libzstd libcrypto libcurl
+SERVER_LIBRARIES := $(COMMON_LIBRARIES) libmicrohttpd libpq libgit2 libsodium libarchive
+
+QUERIES := $(patsubst server/store/%.sql,$(GEN)/%.h,$(wildcard server/store/sql/*.sql))
+SPEC := $(shell find api-spec -type f)
+WEB := $(shell find web -type f)
+NODE_MODULES := node_modules/.package-lock.json
+
+.DELETE_ON_ERROR:
+.PHONY: programs test-programs bench-program generated
+
+programs: $(addprefix $(OUT)/bin/,kiln-server kiln-agent kiln-supervisor kiln)
+test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
+bench-program: $(OUT)/bin/kiln-bench
+generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/compile_flags.txt
+
+$(OUT)/common.a: $(call objects,common)
+$(OUT)/workers.a: $(filter-out %/main.o,$(call objects,workers))
+$(OUT)/server.a: $(filter-out %/main.o,$(call objects,server)) $(OUT)/obj/$(GEN)/embedded.o
+
+$(OUT)/bin/kiln-server: $(OUT)/obj/server/main.o $(OUT)/server.a $(OUT)/common.a
+$(OUT)/bin/kiln-agent: $(OUT)/obj/workers/agent/main.o $(OUT)/workers.a $(OUT)/common.a
+$(OUT)/bin/kiln-supervisor: $(OUT)/obj/workers/supervisor/main.o $(OUT)/workers.a $(OUT)/common.a
+$(OUT)/bin/kiln: $(call objects,cli) $(OUT)/common.a
+$(OUT)/bin/kiln-bench: $(call objects,tests/bench) $(OUT)/common.a
+$(OUT)/bin/kiln-unit-tests: $(call objects,tests/unit) $(OUT)/server.a $(OUT)/workers.a $(OUT)/common.a
+$(OUT)/bin/kiln-store-tests: $(call objects,tests/store) $(OUT)/server.a $(OUT)/common.a
+
+USES := $(COMMON_LIBRARIES)
+$(OUT)/bin/kiln-server: USES := $(SERVER_LIBRARIES)
+$(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests: USES := $(SERVER_LIBRARIES) check
+
+$(OUT)/bin/%:
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $^ $(call libraries,$(USES))
+
+$(OUT)/%.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(OUT)/obj/%.o: %.c scripts/build.mk | $(QUERIES)
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+.SECONDARY: $(QUERIES)
+$(GEN)/sql/%.h: server/store/sql/%.sql scripts/queries.awk
+	@mkdir -p $(@D)
+	@awk -f scripts/queries.awk $< >$@
+
+$(NODE_MODULES): package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts --loglevel=error
+
+$(GEN)/openapi.json: $(SPEC) scripts/bundle-spec.mjs $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@node scripts/bundle-spec.mjs api-spec/openapi.yaml >$@
+
+$(GEN)/api.d.ts: $(GEN)/openapi.json
+	@node_modules/.bin/openapi-typescript $< >$@
+
+$(GEN)/web/index.html: $(WEB) $(NODE_MODULES)
+	@rm -rf $(@D)
+	@node_modules/.bin/esbuild web/src/app.tsx --bundle --minify --format=esm --target=es2020 \
+		--log-level=warning --outdir=$(@D)
+	@cp web/static/* $(@D)
+
+$(GEN)/embedded.c: scripts/embed.sh $(GEN)/openapi.json $(GEN)/web/index.html $(wildcard migrations/*)
+	@scripts/embed.sh $(GEN)/ migrations/*.sql $(GEN)/openapi.json $(GEN)/web/* >$@
+
+$(GEN)/compile_flags.txt: scripts/build.mk
+	@mkdir -p $(@D)
+	@printf '%s\n' $(LANGUAGE) >$@
+
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Usage: install-packages.sh GROUP...
+# Installs what those groups lack, from Debian's packages. Elsewhere it lists them for dnf.
+set -euo pipefail
+
+# Group, how to tell that it is there, its name there, Debian's packages, dnf's packages.
+needs='
+build program cc               gcc,libc6-dev         gcc
+build program pkg-config       pkg-config            pkgconf-pkg-config
+build program git              git                   git
+build program curl             curl,ca-certificates  curl
+build program node             nodejs                nodejs
+build program npm              npm,ca-certificates   npm
+build postgres initdb          postgresql            postgresql-server
+build library libpq            libpq-dev             libpq-devel
+build library libmicrohttpd    libmicrohttpd-dev     libmicrohttpd-devel
+build library jansson          libjansson-dev        jansson-devel
+build library libgit2          libgit2-dev           libgit2-devel
+build library libcurl          libcurl4-openssl-dev  libcurl-devel
+build library yaml-0.1         libyaml-dev           libyaml-devel
+build library libpcre2-8       libpcre2-dev          pcre2-devel
+build library libzstd          libzstd-dev           libzstd-devel
+build library libcrypto        libssl-dev            openssl-devel
+build library libsodium        libsodium-dev         libsodium-devel
+build library libarchive       libarchive-dev        libarchive-devel
+test  library check            check                 check-devel
+test  program pgrep            procps                procps-ng
+test  program chromium         chromium              chromium
+lint  program clang-format     clang-format          clang-tools-extra
+lint  program clang-tidy       clang-tidy            clang-tools-extra
+lint  program shellcheck       shellcheck            ShellCheck
+'
+
+have() {
+	case $1 in
+	program) command -v "$2" ;;
+	library) pkg-config --exists "$2" ;;
+	postgres) command -v "$2" || compgen -G "/usr/lib/postgresql/*/bin/$2" || compgen -G "/usr/pgsql-*/bin/$2" ;;
+	esac >/dev/null 2>&1
+}
+
+for_apt=()
+for_dnf=()
+while read -r group kind name debian fedora; do
+	if [[ -n $group && " $* " == *" $group "* ]] && ! have "$kind" "$name"; then
+		IFS=, read -r -a packages <<<"$debian"
+		for_apt+=("${packages[@]}")
+		for_dnf+=("$fedora")
+	fi
+done <<<"$needs"
+
+if ((${#for_apt[@]} == 0)); then
+	exit 0
+fi
+if ! command -v apt-get >/dev/null; then
+	echo "Some packages are missing. Install them, then try again:" >&2
+	echo "  sudo dnf install ${for_dnf[*]}" >&2
+	exit 1
+fi
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+	if ! command -v sudo >/dev/null; then
+		echo "Some packages are missing, and there is no sudo. Ask an administrator to run:" >&2
+		echo "  apt-get install ${for_apt[*]}" >&2
+		exit 1
+	fi
+	as_root=(sudo "${as_root[@]}")
+fi
+echo "Installing ${for_apt[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends "${for_apt[@]}" >/dev/null

@@ -1,0 +1,21 @@
+/* The server's settings. They are set before any thread starts, and never change. */
+#pragma once
+
+#include "common/base/options.h"
+#include "common/job/jobfile.h"
+
+struct config {
+	const char *data;
+	const char *listen;
+	const char *database;
+	const char *pg_bin;
+	bool local_agent;
+	bool stop_jobs;
+	bool new_admin_token;
+	int64_t lease_ms;
+	int64_t threads;
+	struct jobfile_limits jobfile;
+};
+
+extern struct config config;
+extern const struct usage server_usage;

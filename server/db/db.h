@@ -1,0 +1,79 @@
+/*
+ * A database connection, for one thread. A query is fixed text, typed arguments and a field table
+ * that maps columns by name. Rows, and whatever else is made from db_arena(), last until
+ * db_release().
+ */
+#pragma once
+
+#include "common/base/fields.h"
+#include "server/topic/topic.h"
+
+struct db;
+
+/* Made from server/store/sql/ by the build. */
+struct query {
+	const char *name;
+	const char *text;
+};
+
+/* Connects when first used, and again after the connection breaks. Borrows `conninfo`. */
+struct db *db_new(const char *conninfo);
+void db_free(struct db **db);
+struct arena *db_arena(struct db *db) __attribute__((returns_nonnull));
+/* Ends a unit of work. */
+void db_release(struct db *db);
+
+enum arg_type { ARG_END, ARG_INT, ARG_BOOL, ARG_TEXT, ARG_BYTES, ARG_JSON, ARG_INTS, ARG_TEXTS };
+
+struct arg {
+	enum arg_type type;
+	union {
+		int64_t number;
+		const char *text; /* NULL is null */
+		struct bytes bytes;
+		const json_t *json; /* NULL is null */
+		struct ints ints;
+		struct texts texts;
+	};
+};
+
+/* clang-format off */
+#define ARGS(...) ((const struct arg[]){ __VA_ARGS__, { ARG_END } })
+#define NO_ARGS ((const struct arg[]){ { ARG_END } })
+#define INT(value) { ARG_INT, .number = (value) }
+#define BOOL(value) { ARG_BOOL, .number = (value) }
+#define TEXT(value) { ARG_TEXT, .text = (value) }
+#define BYTES(value) { ARG_BYTES, .bytes = (value) }
+#define JSON(value) { ARG_JSON, .json = (value) }
+#define INTS(value) { ARG_INTS, .ints = (value) }
+#define TEXTS(value) { ARG_TEXTS, .texts = (value) }
+/* clang-format on */
+
+/* Returns how many rows it changed or gave, or -1. */
+int db_run(struct db *db, const struct query *query, const struct arg *args, struct error *err);
+/* Fills `out` from the first row. Returns 1, or 0 when there is none, or -1. */
+int db_row(struct db *db, const struct query *query, const struct arg *args,
+	   const struct field *fields, void *out, struct error *err);
+/* The same for a lone bigint column. */
+int db_int(struct db *db, const struct query *query, const struct arg *args, int64_t *out,
+	   struct error *err);
+/* Appends a lone bigint column of every row. */
+int db_ints(struct db *db, const struct query *query, const struct arg *args, struct ints *out,
+	    struct error *err);
+/* Appends every row to a LIST_OF(). */
+#define db_rows(db, query, args, fields, list_, err) \
+	db_rows_sized(db, query, args, fields, (struct list *)(list_), sizeof(*(list_)->items), err)
+int db_rows_sized(struct db *db, const struct query *query, const struct arg *args,
+		  const struct field *fields, struct list *list, size_t item_size,
+		  struct error *err);
+
+typedef int transaction_fn(struct db *db, void *context, struct error *err);
+/* Commits if `body` succeeds, and returns its result. It is run again after a deadlock. */
+int db_transaction(struct db *db, transaction_fn *body, void *context, struct error *err);
+/* Publishes the topic once the current transaction has committed, or now if there is none. */
+void db_announce(struct db *db, enum topic_kind kind, int64_t id);
+
+/* Runs statements that take no arguments. */
+int db_script(struct db *db, const char *text, struct error *err);
+/* Waits for messages on the channels that LISTEN has named, or until `interrupt` is readable. */
+int db_notifications(struct db *db, int interrupt, struct texts *messages, struct error *err);

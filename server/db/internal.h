@@ -1,0 +1,38 @@
+/* What the files of server/db/ share. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "server/db/db.h"
+
+#define DB_ARGS_MAX 20
+
+struct db {
+	const char *conninfo;
+	PGconn *connection;
+	struct arena session; /* lasts as long as the connection */
+	LIST_OF(const struct query *) prepared;
+	struct arena arena;
+	bool checked; /* the connection was alive in this unit of work */
+	bool in_transaction;
+	LIST_OF(struct topic) announced;
+};
+
+/* Arguments in PostgreSQL's binary form. */
+struct wire_args {
+	int count;
+	Oid types[DB_ARGS_MAX];
+	const char *values[DB_ARGS_MAX];
+	int sizes[DB_ARGS_MAX];
+	int formats[DB_ARGS_MAX];
+};
+
+void args_encode(struct arena *arena, const struct arg *args, struct wire_args *wire);
+/* Every column must have a field; a field may lack a column. */
+int row_decode(struct arena *arena, const PGresult *result, int row, const struct field *fields,
+	       void *out, struct error *err);
+
+/* Connects if need be. */
+int db_connect(struct db *db, struct error *err);
+/* Gives the result to the arena, or returns NULL if it is a failure. */
+PGresult *db_result(struct db *db, PGresult *result, const char *what, struct error *err);
