@@ -128,9 +128,10 @@ CREATE TABLE attempts (
 	number bigint NOT NULL,
 	run_id bigint NOT NULL,
 	worker_id bigint NOT NULL,
+	worker text NOT NULL, -- its name, which outlives it
 	state attempt_state NOT NULL DEFAULT 'offered',
 	stop_reason text, -- set once it is to be stopped
-	facts json, -- the worker's, when it started
+	facts json NOT NULL, -- the worker's, at the time
 	revision bigint NOT NULL DEFAULT 0,
 	status json,
 	started_at timestamptz NOT NULL DEFAULT now(), -- while on offer, when the offer was made

@@ -143,11 +143,20 @@ int file_lock(int dir, const char *path, struct error *err)
 	return fail_errno(err, "cannot lock %s (the file system must support flock)", path);
 }
 
+const char *dir_real(struct arena *arena, const char *path, struct error *err)
+{
+	const char *real = arena_defer(arena, free, realpath(path, NULL));
+	struct stat info;
+
+	if (real && stat(real, &info) == 0 && S_ISDIR(info.st_mode))
+		return real;
+	error_set(err, ERR_INVALID, 0, "%s is not a folder", path);
+	return NULL;
+}
+
 const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err)
 {
 	char *partial = arena_text(arena, path);
-	struct stat info;
-	char *real;
 
 	for (char *at = partial; *at; at++) {
 		if (*at != '/' || at == partial || !at[strspn(at, "/")])
@@ -160,12 +169,7 @@ const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struc
 		error_set_errno(err, "cannot make the folder %s", path);
 		return NULL;
 	}
-	real = arena_defer(arena, free, realpath(path, NULL));
-	if (!real || stat(real, &info) < 0 || !S_ISDIR(info.st_mode)) {
-		error_set(err, ERR_INVALID, 0, "%s is not a folder", path);
-		return NULL;
-	}
-	return real;
+	return dir_real(arena, path, err);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -36,7 +36,9 @@ int file_replace(int dir, const char *path, struct bytes content, enum durabilit
 /* Creates and locks the file. ERR_CONFLICT when another holds it. Closing releases it. */
 int file_lock(int dir, const char *path, struct error *err);
 
-/* Makes the folder with `mode`, and any missing parents. Returns its absolute, real path. */
+/* A folder's absolute path, with no symlink in it. */
+const char *dir_real(struct arena *arena, const char *path, struct error *err);
+/* Makes the folder with `mode`, and any missing parents. Returns its dir_real(). */
 const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err);
 /* The names in a folder, sorted, without `.` and `..`. */
 int dir_list(struct arena *arena, int dir, const char *path, struct texts *names,

@@ -84,6 +84,11 @@ struct bytes {
 	size_t size;
 };
 
+static inline struct bytes text_bytes(const char *text)
+{
+	return (struct bytes){ text, strlen(text) };
+}
+
 bool texts_contain(struct texts texts, const char *text);
 bool ints_contain(struct ints ints, int64_t value);
 /* NULL when the name is absent. */

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "common/base/thread.h"
 #include "common/base/units.h"
 
 #define BUCKETS 1024
@@ -87,8 +88,7 @@ void topics_start(void)
 	pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
 	pthread_cond_init(&earlier, &steady);
 	running = true;
-	if (pthread_create(&sweeper, NULL, sweep, NULL))
-		abort();
+	sweeper = thread_start(sweep, NULL);
 }
 
 void topics_stop(void)
@@ -104,21 +104,20 @@ void topics_stop(void)
 static void wake_watchers(struct topic topic)
 {
 	struct bucket *bucket = bucket_of(topic);
-	struct link *list = &bucket->interests;
+	struct link *kept = &bucket->interests; /* never one that an unpark() below removes */
 
 	bucket->changes++;
-	for (struct link *link = list->next, *next; link != list; link = next) {
-		const struct interest *interest = (struct interest *)link;
+	while (kept->next != &bucket->interests) {
+		const struct interest *interest = (struct interest *)kept->next;
+		struct watch *watch = interest->link.watch;
 
-		/* A watch's interests sit side by side, and leave together. */
-		for (next = link->next; next->watch == link->watch;)
-			next = next->next;
-		for (; &interest->link != next; interest = (struct interest *)interest->link.next) {
-			if (interest->topic.kind == topic.kind && interest->topic.id == topic.id) {
-				unpark(link->watch);
-				break;
-			}
+		if (interest->topic.kind != topic.kind || interest->topic.id != topic.id) {
+			kept = kept->next;
+			continue;
 		}
+		while (kept->watch == watch)
+			kept = kept->previous;
+		unpark(watch);
 	}
 }
 

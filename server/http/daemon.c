@@ -1,0 +1,129 @@
+/* The listening socket and the network threads. */
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <sys/resource.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/http/internal.h"
+
+#define NETWORK_THREADS 2
+#define CONNECTIONS_MAX 20000
+/* Descriptors kept back from connections, for the database and files. */
+#define SPARE_DESCRIPTORS 400
+/* It bounds a request's head too. */
+#define CONNECTION_MEMORY (32 * KIB)
+#define IDLE_SECONDS 120
+
+const struct http_app *http_app;
+static struct MHD_Daemon *network;
+
+static void free_addresses(void *addresses)
+{
+	freeaddrinfo(addresses);
+}
+
+static struct addrinfo *resolve(struct arena *arena, const char *address, struct error *err)
+{
+	const struct addrinfo hints = { .ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM };
+	char *host = arena_text(arena, address + (*address == '['));
+	char *colon = strrchr(host, ':');
+	struct addrinfo *found;
+	int64_t port;
+	int problem;
+
+	if (!colon || !text_to_int(colon + 1, &port) || port < 0 || port > UINT16_MAX) {
+		error_set(err, ERR_INVALID, 0, "--listen: '%s' is not HOST:PORT", address);
+		return NULL;
+	}
+	*colon = '\0';
+	host[strcspn(host, "]")] = '\0';
+	problem = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
+	if (!problem)
+		return arena_defer(arena, free_addresses, found);
+	error_set(err, ERR_INVALID, 0, "--listen: %s: %s", host, gai_strerror(problem));
+	return NULL;
+}
+
+static void describe(struct arena *arena, struct listener *listener)
+{
+	struct sockaddr_storage bound;
+	socklen_t size = sizeof(bound);
+	char host[NI_MAXHOST] = "";
+	char port[NI_MAXSERV] = "";
+	const char *near = host;
+
+	getsockname(listener->fd, (struct sockaddr *)&bound, &size);
+	getnameinfo((struct sockaddr *)&bound, size, host, sizeof(host), port, sizeof(port),
+		    NI_NUMERICHOST | NI_NUMERICSERV);
+	listener->loopback = text_after(host, "127.") || text_equal(host, "::1");
+	if (text_equal(host, "0.0.0.0"))
+		near = "127.0.0.1";
+	else if (strchr(host, ':'))
+		near = arena_format(arena, "[%s]", text_equal(host, "::") ? "::1" : host);
+	listener->url = arena_format(arena, "http://%s:%s", near, port);
+}
+
+int http_listen(struct arena *arena, const char *address, struct listener *listener,
+		struct error *err)
+{
+	const struct addrinfo *found = resolve(arena, address, err);
+	AUTO(fd_close) int fd = -1;
+	const int on = 1;
+
+	if (!found)
+		return -1;
+	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
+	    bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
+		return fail_errno(err, "cannot listen on %s", address);
+	listener->fd = fd_take(&fd);
+	describe(arena, listener);
+	return 0;
+}
+
+static unsigned connection_limit(void)
+{
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, CONNECTIONS_MAX + SPARE_DESCRIPTORS));
+	setrlimit(RLIMIT_NOFILE, &files);
+	return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS), CONNECTIONS_MAX);
+}
+
+int http_start(const struct http_app *app, const struct listener *listener, const char *conninfo,
+	       size_t threads, struct error *err)
+{
+	struct MHD_OptionItem options[] = {
+		{ MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL },
+		{ MHD_OPTION_THREAD_POOL_SIZE, NETWORK_THREADS, NULL },
+		{ MHD_OPTION_CONNECTION_LIMIT, connection_limit(), NULL },
+		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
+		{ MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL },
+		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_free, NULL },
+		{ MHD_OPTION_END, 0, NULL },
+	};
+
+	http_app = app;
+	pool_start(conninfo, threads);
+	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL,
+				   NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
+				   MHD_OPTION_END);
+	if (network)
+		return 0;
+	pool_stop();
+	return fail(err, ERR_INTERNAL, "libmicrohttpd did not start");
+}
+
+/* The pool goes first: libmicrohttpd aborts if it is stopped with a connection suspended. */
+void http_stop(void)
+{
+	/* Replies that were just handed back get a moment to leave. */
+	const int64_t farewell = 20;
+
+	pool_stop();
+	sleep_ms(farewell);
+	MHD_stop_daemon(network);
+}

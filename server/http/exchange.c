@@ -1,0 +1,150 @@
+/* Receiving a request, on a network thread. */
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/http/internal.h"
+
+/* A body up to this size is read before its sender is known, which saves a trip to the pool. */
+#define UNADMITTED_MAX (64 * KIB)
+/* A client that is still sending loses an early reply, so this much is read and thrown away. */
+#define DRAIN_MAX (256 * MIB)
+
+const char *request_header(const struct request *req, const char *name)
+{
+	return MHD_lookup_connection_value(((const struct exchange *)req)->connection,
+					   MHD_HEADER_KIND, name);
+}
+
+void exchange_fail(struct exchange *exchange, const struct error *err)
+{
+	buf_clear(&exchange->reply.body);
+	exchange->reply = (struct reply){ 0 };
+	exchange->broken = exchange->phase == PHASE_STREAMING;
+	http_app->refuse(&exchange->req, err, &exchange->reply);
+}
+
+static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *name,
+				    size_t name_size, const char *value, size_t value_size)
+{
+	struct request *req = context;
+
+	if (!name_size && !value_size)
+		return MHD_YES;
+	*PUSH(&req->arena, &req->query) = (struct pair){ name, value ? value : "" };
+	if (strlen(name) == name_size && (!value || strlen(value) == value_size))
+		return MHD_YES;
+	req->query.items[req->query.count - 1].value = NULL;
+	return MHD_NO;
+}
+
+static int read_query(struct exchange *exchange, struct error *err)
+{
+	struct pairs *query = &exchange->req.query;
+
+	MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, add_argument,
+				    &exchange->req);
+	if (query->count && !query->items[query->count - 1].value)
+		return fail(err, ERR_INVALID, "the query holds a NUL byte");
+	return 0;
+}
+
+/* -1 when it comes in chunks. */
+static int64_t declared_size(const struct request *req)
+{
+	const char *length = request_header(req, MHD_HTTP_HEADER_CONTENT_LENGTH);
+	int64_t size = 0;
+
+	if (request_header(req, MHD_HTTP_HEADER_TRANSFER_ENCODING))
+		return -1;
+	return !length || text_to_int(length, &size) ? size : INT64_MAX;
+}
+
+static int check_size(const struct request *req, int64_t size, struct error *err)
+{
+	if (size <= req->body_limit)
+		return 0;
+	if (!req->body_limit)
+		return fail(err, ERR_INVALID, "this route takes no body");
+	return fail(err, ERR_TOO_LARGE, "the body is larger than the limit of %s",
+		    size_label(req->body_limit).text);
+}
+
+static enum MHD_Result start_receiving(struct exchange *exchange)
+{
+	const struct request *req = &exchange->req;
+
+	exchange->phase = PHASE_RECEIVING;
+	if (exchange->reply.status &&
+	    (request_header(req, MHD_HTTP_HEADER_EXPECT) || declared_size(req) > DRAIN_MAX))
+		return exchange_respond(exchange);
+	return MHD_YES;
+}
+
+static enum MHD_Result begin(struct exchange *exchange)
+{
+	struct request *req = &exchange->req;
+	int64_t size = declared_size(req);
+	struct error err;
+
+	if (read_query(exchange, &err) < 0 || http_app->route(req, &err) < 0 ||
+	    check_size(req, size, &err) < 0)
+		exchange_fail(exchange, &err);
+	else if ((size < 0 || size > UNADMITTED_MAX) && pool_take(exchange))
+		return MHD_YES;
+	return start_receiving(exchange);
+}
+
+static enum MHD_Result receive(struct exchange *exchange, struct bytes data)
+{
+	struct error err;
+
+	exchange->received += (int64_t)data.size;
+	if (exchange->reply.status)
+		return exchange->received - exchange->req.body_limit > DRAIN_MAX ? MHD_NO : MHD_YES;
+	if (check_size(&exchange->req, exchange->received, &err) < 0)
+		exchange_fail(exchange, &err);
+	else
+		buf_add(&exchange->body, data.data, data.size);
+	return MHD_YES;
+}
+
+/* Called for the head, for each piece of the body, at the body's end, and after each resumption. */
+enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection, const char *url,
+				 const char *method, const char *version, const char *data,
+				 size_t *size, void **slot)
+{
+	struct exchange *exchange = *slot;
+	struct bytes piece = { data, *size };
+
+	*size = 0;
+	if (!exchange) {
+		exchange = *slot = xcalloc(sizeof(*exchange));
+		exchange->connection = connection;
+		exchange->req = (struct request){ .method = method, .path = url, .arrived_ms = clock_ms() };
+		return begin(exchange);
+	}
+	if (exchange->phase == PHASE_ADMITTING)
+		return start_receiving(exchange);
+	if (piece.size)
+		return receive(exchange, piece);
+	if (exchange->phase == PHASE_RECEIVING && !exchange->reply.status) {
+		exchange->phase = PHASE_HANDLING;
+		exchange->req.body = buf_bytes(&exchange->body);
+		if (pool_take(exchange))
+			return MHD_YES;
+	}
+	return exchange->broken ? MHD_NO : exchange_respond(exchange);
+}
+
+void exchange_free(void *unused, struct MHD_Connection *connection, void **slot,
+		   enum MHD_RequestTerminationCode why)
+{
+	struct exchange *exchange = *slot;
+
+	if (!exchange)
+		return;
+	buf_clear(&exchange->reply.body);
+	buf_clear(&exchange->body);
+	arena_clear(&exchange->req.arena);
+	free(exchange);
+	*slot = NULL;
+}

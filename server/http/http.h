@@ -1,0 +1,69 @@
+/*
+ * The HTTP server. Network threads move bytes, and hand each request to a pool of handler threads
+ * that run blocking code. A handler is called in passes: one that has more to say, or must wait,
+ * asks for another, and holds no thread and no database connection in between.
+ */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/base/error.h"
+#include "server/topic/topic.h"
+
+struct request {
+	struct arena arena; /* lasts through every pass */
+	const char *method;
+	const char *path;
+	struct pairs query;
+	struct bytes body;
+	int64_t body_limit;
+	int64_t arrived_ms;
+	struct db *db;      /* this pass's */
+	struct watch watch; /* what ends a wait early; empty when a pass begins */
+
+	/* The application's own. */
+	const struct route *route;
+	int64_t id;       /* the path's {id} */
+	const char *name; /* the path's other parameter */
+	struct actor *actor;
+	int64_t authorized_ms;
+	void *state; /* the handler's, between passes; NULL in the first */
+};
+
+/* Once a pass has set `status`, the head is sent, and later passes only add to the body. */
+struct reply {
+	int status;
+	struct pairs headers; /* in the request's arena */
+	struct buf body;
+	bool again;
+	int64_t wait_until; /* a clock_ms() time before which only the watch starts the next pass */
+};
+
+typedef int handler_fn(struct request *req, struct reply *reply, struct error *err);
+
+struct http_app {
+	/* Sets `body_limit`. It runs on a network thread, so it must not block. */
+	int (*route)(struct request *req, struct error *err);
+	/* Decides whether a large body is worth receiving. */
+	int (*admit)(struct request *req, struct error *err);
+	handler_fn *handle;
+	/* Fills an empty reply from an error, on any thread. */
+	void (*refuse)(struct request *req, const struct error *err, struct reply *reply);
+};
+
+/* NULL when it is absent. */
+const char *request_header(const struct request *req, const char *name);
+
+struct listener {
+	int fd;
+	const char *url; /* by which this machine reaches it */
+	bool loopback;
+};
+
+/* Binds HOST:PORT. Port 0 takes any that is free. */
+int http_listen(struct arena *arena, const char *address, struct listener *listener,
+		struct error *err);
+/* Takes over the listener's socket. Each handler thread connects to `conninfo`. */
+int http_start(const struct http_app *app, const struct listener *listener, const char *conninfo,
+	       size_t threads, struct error *err);
+/* Finishes the requests in hand, and ends those that wait. It stops the topics too. */
+void http_stop(void);

@@ -1,0 +1,44 @@
+/* What the files of server/http/ share. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "server/http/http.h"
+
+enum phase {
+	PHASE_ADMITTING,
+	PHASE_RECEIVING,
+	PHASE_HANDLING,
+	PHASE_STREAMING,
+};
+
+/* One request and its reply. It belongs to the pool while its connection is suspended. */
+struct exchange {
+	struct request req; /* first, so that a request leads back here */
+	struct reply reply;
+	struct MHD_Connection *connection;
+	enum phase phase;
+	struct buf body;
+	int64_t received;
+	size_t sent; /* how much of `reply.body` */
+	bool broken; /* to be cut off, so that the client cannot take it for complete */
+	bool waited;
+	struct exchange *next; /* in the pool's queue */
+};
+
+extern const struct http_app *http_app;
+
+enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection, const char *url,
+				 const char *method, const char *version, const char *data,
+				 size_t *size, void **slot);
+void exchange_free(void *unused, struct MHD_Connection *connection, void **slot,
+		   enum MHD_RequestTerminationCode why);
+/* Makes the error the reply, or breaks the exchange if its head has been sent. */
+void exchange_fail(struct exchange *exchange, const struct error *err);
+enum MHD_Result exchange_respond(struct exchange *exchange);
+
+void pool_start(const char *conninfo, size_t threads);
+/* Suspends the connection until the pool has something for it. On refusal it fails the exchange. */
+bool pool_take(struct exchange *exchange);
+/* Returns once no connection is suspended. */
+void pool_stop(void);

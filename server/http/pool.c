@@ -1,0 +1,171 @@
+/* The handler threads, and the life of a request between its passes. */
+#include <poll.h>
+
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/db/db.h"
+#include "server/http/internal.h"
+
+#define QUEUE_MAX 4096
+/* Bounds the harm of a lost hint from another server, and how long a hang-up goes unnoticed. */
+#define SLOW_POLL (15 * SECOND)
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	struct exchange *first, *last;
+	size_t queued;
+	size_t suspended;
+	bool stopping;
+	const char *conninfo;
+	pthread_t *threads;
+	size_t thread_count;
+} pool = { PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER };
+
+static const struct error stopping = { ERR_UNAVAILABLE, .text = "the server is shutting down" };
+static const struct error busy = { ERR_UNAVAILABLE, .text = "the server is too busy" };
+
+static void enqueue(struct exchange *exchange)
+{
+	pthread_mutex_lock(&pool.lock);
+	exchange->next = NULL;
+	*(pool.first ? &pool.last->next : &pool.first) = exchange;
+	pool.last = exchange;
+	pool.queued++;
+	pthread_mutex_unlock(&pool.lock);
+	pthread_cond_signal(&pool.work);
+}
+
+static void wake(struct watch *watch)
+{
+	enqueue((struct exchange *)((char *)watch - offsetof(struct exchange, req.watch)));
+}
+
+static void schedule(struct exchange *exchange)
+{
+	if (!exchange->reply.wait_until) {
+		enqueue(exchange);
+		return;
+	}
+	exchange->waited = true;
+	exchange->req.watch.wake = wake;
+	watch_park(&exchange->req.watch, MIN(exchange->reply.wait_until, clock_ms() + SLOW_POLL));
+}
+
+bool pool_take(struct exchange *exchange)
+{
+	const struct error *refusal = NULL;
+
+	pthread_mutex_lock(&pool.lock);
+	if (pool.stopping)
+		refusal = &stopping;
+	else if (pool.queued >= QUEUE_MAX && exchange->phase != PHASE_STREAMING)
+		refusal = &busy;
+	else
+		pool.suspended++;
+	pthread_mutex_unlock(&pool.lock);
+	if (refusal) {
+		exchange_fail(exchange, refusal);
+		return false;
+	}
+	MHD_suspend_connection(exchange->connection);
+	schedule(exchange);
+	return true;
+}
+
+/* A suspended connection does not notice by itself. */
+static bool has_hung_up(const struct exchange *exchange)
+{
+	const union MHD_ConnectionInfo *info =
+		MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+
+	return poll(&(struct pollfd){ info->connect_fd, POLLRDHUP, 0 }, 1, 0) > 0;
+}
+
+static void run_pass(struct exchange *exchange, struct db *db)
+{
+	struct request *req = &exchange->req;
+	struct error err;
+
+	req->db = db;
+	req->watch.count = 0;
+	exchange->reply.again = false;
+	exchange->reply.wait_until = 0;
+	if (exchange->waited && has_hung_up(exchange))
+		exchange->broken = true;
+	else if ((exchange->phase == PHASE_ADMITTING ? http_app->admit(req, &err)
+			  : http_app->handle(req, &exchange->reply, &err)) < 0)
+		exchange_fail(exchange, &err);
+	db_release(db);
+}
+
+/* Gives the connection back to its network thread, unless there is nothing to send yet. */
+static void after_pass(struct exchange *exchange)
+{
+	const struct reply *reply = &exchange->reply;
+	bool silent = reply->again &&
+		      (exchange->phase == PHASE_STREAMING ? !reply->body.size : !reply->status);
+	bool ending;
+
+	pthread_mutex_lock(&pool.lock);
+	ending = pool.stopping;
+	pthread_mutex_unlock(&pool.lock);
+	if (silent && !ending) {
+		schedule(exchange);
+		return;
+	}
+	if (silent)
+		exchange_fail(exchange, &stopping);
+	MHD_resume_connection(exchange->connection);
+	pthread_mutex_lock(&pool.lock);
+	if (!--pool.suspended && pool.stopping)
+		pthread_cond_broadcast(&pool.work);
+	pthread_mutex_unlock(&pool.lock);
+}
+
+static struct exchange *dequeue(void)
+{
+	struct exchange *exchange;
+
+	pthread_mutex_lock(&pool.lock);
+	while (!pool.first && (!pool.stopping || pool.suspended))
+		pthread_cond_wait(&pool.work, &pool.lock);
+	exchange = pool.first;
+	if (exchange) {
+		pool.first = exchange->next;
+		pool.queued--;
+	}
+	pthread_mutex_unlock(&pool.lock);
+	return exchange;
+}
+
+static void *serve(void *unused)
+{
+	AUTO(db_free) struct db *db = db_new(pool.conninfo);
+
+	for (struct exchange *exchange; (exchange = dequeue());) {
+		run_pass(exchange, db);
+		after_pass(exchange);
+	}
+	return NULL;
+}
+
+void pool_start(const char *conninfo, size_t threads)
+{
+	pool.conninfo = conninfo;
+	pool.threads = xcalloc(threads * sizeof(pthread_t));
+	while (pool.thread_count < threads)
+		pool.threads[pool.thread_count++] = thread_start(serve, NULL);
+}
+
+void pool_stop(void)
+{
+	pthread_mutex_lock(&pool.lock);
+	pool.stopping = true;
+	pthread_cond_broadcast(&pool.work);
+	pthread_mutex_unlock(&pool.lock);
+	topics_stop();
+	while (pool.thread_count)
+		pthread_join(pool.threads[--pool.thread_count], NULL);
+	free(pool.threads);
+}

@@ -1,0 +1,46 @@
+/* Attempts: each is one try of one job on one worker. */
+#pragma once
+
+#include "server/db/db.h"
+
+enum attempt_state {
+	ATTEMPT_OFFERED,
+	ATTEMPT_RUNNING,
+	ATTEMPT_ABANDONED, /* it no longer counts for its job, but its processes may be alive */
+	ATTEMPT_DONE,
+};
+
+struct attempt {
+	int64_t id;
+	int64_t job;
+	int64_t run;
+	int64_t worker_id;
+	const char *worker;
+	int64_t number;
+	enum attempt_state state;
+	const char *stop_reason;
+};
+
+struct attempts {
+	struct attempt *items;
+	size_t count;
+};
+
+/* Each returns 1, or 0 when there is none, or -1. */
+int attempt_find(struct db *db, int64_t id, struct attempt *attempt, struct error *err);
+int attempt_lock(struct db *db, int64_t id, struct attempt *attempt, struct error *err);
+int attempts_any_active(struct db *db, struct error *err);
+
+/* Those that are not done. */
+int attempts_of_worker(struct db *db, int64_t worker, struct attempts *attempts, struct error *err);
+/* Offers that were not accepted in time, and running attempts whose lease has ended. */
+int attempts_overdue(struct db *db, int64_t offer_ms, int64_t lease_ms, struct attempts *attempts,
+		     struct error *err);
+/* Gives the run's running attempts a stop reason, and returns them. */
+int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempts *attempts,
+		  struct error *err);
+/* Stores its state and stop reason. */
+int attempt_save(struct db *db, const struct attempt *attempt, struct error *err);
+/* Returns 1, or 0 when it has that revision or a later one, or -1. */
+int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
+			struct error *err);

@@ -1,0 +1,50 @@
+#include "server/store/farm.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "server/embedded.h"
+#include "sql/farm.h"
+
+/* Advisory locks from 1 up are workers'. */
+static const char lock_schema[] =
+	"SELECT pg_advisory_xact_lock(0);"
+	"CREATE TABLE IF NOT EXISTS migrations (version bigint PRIMARY KEY,"
+	" applied_at timestamptz NOT NULL DEFAULT now())";
+
+int schema_migrate(struct db *db, struct error *err)
+{
+	int64_t applied = 0;
+	int64_t version = 0;
+
+	if (db_script(db, lock_schema, err) < 0 ||
+	    db_int(db, &sql_schema_version, NO_ARGS, &applied, err) < 0)
+		return -1;
+	for (const struct embedded *file = embedded_files; file->name; file++) {
+		if (!text_after(file->name, "migrations/") || ++version <= applied)
+			continue;
+		if (db_script(db, file->content.data, err) < 0 ||
+		    db_run(db, &sql_schema_advance, ARGS(INT(version)), err) < 0)
+			return fail_within(err, "%s", file->name);
+	}
+	if (applied > version)
+		return fail(err, ERR_CONFLICT,
+			    "the database has schema %" PRId64 ", and this server knows only %" PRId64
+			    "; run a newer kiln-server", applied, version);
+	return 0;
+}
+
+int farm_tick(struct db *db, int64_t most_ms, struct error *err)
+{
+	return db_run(db, &sql_farm_tick, ARGS(INT(most_ms)), err);
+}
+
+int farm_listen(struct db *db, struct error *err)
+{
+	return db_script(db, "LISTEN kiln", err);
+}
+
+int farm_notify(struct db *db, const char *message, struct error *err)
+{
+	return db_run(db, &sql_farm_notify, ARGS(TEXT(message)), err);
+}

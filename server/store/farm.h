@@ -1,0 +1,11 @@
+/* What belongs to the database as a whole: its schema, its clock, and hints between servers. */
+#pragma once
+
+#include "server/db/db.h"
+
+/* In a transaction. Takes a lock that other starting servers wait for, until it ends. */
+int schema_migrate(struct db *db, struct error *err);
+/* Advances the clock that leases run on by the time since any server did, up to `most_ms`. */
+int farm_tick(struct db *db, int64_t most_ms, struct error *err);
+int farm_listen(struct db *db, struct error *err);
+int farm_notify(struct db *db, const char *message, struct error *err);

@@ -1,0 +1,82 @@
+#include "server/store/job.h"
+
+#include <inttypes.h>
+
+#include "sql/job.h"
+
+static const struct field job_columns[] = {
+	FIELD_INT(struct job, id),
+	FIELD_INT(struct job, run),
+	FIELD_TEXT(struct job, name),
+	FIELD_PAIRS(struct job, matrix),
+	FIELD_INT(struct job, repeat),
+	FIELD_ENUM(struct job, state, state_names),
+	FIELD_ENUM(struct job, verdict, verdict_names),
+	FIELD_TEXT(struct job, reason),
+	FIELD_INT(struct job, attempt),
+	FIELD_TIME(struct job, finished_at),
+	FIELD_TEXTS(struct job, step_names),
+	FIELD_INT(struct job, retries),
+	FIELD_BOOL(struct job, overlap),
+	FIELD_OBJECT(struct job, demand, demand_fields),
+	FIELD_TEXT(struct job, worker),
+	FIELD_OBJECT(struct job, status, attempt_status_fields),
+	FIELD_TIME(struct job, started_at),
+	FIELD_TEXT(struct job, stop_reason),
+	FIELD_BOOL(struct job, departed),
+	FIELD_INT(struct job, silent_ms),
+	FIELD_END,
+};
+
+int job_find(struct db *db, int64_t id, struct job *job, struct error *err)
+{
+	int found;
+
+	*job = (struct job){ 0 };
+	found = db_row(db, &sql_job_find, ARGS(INT(id)), job_columns, job, err);
+	return found ? found : fail(err, ERR_NOT_FOUND, "there is no job %" PRId64, id);
+}
+
+int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err)
+{
+	return db_rows(db, &sql_jobs_list, ARGS(INT(run), INT(page.cursor), INT(page.limit)), job_columns, jobs, err);
+}
+
+int jobs_in_state(struct db *db, int64_t run, enum state state, int64_t limit, struct jobs *jobs,
+		  struct error *err)
+{
+	return db_rows(db, &sql_jobs_in_state, ARGS(INT(run), TEXT(state_names[state]), INT(limit)), job_columns, jobs, err);
+}
+
+int jobs_worst(struct db *db, int64_t run, int64_t limit, struct jobs *jobs, struct error *err)
+{
+	return db_rows(db, &sql_jobs_worst, ARGS(INT(run), INT(limit)), job_columns, jobs, err);
+}
+
+int jobs_queued(struct db *db, int64_t run, struct ints *ids, struct error *err)
+{
+	return db_ints(db, &sql_jobs_queued, ARGS(INT(run)), ids, err);
+}
+
+int job_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec,
+	       struct error *err)
+{
+	json_auto_t *plan = fields_encode_sparse(job_plan_fields, &spec->plan);
+	json_auto_t *step_names = json_array();
+
+	EACH(step, spec->plan.steps)
+		json_array_append_new(step_names, json_text(step->name));
+	return db_run(db, &sql_job_insert,
+		      ARGS(INT(run), INT(lane), TEXT(spec->name), INT(spec->retries),
+			   BOOL(spec->overlap), JSON(step_names), JSON(plan)),
+		      err);
+}
+
+int jobs_move(struct db *db, const struct move *move, struct counts *counts, struct error *err)
+{
+	return db_row(db, &sql_jobs_move,
+		      ARGS(INT(move->run), INTS(move->jobs), TEXT(state_names[move->from]),
+			   TEXT(state_names[move->to]), TEXT(verdict_names[move->verdict]),
+			   TEXT(move->reason)),
+		      counts_fields, counts, err);
+}

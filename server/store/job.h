@@ -1,0 +1,66 @@
+/* Jobs, each read together with its plan's outline and its latest attempt. */
+#pragma once
+
+#include "common/protocol/status.h"
+#include "server/store/run.h"
+
+struct job {
+	int64_t id;
+	int64_t run;
+	const char *name;
+	struct pairs matrix;
+	int64_t repeat;
+	enum state state;
+	enum verdict verdict;
+	const char *reason;
+	int64_t attempt;
+	int64_t finished_at;
+	struct texts step_names;
+	int64_t retries;
+	bool overlap;
+
+	struct demand demand; /* while it is queued */
+
+	/* Of its latest attempt, unless it is queued. */
+	const char *worker;
+	struct attempt_status status;
+	int64_t started_at;
+	const char *stop_reason;
+
+	/* Of its worker, while it runs. */
+	bool departed;
+	int64_t silent_ms;
+};
+
+struct jobs {
+	struct job *items;
+	size_t count;
+};
+
+/* ERR_NOT_FOUND when there is none. */
+int job_find(struct db *db, int64_t id, struct job *job, struct error *err);
+/* In the order of the job file. */
+int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err);
+/* For a state other than done. */
+int jobs_in_state(struct db *db, int64_t run, enum state state, int64_t limit, struct jobs *jobs,
+		  struct error *err);
+/* Those that count against the run, the deciding one first. */
+int jobs_worst(struct db *db, int64_t run, int64_t limit, struct jobs *jobs, struct error *err);
+int jobs_queued(struct db *db, int64_t run, struct ints *ids, struct error *err);
+
+int job_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec,
+	       struct error *err);
+
+struct move {
+	int64_t run;
+	struct ints jobs;
+	enum state from, to;
+	enum verdict verdict;
+	const char *reason;
+};
+
+/*
+ * Moves those jobs that are in the state `from`, and keeps their run's counts in step. Returns 1
+ * with the new counts, or 0 when none moved, or -1. Only transition() calls this.
+ */
+int jobs_move(struct db *db, const struct move *move, struct counts *counts, struct error *err);

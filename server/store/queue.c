@@ -1,0 +1,51 @@
+#include "server/store/queue.h"
+
+#include "common/base/digest.h"
+#include "sql/queue.h"
+
+static const struct field lane_columns[] = {
+	FIELD_INT(struct lane, id),
+	FIELD_OBJECT(struct lane, demand, demand_fields),
+	FIELD_END,
+};
+
+int lane_ensure(struct db *db, int64_t user, const struct demand *demand, int64_t *id,
+		struct error *err)
+{
+	json_auto_t *json = fields_encode_sparse(demand_fields, demand);
+	const char *digest = sha256_hex(db_arena(db), json_bytes(db_arena(db), json));
+	int found = db_int(db, &sql_lane_find, ARGS(INT(user), TEXT(digest)), id, err);
+
+	if (found)
+		return found;
+	return db_int(db, &sql_lane_insert, ARGS(INT(user), TEXT(digest), JSON(json)), id, err);
+}
+
+int lanes_waiting(struct db *db, struct lanes *lanes, struct error *err)
+{
+	return db_rows(db, &sql_lanes_waiting, NO_ARGS, lane_columns, lanes, err);
+}
+
+int lane_offer(struct db *db, int64_t lane, int64_t worker, struct error *err)
+{
+	return db_run(db, &sql_lane_offer, ARGS(INT(lane), INT(worker)), err);
+}
+
+int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,
+		struct error *err)
+{
+	return db_rows(db, &sql_offers_list, ARGS(INT(worker), INTS(holding)), offer_fields, &orders->offers, err);
+}
+
+int offer_withdraw(struct db *db, int64_t attempt, struct error *err)
+{
+	return db_run(db, &sql_offer_withdraw, ARGS(INT(attempt)), err);
+}
+
+/* Two statements: the first waits out a claim in progress, so that the second sees its offer. */
+int queue_remove(struct db *db, struct ints jobs, struct ints *workers, struct error *err)
+{
+	if (db_run(db, &sql_ready_delete, ARGS(INTS(jobs)), err) < 0)
+		return -1;
+	return db_ints(db, &sql_offers_delete, ARGS(INTS(jobs)), workers, err);
+}

@@ -1,0 +1,91 @@
+#include "server/store/run.h"
+
+#include <inttypes.h>
+
+#include "sql/run.h"
+
+#define COUNT_FIELDS \
+	FIELD_INT(struct counts, queued), FIELD_INT(struct counts, running), \
+	FIELD_INT(struct counts, skipped), FIELD_INT(struct counts, passed), \
+	FIELD_INT(struct counts, inconclusive), FIELD_INT(struct counts, error), \
+	FIELD_INT(struct counts, failed), FIELD_INT(struct counts, cancelled)
+
+const struct field counts_fields[] = { COUNT_FIELDS, FIELD_END };
+
+static const struct field run_columns[] = {
+	FIELD_INT(struct run, id),
+	FIELD_INT(struct run, user_id),
+	FIELD_TEXT(struct run, user),
+	FIELD_TEXT(struct run, name),
+	FIELD_PAIRS(struct run, params),
+	FIELD_ENUM(struct run, state, state_names),
+	FIELD_ENUM(struct run, verdict, verdict_names),
+	FIELD_TEXT(struct run, reason),
+	FIELD_TIME(struct run, created_at),
+	FIELD_TIME(struct run, started_at),
+	FIELD_TIME(struct run, finished_at),
+	COUNT_FIELDS,
+	FIELD_END,
+};
+
+static const struct field submission_columns[] = {
+	FIELD_INT(struct submission, run),
+	FIELD_TEXT(struct submission, fingerprint),
+	FIELD_END,
+};
+
+int64_t counts_total(const struct counts *counts)
+{
+	return counts->queued + counts->running + counts->skipped + counts->passed +
+	       counts->inconclusive + counts->error + counts->failed + counts->cancelled;
+}
+
+static int read_run(struct db *db, const struct query *query, int64_t id, struct run *run,
+		    struct error *err)
+{
+	int found;
+
+	*run = (struct run){ 0 };
+	found = db_row(db, query, ARGS(INT(id)), run_columns, run, err);
+	return found ? found : fail(err, ERR_NOT_FOUND, "there is no run %" PRId64, id);
+}
+
+int run_find(struct db *db, int64_t id, struct run *run, struct error *err)
+{
+	return read_run(db, &sql_run_find, id, run, err);
+}
+
+int run_lock(struct db *db, int64_t id, struct run *run, struct error *err)
+{
+	return read_run(db, &sql_run_lock, id, run, err);
+}
+
+int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err)
+{
+	return db_rows(db, &sql_runs_list, ARGS(INT(page_below(page)), INT(page.limit)), run_columns, runs, err);
+}
+
+int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
+	       struct error *err)
+{
+	json_auto_t *params = json_from_pairs(spec->params);
+	int inserted = db_int(db, &sql_run_insert,
+			      ARGS(INT(submission->user), TEXT(spec->name), JSON(params),
+				   INT((int64_t)spec->jobs.count), BYTES(submission->job_file),
+				   TEXT(submission->key), TEXT(submission->fingerprint)),
+			      &submission->run, err);
+
+	return inserted ? inserted : fail(err, ERR_CONTENDED, "the Idempotency-Key is in use");
+}
+
+int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
+		      struct error *err)
+{
+	return db_row(db, &sql_submission_by_key, ARGS(INT(user), TEXT(key)), submission_columns, submission, err);
+}
+
+int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
+		 struct error *err)
+{
+	return db_run(db, &sql_run_conclude, ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
+}

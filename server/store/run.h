@@ -1,0 +1,56 @@
+/* Runs, and the submissions that they came from. */
+#pragma once
+
+#include "common/job/plan.h"
+#include "common/job/verdict.h"
+#include "server/store/page.h"
+
+/* How many of a run's jobs stand where. */
+struct counts {
+	int64_t queued, running, skipped, passed, inconclusive, error, failed, cancelled;
+};
+
+extern const struct field counts_fields[];
+
+int64_t counts_total(const struct counts *counts);
+
+struct run {
+	struct counts counts; /* first, so that its columns are its own fields */
+	int64_t id;
+	int64_t user_id;
+	const char *user;
+	const char *name;
+	struct pairs params;
+	enum state state;
+	enum verdict verdict;
+	const char *reason;
+	int64_t created_at, started_at, finished_at;
+};
+
+struct runs {
+	struct run *items;
+	size_t count;
+};
+
+struct submission {
+	int64_t run;
+	int64_t user;
+	struct bytes job_file;
+	const char *key;         /* the Idempotency-Key, or NULL */
+	const char *fingerprint; /* of all that was sent with that key */
+};
+
+/* ERR_NOT_FOUND when there is none. */
+int run_find(struct db *db, int64_t id, struct run *run, struct error *err);
+/* Likewise. Whoever changes a run's jobs or attempts takes this lock first. */
+int run_lock(struct db *db, int64_t id, struct run *run, struct error *err);
+int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err);
+
+/* Sets `submission->run`. ERR_CONTENDED when its key has just been used. */
+int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
+	       struct error *err);
+/* Returns 1, or 0 when the key is new, or -1. */
+int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
+		      struct error *err);
+int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
+		 struct error *err);

@@ -1,0 +1,33 @@
+-- fragment: size
+coalesce((SELECT max(end_offset) FROM log_chunks WHERE stream_id = s.id), 0) AS size
+
+-- name: log_sizes
+SELECT s.name,
+	-- use: size
+FROM log_streams s WHERE s.attempt_id = $1 ORDER BY s.id
+
+-- name: log_append
+WITH added AS (
+	INSERT INTO log_streams (attempt_id, name) SELECT $1, $2 WHERE $3 = 0 RETURNING id
+)
+INSERT INTO log_chunks (stream_id, end_offset, size, packed)
+SELECT coalesce((SELECT id FROM added),
+	(SELECT id FROM log_streams WHERE attempt_id = $1 AND name = $2)), $3 + $4, $4, $5
+
+-- One statement, so that the status and the size belong together.
+-- name: log_find
+SELECT j.state AS job_state, j.attempt AS latest, p.step_names, a.status, s.id AS stream,
+	coalesce(a.state = 'running' AND j.attempt = a.number, false) AS growing,
+	-- use: size
+FROM jobs j
+JOIN plans p ON p.id = j.plan_id
+LEFT JOIN attempts a ON a.job_id = j.id AND a.number = coalesce(nullif($2, 0), j.attempt)
+LEFT JOIN log_streams s ON s.attempt_id = a.id AND s.name = $3
+WHERE j.id = $1
+
+-- name: log_chunks
+SELECT end_offset - size AS offset, size, packed FROM log_chunks
+WHERE stream_id = $1 AND end_offset > $2 AND end_offset <= (
+	SELECT min(end_offset) FROM log_chunks WHERE stream_id = $1 AND end_offset >= $3
+)
+ORDER BY end_offset

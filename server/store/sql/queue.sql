@@ -1,0 +1,50 @@
+-- name: lane_find
+SELECT id FROM lanes WHERE user_id = $1 AND demand_sha256 = $2
+
+-- name: lane_insert
+INSERT INTO lanes (user_id, demand_sha256, demand) VALUES ($1, $2, $3)
+ON CONFLICT (user_id, demand_sha256) DO UPDATE SET demand = excluded.demand
+RETURNING id
+
+-- Hops along the index from one lane to the next, so its cost does not grow with the queue.
+-- name: lanes_waiting
+WITH RECURSIVE head AS (
+	(SELECT lane_id, job_id FROM ready ORDER BY lane_id, job_id LIMIT 1)
+	UNION ALL
+	SELECT next.* FROM head, LATERAL (
+		SELECT lane_id, job_id FROM ready WHERE lane_id > head.lane_id
+		ORDER BY lane_id, job_id LIMIT 1
+	) next
+)
+SELECT lane_id AS id, (SELECT demand FROM lanes WHERE id = lane_id) AS demand
+FROM head ORDER BY job_id
+
+-- name: lane_offer
+WITH taken AS (
+	DELETE FROM ready WHERE job_id = (
+		SELECT job_id FROM ready WHERE lane_id = $1
+		ORDER BY lane_id, job_id LIMIT 1 FOR UPDATE SKIP LOCKED
+	)
+	RETURNING job_id
+)
+INSERT INTO attempts (job_id, number, run_id, worker_id, worker, facts)
+SELECT j.id, j.attempt + 1, j.run_id, w.id, w.name, w.facts
+FROM taken JOIN jobs j ON j.id = taken.job_id, workers w WHERE w.id = $2
+
+-- name: offers_list
+SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan
+FROM attempts a JOIN jobs j ON j.id = a.job_id JOIN plans p ON p.id = j.plan_id
+WHERE a.worker_id = $1 AND a.state = 'offered' AND a.id <> ALL ($2)
+ORDER BY a.id
+
+-- name: offer_withdraw
+WITH withdrawn AS (DELETE FROM attempts WHERE id = $1 AND state = 'offered' RETURNING job_id)
+INSERT INTO ready (lane_id, job_id)
+SELECT p.lane_id, j.id
+FROM withdrawn JOIN jobs j ON j.id = withdrawn.job_id JOIN plans p ON p.id = j.plan_id
+
+-- name: ready_delete
+DELETE FROM ready WHERE job_id = ANY ($1)
+
+-- name: offers_delete
+DELETE FROM attempts WHERE job_id = ANY ($1) AND state = 'offered' RETURNING worker_id

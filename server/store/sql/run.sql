@@ -1,0 +1,34 @@
+-- fragment: runs
+SELECT r.id, r.user_id, (SELECT name FROM users WHERE id = r.user_id) AS user, r.name, r.params,
+	r.state, r.verdict, r.reason, r.created_at, r.started_at, r.finished_at,
+	r.queued, r.running, r.skipped, r.passed, r.inconclusive, r.error, r.failed, r.cancelled
+FROM runs r
+
+-- name: run_find
+-- use: runs
+WHERE r.id = $1
+
+-- name: run_lock
+-- use: runs
+WHERE r.id = $1 FOR NO KEY UPDATE
+
+-- name: runs_list
+-- use: runs
+WHERE r.id < $1 ORDER BY r.id DESC LIMIT $2
+
+-- A second insert with the same key waits here for the first to commit, and then gives no row.
+-- name: run_insert
+WITH run AS (
+	INSERT INTO runs (user_id, name, params, queued) VALUES ($1, $2, $3, $4) RETURNING id
+)
+INSERT INTO submissions (run_id, user_id, job_file, idempotency_key, fingerprint)
+SELECT id, $1, $5, $6, $7 FROM run
+ON CONFLICT DO NOTHING
+RETURNING run_id
+
+-- name: submission_by_key
+SELECT run_id AS run, fingerprint FROM submissions WHERE user_id = $1 AND idempotency_key = $2
+
+-- name: run_conclude
+UPDATE runs SET state = 'done', verdict = $2::verdict, reason = $3, finished_at = now()
+WHERE id = $1

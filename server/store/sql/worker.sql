@@ -1,0 +1,42 @@
+-- fragment: workers
+SELECT w.id, w.name, w.version, w.slots, w.facts, w.departed, w.seen_at,
+	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
+	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
+FROM workers w
+
+-- name: worker_by_session
+-- use: workers
+WHERE w.session_sha256 = $1
+
+-- name: worker_by_identity
+-- use: workers
+WHERE w.identity_sha256 = $1
+
+-- name: worker_by_name
+-- use: workers
+WHERE w.name = $1
+
+-- name: workers_list
+-- use: workers
+WHERE w.id < $1 ORDER BY w.id DESC LIMIT $2
+
+-- name: worker_save
+INSERT INTO workers (identity_sha256, name, session_sha256, version, slots, facts, seen_at,
+	seen_uptime_ms)
+SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms FROM farm
+ON CONFLICT (identity_sha256) DO UPDATE
+SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms) =
+	($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms)
+RETURNING id
+
+-- name: worker_seen
+UPDATE workers SET seen_at = now(), seen_uptime_ms = (SELECT uptime_ms FROM farm) WHERE id = $1
+
+-- name: worker_depart
+UPDATE workers SET departed = true WHERE id = $1
+
+-- name: worker_delete
+DELETE FROM workers WHERE id = $1
+
+-- name: worker_lock
+SELECT pg_advisory_xact_lock($1)

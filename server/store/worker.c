@@ -1,0 +1,68 @@
+#include "server/store/worker.h"
+
+#include "server/store/people.h"
+#include "sql/worker.h"
+
+static const struct field worker_columns[] = {
+	FIELD_INT(struct worker, id),
+	FIELD_TEXT(struct worker, name),
+	FIELD_TEXT(struct worker, version),
+	FIELD_INT(struct worker, slots),
+	FIELD_INT(struct worker, busy),
+	FIELD_PAIRS(struct worker, facts),
+	FIELD_BOOL(struct worker, departed),
+	FIELD_TIME(struct worker, seen_at),
+	FIELD_INT(struct worker, silent_ms),
+	FIELD_END,
+};
+
+int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err)
+{
+	return db_row(db, &sql_worker_by_session, ARGS(TEXT(secret_digest(db, session))), worker_columns, worker, err);
+}
+
+int worker_by_identity(struct db *db, const char *identity, struct worker *worker, struct error *err)
+{
+	return db_row(db, &sql_worker_by_identity, ARGS(TEXT(secret_digest(db, identity))), worker_columns, worker, err);
+}
+
+int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err)
+{
+	return db_row(db, &sql_worker_by_name, ARGS(TEXT(name)), worker_columns, worker, err);
+}
+
+int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err)
+{
+	return db_rows(db, &sql_workers_list, ARGS(INT(page_below(page)), INT(page.limit)), worker_columns, workers, err);
+}
+
+int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err)
+{
+	json_auto_t *facts = json_from_pairs(hello->facts);
+
+	return db_int(db, &sql_worker_save,
+		      ARGS(TEXT(secret_digest(db, hello->identity)), TEXT(hello->name),
+			   TEXT(secret_digest(db, hello->session)), TEXT(hello->version),
+			   INT(hello->slots), JSON(facts)),
+		      id, err);
+}
+
+int worker_seen(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_worker_seen, ARGS(INT(id)), err);
+}
+
+int worker_depart(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_worker_depart, ARGS(INT(id)), err);
+}
+
+int worker_delete(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_worker_delete, ARGS(INT(id)), err);
+}
+
+int worker_lock(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_worker_lock, ARGS(INT(id)), err);
+}

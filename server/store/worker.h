@@ -1,0 +1,37 @@
+/* The workers that have ever joined. */
+#pragma once
+
+#include "common/protocol/messages.h"
+#include "server/store/page.h"
+
+struct worker {
+	int64_t id;
+	const char *name;
+	const char *version;
+	int64_t slots;
+	int64_t busy; /* slots taken by its unfinished attempts */
+	struct pairs facts;
+	bool departed; /* its agent said that it was stopping */
+	int64_t seen_at;
+	int64_t silent_ms;
+	bool online; /* not stored */
+};
+
+struct workers {
+	struct worker *items;
+	size_t count;
+};
+
+/* Each returns 1, or 0 when there is none, or -1. */
+int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err);
+int worker_by_identity(struct db *db, const char *identity, struct worker *worker, struct error *err);
+int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err);
+
+int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err);
+int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err);
+/* Renews the lease on all of its attempts. */
+int worker_seen(struct db *db, int64_t id, struct error *err);
+int worker_depart(struct db *db, int64_t id, struct error *err);
+int worker_delete(struct db *db, int64_t id, struct error *err);
+/* Held to the end of the transaction, by whoever gives the worker a job. */
+int worker_lock(struct db *db, int64_t id, struct error *err);
