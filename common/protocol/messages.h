@@ -7,6 +7,7 @@
 #include "common/protocol/status.h"
 
 #define PROTOCOL_VERSION 1
+#define SESSION_HEADER "Kiln-Session"
 
 /* The most log bytes in one chunk, and the most bytes in one report. */
 #define CHUNK_SIZE_MAX (1 * MIB)

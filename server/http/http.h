@@ -22,6 +22,7 @@ struct request {
 
 	/* The application's own. */
 	const struct route *route;
+	const char *allowed; /* the methods of the path, when the request has another */
 	int64_t id;       /* the path's {id} */
 	const char *name; /* the path's other parameter */
 	struct actor *actor;

@@ -48,3 +48,8 @@ int farm_notify(struct db *db, const char *message, struct error *err)
 {
 	return db_run(db, &sql_farm_notify, ARGS(TEXT(message)), err);
 }
+
+int farm_ping(struct db *db, struct error *err)
+{
+	return db_run(db, &sql_schema_version, NO_ARGS, err);
+}

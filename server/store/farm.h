@@ -7,5 +7,6 @@
 int schema_migrate(struct db *db, struct error *err);
 /* Advances the clock that leases run on by the time since any server did, up to `most_ms`. */
 int farm_tick(struct db *db, int64_t most_ms, struct error *err);
+int farm_ping(struct db *db, struct error *err);
 int farm_listen(struct db *db, struct error *err);
 int farm_notify(struct db *db, const char *message, struct error *err);

@@ -75,7 +75,7 @@ int run_insert(struct db *db, const struct run_spec *spec, struct submission *su
 				   TEXT(submission->key), TEXT(submission->fingerprint)),
 			      &submission->run, err);
 
-	return inserted ? inserted : fail(err, ERR_CONTENDED, "the Idempotency-Key is in use");
+	return inserted ? inserted : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");
 }
 
 int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,

@@ -46,7 +46,7 @@ int run_find(struct db *db, int64_t id, struct run *run, struct error *err);
 int run_lock(struct db *db, int64_t id, struct run *run, struct error *err);
 int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err);
 
-/* Sets `submission->run`. ERR_CONTENDED when its key has just been used. */
+/* Sets `submission->run`. ERR_CONFLICT when its key has just been used. */
 int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
 	       struct error *err);
 /* Returns 1, or 0 when the key is new, or -1. */

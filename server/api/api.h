@@ -1,0 +1,68 @@
+/* The route table, and what its handlers share. A handler decodes, calls a service, and encodes. */
+#pragma once
+
+#include "common/base/fields.h"
+#include "server/http/http.h"
+#include "server/store/page.h"
+#include "server/store/people.h"
+
+#define API_PREFIX "/api/v1"
+
+/* Who may call a route. A row that forgets to say admits nobody. */
+enum permission {
+	NOBODY,
+	ANYONE,
+	READERS, /* viewers, users and admins */
+	USERS,   /* users and admins */
+	ADMINS,
+	AGENTS,
+};
+
+/* A `body_limit` that stands for the --max-job-file setting. */
+#define JOB_FILE_LIMIT (-1)
+
+struct route {
+	const char *method; /* NULL ends the table */
+	const char *path;   /* `{id}` is a number; `{name}` is one part; `{path}` is all the rest */
+	enum permission permission;
+	handler_fn *handle;
+	const char *query; /* the names that it takes, between blanks; `x.` allows any `x.NAME` */
+	int64_t body_limit;
+};
+
+extern const struct route routes[];
+extern const struct http_app api_app;
+
+handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel, api_run_summary;
+handler_fn api_gate;
+handler_fn api_job_get, api_job_log;
+handler_fn api_events;
+handler_fn api_workers_list, api_worker_delete;
+handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
+handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;
+handler_fn api_health, api_openapi, api_dashboard;
+
+/* Reading a request. An argument that is absent leaves `*value` as it is. */
+int query_int(const struct request *req, const char *name, int64_t min, int64_t max, int64_t *value,
+	      struct error *err);
+int query_bool(const struct request *req, const char *name, bool *value, struct error *err);
+/* Gives the clock_ms() time at which `?wait=` runs out. */
+int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline, struct error *err);
+/* Asks for one item more than the limit: reply_page() takes that as the sign of a next page. */
+int query_page(const struct request *req, struct page *page, struct error *err);
+int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,
+		void *out, struct error *err);
+
+/* Writing a reply. Each returns 0, and takes over any JSON value. */
+void reply_header(struct request *req, struct reply *reply, const char *name, const char *value);
+int reply_as(struct request *req, struct reply *reply, int status, const char *type);
+int reply_json(struct request *req, struct reply *reply, int status, json_t *value);
+/* Each item has an `id`. */
+int reply_page(struct request *req, struct reply *reply, struct page page, json_t *items);
+int reply_empty(struct reply *reply);
+/* Asks for another pass when something watched changes, or at the deadline. */
+int reply_later(struct reply *reply, int64_t deadline);
+void reply_problem(struct request *req, const struct error *err, struct reply *reply);
+
+#define TYPE_TEXT "text/plain; charset=utf-8"
+#define TYPE_JSON "application/json"

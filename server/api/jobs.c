@@ -1,0 +1,52 @@
+/* A job and its logs. */
+#include <inttypes.h>
+
+#include "common/base/units.h"
+#include "server/api/api.h"
+#include "server/api/views.h"
+#include "server/service/logs.h"
+
+int api_job_get(struct request *req, struct reply *reply, struct error *err)
+{
+	struct job job;
+	json_t *view;
+
+	if (job_find(req->db, req->id, &job, err) < 0)
+		return -1;
+	view = job_view(&(struct explainer){ req->db }, &job, err);
+	return view ? reply_json(req, reply, 200, view) : -1;
+}
+
+static int read_log_query(struct request *req, struct log_reader *reader, struct error *err)
+{
+	const char *stream = pairs_get(req->query, "stream");
+
+	*reader = (struct log_reader){ .job = req->id,
+				       .stream = stream ? stream : STREAM_MAIN,
+				       .step = pairs_get(req->query, "step"),
+				       .length = INT64_MAX };
+	if (query_int(req, "attempt", 1, INT32_MAX, &reader->attempt, err) < 0 ||
+	    query_int(req, "offset", -INT64_MAX, INT64_MAX, &reader->offset, err) < 0 ||
+	    query_int(req, "length", 0, INT64_MAX, &reader->length, err) < 0)
+		return -1;
+	return query_bool(req, "follow", &reader->follow, err);
+}
+
+int api_job_log(struct request *req, struct reply *reply, struct error *err)
+{
+	struct log_reader *reader = req->state;
+	int progress;
+
+	if (!reader && read_log_query(req, reader = req->state = NEW(&req->arena, struct log_reader), err) < 0)
+		return -1;
+	watch_add(&req->watch, TOPIC_JOB, req->id);
+	progress = log_read(req->db, reader, &reply->body, err);
+	if (progress < 0)
+		return -1;
+	if (!reply->status) {
+		reply_as(req, reply, 200, TYPE_TEXT);
+		reply_header(req, reply, "Kiln-Log-Offset", arena_format(&req->arena, "%" PRId64, reader->start));
+		reply_header(req, reply, "Kiln-Log-Size", arena_format(&req->arena, "%" PRId64, reader->size));
+	}
+	return progress == LOG_END ? 0 : reply_later(reply, progress == LOG_WAITING ? clock_ms() + HOUR : 0);
+}

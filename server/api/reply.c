@@ -1,0 +1,73 @@
+/* Writing replies, and errors as RFC 9457 problems. */
+#include "common/base/program.h"
+#include "server/api/api.h"
+
+void reply_header(struct request *req, struct reply *reply, const char *name, const char *value)
+{
+	pairs_set(&req->arena, &reply->headers, name, arena_text(&req->arena, value));
+}
+
+int reply_as(struct request *req, struct reply *reply, int status, const char *type)
+{
+	reply->status = status;
+	reply_header(req, reply, "Content-Type", type);
+	reply_header(req, reply, "Cache-Control", "no-store");
+	return 0;
+}
+
+int reply_json(struct request *req, struct reply *reply, int status, json_t *value)
+{
+	json_print(&reply->body, value);
+	buf_add_char(&reply->body, '\n');
+	json_decref(value);
+	return reply_as(req, reply, status, TYPE_JSON);
+}
+
+int reply_page(struct request *req, struct reply *reply, struct page page, json_t *items)
+{
+	size_t count = json_array_size(items);
+	json_t *next = json_null();
+
+	if (count == (size_t)page.limit) {
+		json_array_remove(items, count - 1);
+		next = json_sprintf("%lld", (long long)json_get_int(json_array_get(items, count - 2), "id"));
+	}
+	return reply_json(req, reply, 200, json_pack("{s:o, s:o}", "items", items, "next", next));
+}
+
+int reply_empty(struct reply *reply)
+{
+	reply->status = 204;
+	return 0;
+}
+
+int reply_later(struct reply *reply, int64_t deadline)
+{
+	reply->again = true;
+	reply->wait_until = deadline;
+	return 0;
+}
+
+void reply_problem(struct request *req, const struct error *err, struct reply *reply)
+{
+	int status = error_http_status(err->code);
+	const char *detail = err->text;
+	json_t *problem;
+
+	if (err->code == ERR_INTERNAL) {
+		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "", err->text);
+		detail = "the server failed; its log has the cause";
+	}
+	problem = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title",
+			    error_http_title(err->code), "status", status, "detail", json_text(detail));
+	if (err->line)
+		json_object_set_new(problem, "line", json_integer(err->line));
+	reply_json(req, reply, status, problem);
+	reply_header(req, reply, "Content-Type", "application/problem+json");
+	if (err->code == ERR_UNAUTHENTICATED)
+		reply_header(req, reply, "WWW-Authenticate", "Bearer");
+	if (err->code == ERR_METHOD)
+		reply_header(req, reply, "Allow", req->allowed);
+	if (status == 503)
+		reply_header(req, reply, "Retry-After", "1");
+}

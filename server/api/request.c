@@ -1,0 +1,60 @@
+/* Reading a request's arguments and body. */
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/api/api.h"
+
+#define WAIT_MAX HOUR
+#define PAGE_DEFAULT 100
+#define PAGE_MAX 1000
+
+int query_int(const struct request *req, const char *name, int64_t min, int64_t max, int64_t *value,
+	      struct error *err)
+{
+	const char *text = pairs_get(req->query, name);
+
+	if (!text)
+		return 0;
+	if (!text_to_int(text, value))
+		return fail(err, ERR_INVALID, "%s: '%.40s' is not a whole number", name, text);
+	if (*value < min || *value > max)
+		return fail(err, ERR_INVALID, "%s: the %s is %" PRId64, name, *value < min ? "least" : "limit", *value < min ? min : max);
+	return 0;
+}
+
+int query_bool(const struct request *req, const char *name, bool *value, struct error *err)
+{
+	const char *text = pairs_get(req->query, name);
+
+	if (text && !text_to_bool(*text ? text : "1", value))
+		return fail(err, ERR_INVALID, "%s: expected 1 or 0, not '%.40s'", name, text);
+	return 0;
+}
+
+int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline, struct error *err)
+{
+	const char *text = pairs_get(req->query, "wait");
+	int64_t wait = fallback;
+
+	if (text && duration_parse(text, &wait, err) < 0)
+		return fail_within(err, "%s", "wait");
+	*deadline = req->arrived_ms + MIN(wait, WAIT_MAX);
+	return 0;
+}
+
+int query_page(const struct request *req, struct page *page, struct error *err)
+{
+	*page = (struct page){ .limit = PAGE_DEFAULT };
+	if (query_int(req, "limit", 1, INT64_MAX, &page->limit, err) < 0 ||
+	    query_int(req, "cursor", 1, INT64_MAX, &page->cursor, err) < 0)
+		return -1;
+	page->limit = MIN(page->limit, PAGE_MAX) + 1;
+	return 0;
+}
+
+int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,
+		void *out, struct error *err)
+{
+	return fields_parse(db_arena(req->db), utf8_skip_bom(req->body), fields, unknown, out, err);
+}

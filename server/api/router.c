@@ -1,0 +1,145 @@
+/* From a request to its handler: the path, the query's names, and the caller's right. */
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/api/api.h"
+#include "server/config.h"
+#include "server/service/people.h"
+
+/* How stale the check of a token may be, for a request that lasts. */
+#define AUTHORIZED_FOR SECOND
+
+static bool match_path(struct request *req, const char *pattern)
+{
+	const char *path = req->path;
+
+	while (*pattern) {
+		size_t size = text_after(pattern, "{path}") ? strlen(path) : strcspn(path, "/");
+
+		if (*pattern != '{') {
+			if (*pattern++ != *path++)
+				return false;
+			continue;
+		}
+		if (!size)
+			return false;
+		if (!text_after(pattern, "{id}"))
+			req->name = arena_bytes(&req->arena, path, size);
+		else if (!is_digit(*path) || !text_to_int(arena_bytes(&req->arena, path, size), &req->id))
+			return false;
+		pattern = strchr(pattern, '}') + 1;
+		path += size;
+	}
+	return !*path;
+}
+
+static bool takes_argument(struct texts names, const char *name)
+{
+	EACH(known, names)
+		if (text_ends_with(*known, ".") ? text_after(name, *known) != NULL : text_equal(name, *known))
+			return true;
+	return false;
+}
+
+static bool is_utf8(const char *text)
+{
+	return utf8_valid_prefix(text, strlen(text)) == strlen(text);
+}
+
+static int check_query(struct request *req, struct error *err)
+{
+	struct texts names = text_split(&req->arena, req->route->query ? req->route->query : "", " ");
+
+	EACH(argument, req->query) {
+		if (!is_utf8(argument->name) || !is_utf8(argument->value))
+			return fail(err, ERR_INVALID, "the query argument '%.60s' is not UTF-8", argument->name);
+		if (!takes_argument(names, argument->name))
+			return fail(err, ERR_INVALID, "unknown query argument '%.60s'; this route takes %s",
+				    argument->name, names.count ? text_join(&req->arena, names, ", ") : "none");
+		if (pairs_get(req->query, argument->name) != argument->value)
+			return fail(err, ERR_INVALID, "the query gives '%.60s' twice", argument->name);
+	}
+	return 0;
+}
+
+static int find_route(struct request *req, struct error *err)
+{
+	const char *method = text_equal(req->method, "HEAD") ? "GET" : req->method;
+	struct texts others = { 0 };
+
+	for (const struct route *route = routes; route->method; route++) {
+		if (!match_path(req, route->path))
+			continue;
+		if (text_equal(route->method, method)) {
+			req->route = route;
+			req->body_limit = route->body_limit == JOB_FILE_LIMIT ? config.jobfile.size : route->body_limit;
+			if (!is_utf8(req->path))
+				return fail(err, ERR_INVALID, "the path is not UTF-8");
+			/* Browsers and probes add arguments of their own to open routes. */
+			return route->permission == ANYONE ? 0 : check_query(req, err);
+		}
+		*PUSH(&req->arena, &others) = route->method;
+	}
+	if (!others.count)
+		return fail(err, ERR_NOT_FOUND, "there is no route %.200s", req->path);
+	req->allowed = text_join(&req->arena, others, ", ");
+	return fail(err, ERR_METHOD, "%.200s takes %s, not %.20s", req->path, req->allowed, req->method);
+}
+
+static int check_role(enum permission permission, enum role role, struct error *err)
+{
+	static const struct {
+		unsigned roles;
+		const char *needed;
+	} rules[] = {
+		[NOBODY] = { 0, "a permission that nobody has" },
+		[READERS] = { 1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN, "a person's token" },
+		[USERS] = { 1 << ROLE_USER | 1 << ROLE_ADMIN, "a user's or an admin's token" },
+		[ADMINS] = { 1 << ROLE_ADMIN, "an admin's token" },
+		[AGENTS] = { 1 << ROLE_AGENT, "an agent's token" },
+	};
+
+	if (rules[permission].roles & 1U << role)
+		return 0;
+	return fail(err, ERR_FORBIDDEN, "this needs %s, and the token's role is %s", rules[permission].needed, role_names[role]);
+}
+
+static int authorize(struct request *req, struct error *err)
+{
+	static const char scheme[] = "Bearer ";
+	const char *header;
+	struct actor actor;
+
+	if (req->route->permission == ANYONE || (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR))
+		return 0;
+	header = request_header(req, "Authorization");
+	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+		return fail(err, ERR_UNAUTHENTICATED, "send a token, as 'Authorization: Bearer TOKEN'");
+	if (authenticate(req->db, text_trim(arena_text(db_arena(req->db), header + strlen(scheme))), &actor, err) < 0 ||
+	    check_role(req->route->permission, actor.role, err) < 0)
+		return -1;
+	if (!req->actor) {
+		req->actor = NEW(&req->arena, struct actor);
+		*req->actor = (struct actor){ actor.user, arena_text(&req->arena, actor.name) };
+	}
+	req->actor->role = actor.role;
+	req->authorized_ms = clock_ms();
+	return 0;
+}
+
+static int handle(struct request *req, struct reply *reply, struct error *err)
+{
+	bool streaming = reply->status;
+
+	if (authorize(req, err) == 0 && req->route->handle(req, reply, err) == 0)
+		return 0;
+	/* A follower outlasts a restart of the database. */
+	if (!streaming || err->code != ERR_UNAVAILABLE)
+		return -1;
+	buf_clear(&reply->body);
+	req->watch.count = 0;
+	return reply_later(reply, clock_ms() + SECOND);
+}
+
+const struct http_app api_app = { find_route, authorize, handle, reply_problem };

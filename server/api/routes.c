@@ -1,0 +1,41 @@
+/* Every route. api-spec/ describes each, and a test holds the two together. */
+#include "common/protocol/messages.h"
+#include "server/api/api.h"
+
+#define V1 API_PREFIX
+#define PAGED "limit cursor"
+#define SMALL (16 * KIB)
+
+/* clang-format off */
+const struct route routes[] = {
+	{ "POST",   V1 "/runs",               USERS,   api_runs_create, "param. dry_run", JOB_FILE_LIMIT },
+	{ "GET",    V1 "/runs",               READERS, api_runs_list, PAGED },
+	{ "GET",    V1 "/runs/{id}",          READERS, api_run_get, "wait" },
+	{ "GET",    V1 "/runs/{id}/jobs",     READERS, api_run_jobs, PAGED },
+	{ "POST",   V1 "/runs/{id}/cancel",   USERS,   api_run_cancel, "force", SMALL },
+	{ "GET",    V1 "/runs/{id}/summary",  READERS, api_run_summary },
+	{ "POST",   V1 "/gate",               USERS,   api_gate, "param. dry_run wait", JOB_FILE_LIMIT },
+	{ "GET",    V1 "/jobs/{id}",          READERS, api_job_get },
+	{ "GET",    V1 "/jobs/{id}/log",      READERS, api_job_log, "stream step attempt offset length follow" },
+	{ "GET",    V1 "/events",             READERS, api_events },
+	{ "GET",    V1 "/workers",            READERS, api_workers_list, PAGED },
+	{ "DELETE", V1 "/workers/{name}",     ADMINS,  api_worker_delete },
+
+	{ "GET",    V1 "/me",                 READERS, api_me },
+	{ "POST",   V1 "/users",              ADMINS,  api_users_create, NULL, SMALL },
+	{ "POST",   V1 "/tokens",             READERS, api_tokens_create, NULL, SMALL },
+	{ "DELETE", V1 "/tokens/{id}",        READERS, api_token_delete },
+
+	{ "POST",   V1 "/agent/register",             AGENTS, api_agent_register, NULL, MIB },
+	{ "POST",   V1 "/agent/poll",                 AGENTS, api_agent_poll, NULL, MIB },
+	{ "POST",   V1 "/agent/attempts/{id}/accept", AGENTS, api_agent_accept },
+	{ "POST",   V1 "/agent/attempts/{id}/report", AGENTS, api_agent_report, NULL, REPORT_SIZE_MAX },
+	{ "POST",   V1 "/agent/leave",                AGENTS, api_agent_leave },
+
+	{ "GET",    V1 "/openapi.json",       ANYONE,  api_openapi },
+	{ "GET",    "/healthz",               ANYONE,  api_health },
+	{ "GET",    "/",                      ANYONE,  api_dashboard },
+	{ "GET",    "/assets/{name}",         ANYONE,  api_dashboard },
+	{ 0 },
+};
+/* clang-format on */

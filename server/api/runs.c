@@ -1,0 +1,71 @@
+/* Reading and cancelling runs. */
+#include "common/base/units.h"
+#include "server/api/api.h"
+#include "server/api/views.h"
+#include "server/service/cancel.h"
+#include "server/service/summary.h"
+
+int api_runs_list(struct request *req, struct reply *reply, struct error *err)
+{
+	struct explainer explainer = { req->db };
+	json_auto_t *items = json_array();
+	struct runs runs = { 0 };
+	struct page page;
+
+	if (query_page(req, &page, err) < 0 || runs_list(req->db, page, &runs, err) < 0)
+		return -1;
+	EACH(run, runs)
+		if (json_array_append_new(items, run_view(&explainer, run, err)) < 0)
+			return -1;
+	return reply_page(req, reply, page, json_incref(items));
+}
+
+int api_run_get(struct request *req, struct reply *reply, struct error *err)
+{
+	struct run run;
+	int64_t deadline;
+	json_t *view;
+
+	watch_add(&req->watch, TOPIC_RUN_DONE, req->id);
+	if (query_deadline(req, 0, &deadline, err) < 0 || run_find(req->db, req->id, &run, err) < 0)
+		return -1;
+	if (run.state != STATE_DONE && clock_ms() < deadline)
+		return reply_later(reply, deadline);
+	view = run_view_whole(req->db, &run, err);
+	return view ? reply_json(req, reply, 200, view) : -1;
+}
+
+int api_run_jobs(struct request *req, struct reply *reply, struct error *err)
+{
+	struct jobs jobs = { 0 };
+	struct page page;
+	struct run run;
+	json_t *items;
+
+	if (query_page(req, &page, err) < 0 || run_find(req->db, req->id, &run, err) < 0 ||
+	    jobs_list(req->db, req->id, page, &jobs, err) < 0)
+		return -1;
+	items = jobs_view(&(struct explainer){ req->db }, jobs, err);
+	return items ? reply_page(req, reply, page, items) : -1;
+}
+
+static const struct field cancel_fields[] = {
+	FIELD_TEXT(struct cancel, reason, .max = 500),
+	FIELD_END,
+};
+
+int api_run_cancel(struct request *req, struct reply *reply, struct error *err)
+{
+	struct cancel cancel = { .run = req->id, .actor = req->actor };
+
+	if (body_decode(req, cancel_fields, UNKNOWN_REFUSED, &cancel, err) < 0 ||
+	    query_bool(req, "force", &cancel.force, err) < 0 || run_cancel(req->db, &cancel, err) < 0)
+		return -1;
+	return api_run_get(req, reply, err);
+}
+
+int api_run_summary(struct request *req, struct reply *reply, struct error *err)
+{
+	reply_as(req, reply, 200, TYPE_TEXT);
+	return run_summary(req->db, req->id, &reply->body, err);
+}

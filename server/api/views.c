@@ -1,0 +1,138 @@
+#include "server/api/views.h"
+
+#include "server/service/steps.h"
+
+#define JOBS_IN_RUN 500
+
+static const struct field run_fields[] = {
+	FIELD_INT(struct run, id, .nullable = true),
+	FIELD_TEXT(struct run, name),
+	FIELD_TEXT(struct run, user),
+	FIELD_ENUM(struct run, state, state_names),
+	FIELD_ENUM(struct run, verdict, verdict_names),
+	FIELD_TEXT(struct run, reason),
+	FIELD_PAIRS(struct run, params),
+	FIELD_TIME(struct run, created_at),
+	FIELD_TIME(struct run, started_at),
+	FIELD_TIME(struct run, finished_at),
+	FIELD_END,
+};
+
+static const struct field job_fields[] = {
+	FIELD_INT(struct job, id, .nullable = true),
+	FIELD_INT(struct job, run, .nullable = true),
+	FIELD_TEXT(struct job, name),
+	FIELD_PAIRS(struct job, matrix),
+	FIELD_INT(struct job, repeat),
+	FIELD_ENUM(struct job, state, state_names),
+	FIELD_ENUM(struct job, verdict, verdict_names),
+	FIELD_TEXT(struct job, reason),
+	FIELD_TEXT(struct job, worker),
+	FIELD_INT(struct job, attempt),
+	FIELD_TIME(struct job, started_at),
+	FIELD_TIME(struct job, finished_at),
+	FIELD_END,
+};
+
+static const struct field step_fields[] = {
+	FIELD_TEXT(struct step, name),
+	FIELD_TIME(struct step, started_at),
+	FIELD_TIME(struct step, finished_at),
+	FIELD_END,
+};
+
+static const struct field step_status_fields[] = {
+	FIELD_ENUM(struct step_status, state, state_names),
+	FIELD_ENUM(struct step_status, verdict, verdict_names),
+	FIELD_TEXT(struct step_status, reason),
+	FIELD_INT(struct step_status, exit_code, .nullable = true, .none = NO_EXIT_CODE),
+	FIELD_END,
+};
+
+static json_t *step_view(const struct step *step)
+{
+	json_t *view = fields_encode(step_fields, step);
+
+	json_object_update_new(view, fields_encode(step_status_fields, &step->status));
+	json_object_update_new(view, json_pack("{s:b, s:n}", "reused", false, "batch_id"));
+	return view;
+}
+
+json_t *job_view(struct explainer *explainer, struct job *job, struct error *err)
+{
+	struct steps steps = job_steps(db_arena(explainer->db), job);
+	json_t *view, *streams, *step_views;
+
+	if (job_explain(explainer, job, err) < 0)
+		return NULL;
+	streams = json_array();
+	EACH(stream, job->status.streams)
+		json_array_append_new(streams, json_text(stream->name));
+	step_views = json_array();
+	EACH(step, steps)
+		json_array_append_new(step_views, step_view(step));
+	view = fields_encode(job_fields, job);
+	json_object_update_new(view, json_pack("{s:[], s:{}, s:o, s:[], s:o}", "devices", "sources",
+					       "streams", streams, "diagnoses", "steps", step_views));
+	return view;
+}
+
+json_t *jobs_view(struct explainer *explainer, struct jobs jobs, struct error *err)
+{
+	json_auto_t *views = json_array();
+
+	EACH(job, jobs)
+		if (json_array_append_new(views, job_view(explainer, job, err)) < 0)
+			return NULL;
+	return json_incref(views);
+}
+
+static json_t *run_as_it_is(const struct run *run)
+{
+	json_t *view = fields_encode(run_fields, run);
+
+	json_object_set_new(view, "counts", fields_encode_sparse(counts_fields, &run->counts));
+	return view;
+}
+
+json_t *run_view(struct explainer *explainer, struct run *run, struct error *err)
+{
+	return run_explain(explainer, run, err) < 0 ? NULL : run_as_it_is(run);
+}
+
+static json_t *with_jobs(json_t *run, struct explainer *explainer, struct jobs jobs, struct error *err)
+{
+	if (run && json_object_set_new(run, "jobs", jobs_view(explainer, jobs, err)) == 0)
+		return run;
+	json_decref(run);
+	return NULL;
+}
+
+json_t *run_view_whole(struct db *db, struct run *run, struct error *err)
+{
+	struct explainer explainer = { db };
+	struct jobs jobs = { 0 };
+
+	if (jobs_list(db, run->id, (struct page){ 0, JOBS_IN_RUN }, &jobs, err) < 0)
+		return NULL;
+	return with_jobs(run_view(&explainer, run, err), &explainer, jobs, err);
+}
+
+json_t *spec_view(struct db *db, const struct run_spec *spec, const char *user, struct error *err)
+{
+	struct run run = { .counts.queued = (int64_t)spec->jobs.count, .user = user, .name = spec->name, .params = spec->params };
+	struct explainer explainer = { db };
+	struct arena *arena = db_arena(db);
+	struct jobs jobs = { 0 };
+
+	for (size_t i = 0; i < MIN(spec->jobs.count, JOBS_IN_RUN); i++) {
+		const struct job_spec *each = &spec->jobs.items[i];
+		struct job *job = PUSH(arena, &jobs);
+
+		*job = (struct job){ .name = each->name, .repeat = 1, .demand = each->demand };
+		EACH(step, each->plan.steps)
+			*PUSH(arena, &job->step_names) = step->name;
+	}
+	run.reason = demand_explain(&explainer, &spec->jobs.items->demand, err);
+	return run.reason ? with_jobs(run_as_it_is(&run), &explainer, jobs, err) : NULL;
+}

@@ -1,0 +1,39 @@
+#include "server/local_agent.h"
+
+#include <signal.h>
+
+#include "common/base/file.h"
+#include "common/base/spawn.h"
+#include "common/base/text.h"
+#include "server/config.h"
+#include "server/service/bootstrap.h"
+
+/* Its jobs inherit this, so it must not lead them to the database. */
+static const char *const *agent_environment(struct arena *arena)
+{
+	struct pairs variables = environment_copy(arena);
+
+	options_hide(arena, server_usage.settings, &variables);
+	EACH(variable, variables)
+		if (text_after(variable->name, "PG") && !text_after(variable->name, "PGI"))
+			variable->value = NULL;
+	return environment_block(arena, variables);
+}
+
+pid_t local_agent_start(const char *data, const char *url, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	const char *const argv[] = {
+		program_beside(&arena, "kiln-agent", err),
+		arena_format(&arena, "--server=%s", url),
+		arena_format(&arena, "--token-file=%s/" AGENT_TOKEN_FILE, data),
+		arena_format(&arena, "--data=%s/agent", data),
+		config.stop_jobs ? "--stop-jobs" : NULL,
+		NULL,
+	};
+
+	if (!argv[0])
+		return -1;
+	/* In its own session, so that Ctrl-C reaches only the server, which ends things in order. */
+	return spawn(&(struct spawn){ argv, agent_environment(&arena), .new_session = true, .parent_death_signal = SIGTERM }, err);
+}

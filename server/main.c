@@ -1,0 +1,146 @@
+/* kiln-server: starts the parts in order, and stops them in reverse. */
+#include <sys/wait.h>
+
+#include "common/base/file.h"
+#include "common/base/program.h"
+#include "common/base/spawn.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/api/api.h"
+#include "server/config.h"
+#include "server/db/private.h"
+#include "server/local_agent.h"
+#include "server/service/bootstrap.h"
+#include "server/tasks/tasks.h"
+
+/* Holds the address while the server is up, for scripts that start it on port 0. */
+#define URL_FILE "server.url"
+#define REVIVE_EVERY (5 * SECOND)
+
+struct server {
+	struct arena arena;
+	const char *data;
+	int data_fd;
+	struct listener listener;
+	struct private_db pg;
+	struct task task;
+	LIST_OF(pthread_t) threads;
+	pid_t agent;
+	int64_t agent_due;
+};
+
+static int open_folder(struct server *server, struct error *err)
+{
+	server->data = dir_ensure(&server->arena, config.data, 0700, err);
+	if (!server->data)
+		return -1;
+	server->data_fd = file_open(AT_FDCWD, server->data, O_RDONLY | O_DIRECTORY, 0, err);
+	if (server->data_fd < 0)
+		return -1;
+	if (file_lock(server->data_fd, "server.lock", err) < 0)
+		return err->code == ERR_CONFLICT ? fail(err, ERR_CONFLICT, "another server is using %s", server->data) : -1;
+	unlinkat(server->data_fd, URL_FILE, 0);
+	return 0;
+}
+
+static int prepare_database(struct server *server, struct error *err)
+{
+	AUTO(db_free) struct db *db = db_new(server->task.conninfo);
+
+	return bootstrap(db, server->data_fd, err);
+}
+
+static void start_tasks(struct server *server)
+{
+	*PUSH(&server->arena, &server->threads) = thread_start(task_expire, &server->task);
+	if (!config.database)
+		return;
+	*PUSH(&server->arena, &server->threads) = thread_start(task_send_hints, &server->task);
+	*PUSH(&server->arena, &server->threads) = thread_start(task_hear_hints, &server->task);
+}
+
+static void tend_children(struct server *server)
+{
+	struct error err;
+
+	if (!config.database && private_db_revive(&server->pg, &err) < 0)
+		log_warning("%s", err.text);
+	if (server->agent > 0 && waitpid(server->agent, NULL, WNOHANG) > 0) {
+		log_warning("the local agent has ended, and will be started again");
+		server->agent = 0;
+	}
+	if (!config.local_agent || server->agent > 0 || clock_ms() < server->agent_due)
+		return;
+	server->agent_due = clock_ms() + REVIVE_EVERY;
+	server->agent = local_agent_start(server->data, server->listener.url, &err);
+	if (server->agent < 0)
+		log_warning("the local agent: %s", err.text);
+}
+
+static void serve_until_signalled(struct server *server, const sigset_t *signals)
+{
+	const struct timespec pause = { REVIVE_EVERY / SECOND };
+	int received;
+
+	do {
+		tend_children(server);
+		received = sigtimedwait(signals, NULL, &pause);
+	} while (received < 0 || received == SIGCHLD);
+	log_info("stopping");
+	if (server->agent > 0 && kill(server->agent, SIGTERM) == 0)
+		spawn_wait(server->agent);
+}
+
+static int serve(struct server *server, const sigset_t *signals, struct error *err)
+{
+	const char *url = server->listener.url;
+	int result;
+
+	if (prepare_database(server, err) < 0)
+		return -1;
+	topics_start();
+	if (http_start(&api_app, &server->listener, server->task.conninfo, (size_t)config.threads, err) < 0)
+		return -1;
+	server->task.stop = latch_new();
+	start_tasks(server);
+	result = file_replace(server->data_fd, URL_FILE, text_bytes(arena_format(&server->arena, "%s\n", url)), MAY_VANISH, err);
+	if (result == 0) {
+		log_info("serving %s%s", url, server->listener.loopback ? "" : " without TLS: tokens cross the network in clear");
+		serve_until_signalled(server, signals);
+	}
+	unlinkat(server->data_fd, URL_FILE, 0);
+	latch_set(server->task.stop);
+	http_stop();
+	EACH(thread, server->threads)
+		pthread_join(*thread, NULL);
+	return result;
+}
+
+static int run(struct server *server, struct error *err)
+{
+	sigset_t signals = program_block_signals();
+	int result;
+
+	if (open_folder(server, err) < 0 || http_listen(&server->arena, config.listen, &server->listener, err) < 0)
+		return -1;
+	if (!config.database && private_db_start(&server->pg, server->data, config.pg_bin, err) < 0)
+		return -1;
+	server->task.conninfo = config.database ? config.database : server->pg.conninfo;
+	result = serve(server, &signals, err);
+	if (!config.database)
+		private_db_stop(&server->pg);
+	return result;
+}
+
+int main(int argc, char **argv)
+{
+	static struct server server;
+	struct error err;
+	int parsed;
+
+	program_init("kiln-server");
+	parsed = options_parse(&server.arena, &server_usage, argv + 1, &config, NULL, &err);
+	if (parsed)
+		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
+	return run(&server, &err) < 0 ? program_fail(1, "%s", err.text) : 0;
+}

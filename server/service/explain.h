@@ -1,0 +1,19 @@
+/* Why a job or a run waits. That depends on the workers of the moment, so it is never stored. */
+#pragma once
+
+#include "server/store/job.h"
+#include "server/store/worker.h"
+
+/* Reads the workers once, when first needed. Zero all but `db`. */
+struct explainer {
+	struct db *db;
+	bool loaded;
+	struct workers workers;
+};
+
+/* Each sets `reason`, unless it is done. */
+int job_explain(struct explainer *explainer, struct job *job, struct error *err);
+int run_explain(struct explainer *explainer, struct run *run, struct error *err);
+/* Why a job with this demand would wait. */
+const char *demand_explain(struct explainer *explainer, const struct demand *demand,
+			   struct error *err);

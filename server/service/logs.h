@@ -1,0 +1,30 @@
+/* Reading a log, a window at a time. */
+#pragma once
+
+#include "server/store/log.h"
+
+struct log_reader {
+	int64_t job;
+	int64_t attempt; /* 0 is the latest */
+	const char *stream;
+	const char *step; /* only that step's own output; offsets then count within it */
+	int64_t offset;   /* below 0 counts from the end */
+	int64_t length;   /* the most bytes still to be read */
+	bool follow;
+
+	/* Set by the first read. */
+	bool opened;
+	bool roving; /* it follows the job into its next attempt */
+	int64_t start, size;
+};
+
+enum log_progress {
+	LOG_MORE,    /* read again */
+	LOG_WAITING, /* read again once the job has changed */
+	LOG_END,
+};
+
+/* Appends the next bytes. Returns an enum log_progress, or -1. */
+int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);
+/* Appends all that is left. For a reader whose `length` is small. */
+int log_read_all(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);

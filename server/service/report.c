@@ -1,0 +1,125 @@
+#include "server/service/report.h"
+
+#include <inttypes.h>
+
+#include "common/protocol/chunk.h"
+#include "server/service/transition.h"
+#include "server/store/log.h"
+
+struct intake {
+	int64_t worker;
+	int64_t id;
+	const struct report *report;
+	struct attempt_status status;
+	struct attempt attempt;
+	struct receipt *receipt;
+};
+
+static int store_chunks(struct db *db, struct intake *intake, struct error *err)
+{
+	struct stream_sizes *sizes = &intake->receipt->streams;
+
+	EACH(chunk, intake->report->chunks) {
+		struct stream_size *stored = stream_sizes_find(*sizes, chunk->stream);
+
+		if (chunk->offset != (stored ? stored->size : 0))
+			continue;
+		if (log_append(db, intake->id, chunk, err) < 0)
+			return -1;
+		if (!stored) {
+			stored = PUSH(db_arena(db), sizes);
+			stored->name = chunk->stream;
+		}
+		stored->size += chunk->size;
+	}
+	return 0;
+}
+
+static bool has_whole_logs(const struct intake *intake)
+{
+	EACH(stream, intake->status.streams) {
+		const struct stream_size *stored = stream_sizes_find(intake->receipt->streams, stream->name);
+
+		if ((stored ? stored->size : 0) < stream->size)
+			return false;
+	}
+	return true;
+}
+
+static bool passed_every_step(const struct attempt_status *status, const struct job *job)
+{
+	EACH(step, status->steps)
+		if (step->verdict != VERDICT_PASSED)
+			return false;
+	return status->steps.count == job->step_names.count;
+}
+
+static int finish(struct db *db, struct intake *intake, struct error *err)
+{
+	struct attempt *attempt = &intake->attempt;
+	enum verdict verdict = intake->status.verdict;
+	const char *reason = intake->status.reason;
+	struct job job;
+
+	intake->receipt->finished = true;
+	if (attempt->state == ATTEMPT_ABANDONED)
+		return attempt_release(db, attempt, err);
+	if (job_find(db, attempt->job, &job, err) < 0)
+		return -1;
+	if (verdict == VERDICT_SKIPPED || (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &job))) {
+		verdict = VERDICT_ERROR;
+		reason = "the worker's verdict does not agree with its steps";
+	}
+	if (verdict != VERDICT_PASSED && !reason)
+		reason = "the worker gave no reason";
+	return attempt_end(db, attempt, ATTEMPT_DONE, verdict, reason, err);
+}
+
+static int store_status(struct db *db, const struct intake *intake, struct error *err)
+{
+	int saved;
+
+	if (!intake->report->status || intake->attempt.state != ATTEMPT_RUNNING)
+		return 0;
+	saved = attempt_save_status(db, intake->id, intake->status.revision, intake->report->status, err);
+	if (saved > 0)
+		db_announce(db, TOPIC_RUN, intake->attempt.run);
+	return saved;
+}
+
+static int take_in(struct db *db, void *context, struct error *err)
+{
+	struct intake *intake = context;
+	struct attempt *attempt = &intake->attempt;
+	bool last = intake->status.verdict != VERDICT_NONE;
+	int found = (last ? attempt_seize : attempt_lock)(db, intake->id, attempt, err);
+
+	*intake->receipt = (struct receipt){ 0 };
+	if (found < 0)
+		return -1;
+	if (!found || attempt->worker_id != intake->worker || attempt->state == ATTEMPT_OFFERED)
+		return fail(err, ERR_NOT_FOUND, "this worker runs no attempt %" PRId64, intake->id);
+	if (attempt->state == ATTEMPT_DONE) {
+		intake->receipt->finished = true;
+		return 0;
+	}
+	if (log_sizes(db, intake->id, &intake->receipt->streams, err) < 0 ||
+	    store_chunks(db, intake, err) < 0 || store_status(db, intake, err) < 0)
+		return -1;
+	db_announce(db, TOPIC_JOB, attempt->job);
+	return last && has_whole_logs(intake) ? finish(db, intake, err) : 0;
+}
+
+int report_apply(struct db *db, const struct worker *worker, int64_t attempt,
+		 const struct report *report, struct receipt *receipt, struct error *err)
+{
+	struct intake intake = { worker->id, attempt, report, .receipt = receipt };
+
+	EACH(chunk, report->chunks)
+		if (chunk_check(chunk, err) < 0)
+			return -1;
+	if (report->status && fields_decode(db_arena(db), report->status, attempt_status_fields,
+					    UNKNOWN_IGNORED, &intake.status, err) < 0)
+		return fail_within(err, "%s", "status");
+	return db_transaction(db, take_in, &intake, err);
+}

@@ -1,0 +1,20 @@
+/* Workers joining, leaving, and being heard from. */
+#pragma once
+
+#include "server/store/worker.h"
+
+/* The longest that a poll is held. */
+int64_t poll_hold_ms(void);
+/* Whether a worker that has said nothing for so long counts as silent. */
+bool is_silence(int64_t silent_ms);
+
+/* Starts a new session, and settles each attempt that the worker turns out not to hold. */
+int worker_join(struct db *db, const struct hello *hello, struct error *err);
+int worker_leave(struct db *db, const struct worker *worker, struct error *err);
+/* ERR_CONFLICT when it is no worker's current session. */
+int worker_of_session(struct db *db, const char *session, struct worker *worker, struct error *err);
+/* Removes one that is offline. Its attempts count as dead. */
+int worker_forget(struct db *db, const char *name, struct error *err);
+
+/* Like workers_list(), with `online` set. */
+int roster_list(struct db *db, struct page page, struct workers *workers, struct error *err);

@@ -1,0 +1,110 @@
+#include "server/service/summary.h"
+
+#include <inttypes.h>
+
+#include "common/base/terminal.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/service/explain.h"
+#include "server/service/logs.h"
+#include "server/service/steps.h"
+
+#define JOBS_SHOWN 10
+#define TAIL_BYTES (8 * KIB)
+#define TAIL_LINES 20
+
+static const char *standing(enum state state, enum verdict verdict)
+{
+	return state == STATE_DONE ? verdict_names[verdict] : state_names[state];
+}
+
+static void add_reason(struct buf *out, const char *reason)
+{
+	if (reason) {
+		buf_add_text(out, ": ");
+		terminal_add_line(out, text_bytes(reason));
+	}
+	buf_add_char(out, '\n');
+}
+
+void run_headline(const struct run *run, struct buf *out)
+{
+	buf_format(out, "Run %" PRId64 " (%s) %s", run->id, run->name, standing(run->state, run->verdict));
+	if (run->finished_at)
+		buf_format(out, " after %s", duration_label((run->finished_at - run->created_at) / 1000).text);
+	add_reason(out, run->reason);
+}
+
+static void add_counts(const struct counts *counts, struct buf *out)
+{
+	json_auto_t *nonzero = fields_encode_sparse(counts_fields, counts);
+	const char *name, *separator = ":";
+	json_t *count;
+
+	buf_format(out, "%" PRId64 " jobs", counts_total(counts));
+	json_object_foreach(nonzero, name, count) {
+		buf_format(out, "%s %lld %s", separator, json_integer_value(count), name);
+		separator = ",";
+	}
+	buf_add_char(out, '\n');
+}
+
+/* The margin keeps a CI system from taking a job's output for a command of its own. */
+static int add_tail(struct db *db, const struct job *job, const char *step, struct buf *out, struct error *err)
+{
+	struct log_reader reader = { job->id, job->attempt, STREAM_MAIN, step, -TAIL_BYTES, TAIL_BYTES };
+	AUTO(buf_clear) struct buf tail = { 0 };
+	struct texts lines;
+
+	if (log_read_all(db, &reader, &tail, err) < 0)
+		return -1;
+	lines = terminal_lines(db_arena(db), buf_bytes(&tail));
+	for (size_t i = lines.count - MIN(lines.count, TAIL_LINES); i < lines.count; i++)
+		buf_format(out, "    | %s\n", lines.items[i]);
+	return 0;
+}
+
+static int add_job(struct db *db, const struct job *job, struct buf *out, struct error *err)
+{
+	struct steps steps = job_steps(db_arena(db), job);
+
+	buf_format(out, "\nJob %" PRId64 " (%s) %s", job->id, job->name, standing(job->state, job->verdict));
+	if (job->worker)
+		buf_format(out, " on %s", job->worker);
+	if (job->attempt > 1)
+		buf_format(out, ", attempt %" PRId64, job->attempt);
+	add_reason(out, job->reason);
+	EACH(step, steps) {
+		enum verdict verdict = step->status.verdict;
+
+		buf_format(out, "  %-9s %s", standing(step->status.state, verdict), step->name);
+		if (step->finished_at)
+			buf_format(out, " (%s)", duration_label((step->finished_at - step->started_at) / 1000).text);
+		buf_add_char(out, '\n');
+		if ((verdict == VERDICT_FAILED || verdict == VERDICT_ERROR) && add_tail(db, job, step->name, out, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int run_summary(struct db *db, int64_t id, struct buf *out, struct error *err)
+{
+	struct explainer explainer = { db };
+	struct jobs jobs = { 0 };
+	struct run run;
+	int64_t total;
+
+	if (run_find(db, id, &run, err) < 0 || run_explain(&explainer, &run, err) < 0)
+		return -1;
+	total = counts_total(&run.counts);
+	if ((total <= JOBS_SHOWN ? jobs_list(db, id, WHOLE_LIST, &jobs, err)
+				 : jobs_worst(db, id, JOBS_SHOWN, &jobs, err)) < 0)
+		return -1;
+	run_headline(&run, out);
+	if (total > 1)
+		add_counts(&run.counts, out);
+	EACH(job, jobs)
+		if (job_explain(&explainer, job, err) < 0 || add_job(db, job, out, err) < 0)
+			return -1;
+	return 0;
+}

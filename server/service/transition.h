@@ -1,0 +1,19 @@
+/* The one place where a job changes state. Callers are in a transaction, and hold the run's lock. */
+#pragma once
+
+#include "server/store/attempt.h"
+#include "server/store/job.h"
+
+/* Moves those jobs that are in the state `from`, and ends the run with its last job. */
+int transition(struct db *db, const struct move *move, struct error *err);
+
+/*
+ * Leaves a running attempt done or abandoned, and gives its job the verdict, or another try.
+ * Only an attempt that is done is known to have no process left.
+ */
+int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
+		enum verdict verdict, const char *reason, struct error *err);
+/* Marks an attempt done, which frees its slot. Its job is left as it is. */
+int attempt_release(struct db *db, struct attempt *attempt, struct error *err);
+/* Finds an attempt, and locks its run and then itself. Returns 1, or 0 when it is gone, or -1. */
+int attempt_seize(struct db *db, int64_t id, struct attempt *attempt, struct error *err);

@@ -1,0 +1,53 @@
+/* Runs the clock that leases count on, and ends what is overdue. An idle farm does neither. */
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/config.h"
+#include "server/service/lease.h"
+#include "server/store/attempt.h"
+#include "server/store/farm.h"
+#include "server/tasks/tasks.h"
+
+#define TICK SECOND
+/* A longer gap between ticks was a pause of the server or the database, and does not count. */
+#define TICK_MAX (3 * SECOND)
+
+struct clock {
+	bool ticking;
+	int64_t since; /* when the database was last found to be reachable again */
+};
+
+/* Returns 1 while there are attempts to watch over. */
+static int tick(struct db *db, struct clock *clock, struct error *err)
+{
+	/* Agents need a moment to find a server that has come back. */
+	bool settled = clock_ms() - clock->since > MIN(config.lease_ms, MINUTE);
+	int active = attempts_any_active(db, err);
+
+	if (active > 0 && (farm_tick(db, clock->ticking ? TICK_MAX : 0, err) < 0 || attempts_expire(db, settled, err) < 0))
+		active = -1;
+	clock->ticking = active > 0;
+	if (active < 0)
+		clock->since = clock_ms();
+	return active;
+}
+
+void *task_expire(void *context)
+{
+	const struct task *task = context;
+	AUTO(db_free) struct db *db = db_new(task->conninfo);
+	struct clock clock = { .since = clock_ms() };
+	struct error err, last = { 0 };
+
+	for (;;) {
+		struct watch watch = { 0 };
+		int active;
+
+		watch_add(&watch, TOPIC_ANY, 0);
+		active = tick(db, &clock, &err);
+		db_release(db);
+		if (active < 0)
+			task_complain("checking leases", &err, &last);
+		if ((!active && !task_wait(task, &watch, clock_ms() + MINUTE)) || latch_wait(task->stop, TICK))
+			return NULL;
+	}
+}
