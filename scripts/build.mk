@@ -12,7 +12,8 @@ CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanit
 endif
 
 # A newer compiler's new warning should stop CI, and not a user's build.
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-unused-parameter $(if $(CI),-Werror)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-unused-parameter \
+	-Wno-missing-field-initializers $(if $(CI),-Werror)
 # Field tables and lists reach members through their offsets, which strict aliasing forbids.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing -pthread -I. -I$(GEN) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq libgit2))

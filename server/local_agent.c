@@ -4,19 +4,21 @@
 
 #include "common/base/file.h"
 #include "common/base/spawn.h"
-#include "common/base/text.h"
 #include "server/config.h"
 #include "server/service/bootstrap.h"
 
 /* Its jobs inherit this, so it must not lead them to the database. */
 static const char *const *agent_environment(struct arena *arena)
 {
+	static const char *const libpq[] = { "PGHOST",     "PGHOSTADDR", "PGPORT",
+					     "PGDATABASE", "PGUSER",     "PGPASSWORD",
+					     "PGPASSFILE", "PGSERVICE",  "PGSERVICEFILE",
+					     "PGSSLKEY" };
 	struct pairs variables = environment_copy(arena);
 
 	options_hide(arena, server_usage.settings, &variables);
-	EACH(variable, variables)
-		if (text_after(variable->name, "PG") && !text_after(variable->name, "PGI"))
-			variable->value = NULL;
+	for (size_t i = 0; i < LENGTH(libpq); i++)
+		pairs_set(arena, &variables, libpq[i], NULL);
 	return environment_block(arena, variables);
 }
 
@@ -34,6 +36,9 @@ pid_t local_agent_start(const char *data, const char *url, struct error *err)
 
 	if (!argv[0])
 		return -1;
-	/* In its own session, so that Ctrl-C reaches only the server, which ends things in order. */
-	return spawn(&(struct spawn){ argv, agent_environment(&arena), .new_session = true, .parent_death_signal = SIGTERM }, err);
+	/* In its own session, so that Ctrl-C reaches only the server, which ends things in order.
+	 */
+	return spawn(&(struct spawn){ argv, agent_environment(&arena), .new_session = true,
+				      .parent_death_signal = SIGTERM },
+		     err);
 }

@@ -38,7 +38,9 @@ static int open_folder(struct server *server, struct error *err)
 	if (server->data_fd < 0)
 		return -1;
 	if (file_lock(server->data_fd, "server.lock", err) < 0)
-		return err->code == ERR_CONFLICT ? fail(err, ERR_CONFLICT, "another server is using %s", server->data) : -1;
+		return err->code == ERR_CONFLICT
+			       ? fail(err, ERR_CONFLICT, "another server is using %s", server->data)
+			       : -1;
 	unlinkat(server->data_fd, URL_FILE, 0);
 	return 0;
 }
@@ -99,13 +101,19 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 	if (prepare_database(server, err) < 0)
 		return -1;
 	topics_start();
-	if (http_start(&api_app, &server->listener, server->task.conninfo, (size_t)config.threads, err) < 0)
+	if (http_start(&api_app, &server->listener, server->task.conninfo, (size_t)config.threads,
+		       err) < 0)
 		return -1;
 	server->task.stop = latch_new();
 	start_tasks(server);
-	result = file_replace(server->data_fd, URL_FILE, text_bytes(arena_format(&server->arena, "%s\n", url)), MAY_VANISH, err);
+	result = file_replace(server->data_fd, URL_FILE,
+			      text_bytes(arena_format(&server->arena, "%s\n", url)), MAY_VANISH,
+			      err);
 	if (result == 0) {
-		log_info("serving %s%s", url, server->listener.loopback ? "" : " without TLS: tokens cross the network in clear");
+		log_info("serving %s%s", url,
+			 server->listener.loopback
+				 ? ""
+				 : " without TLS: tokens cross the network in clear");
 		serve_until_signalled(server, signals);
 	}
 	unlinkat(server->data_fd, URL_FILE, 0);
@@ -121,7 +129,8 @@ static int run(struct server *server, struct error *err)
 	sigset_t signals = program_block_signals();
 	int result;
 
-	if (open_folder(server, err) < 0 || http_listen(&server->arena, config.listen, &server->listener, err) < 0)
+	if (open_folder(server, err) < 0 ||
+	    http_listen(&server->arena, config.listen, &server->listener, err) < 0)
 		return -1;
 	if (!config.database && private_db_start(&server->pg, server->data, config.pg_bin, err) < 0)
 		return -1;

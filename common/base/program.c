@@ -3,6 +3,9 @@
 #include <jansson.h>
 #include <pthread.h>
 #include <sys/time.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "common/base/file.h"
 #include "common/base/units.h"
@@ -83,4 +86,13 @@ int program_fail(int status, const char *format, ...)
 	va_end(args);
 	fputc('\n', stderr);
 	return status;
+}
+
+void program_exit(int status)
+{
+	fflush(NULL);
+#ifdef __SANITIZE_ADDRESS__
+	__lsan_do_leak_check();
+#endif
+	_exit(status);
 }

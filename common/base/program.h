@@ -11,6 +11,9 @@ void program_init(const char *name);
  */
 sigset_t program_block_signals(void);
 
+/* Ends the process while other threads still run, which exit() cannot do safely. */
+void program_exit(int status) __attribute__((noreturn));
+
 /* One line each, with the time. For long-running programs; thread-safe. */
 void log_info(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);

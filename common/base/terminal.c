@@ -39,7 +39,9 @@ void terminal_add_line(struct buf *out, struct bytes text)
 			break;
 		if (is_space(text.data[at]))
 			buf_add_char(out, ' ');
-		at += text.data[at] == ESCAPE ? terminal_escape_size((struct bytes){ text.data + at, text.size - at }) : 1;
+		at += text.data[at] == ESCAPE ? terminal_escape_size((struct bytes){
+							text.data + at, text.size - at })
+					      : 1;
 	}
 }
 

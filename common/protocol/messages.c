@@ -9,6 +9,7 @@ const struct field hello_fields[] = {
 	FIELD_INT(struct hello, slots, .required = true, .min = 1, .max = 1000),
 	FIELD_PAIRS(struct hello, facts),
 	FIELD_INTS(struct hello, holding),
+	FIELD_BOOL(struct hello, rejoining),
 	FIELD_END,
 };
 

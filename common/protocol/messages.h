@@ -22,6 +22,7 @@ struct hello {
 	int64_t slots;
 	struct pairs facts;
 	struct ints holding; /* the attempts in its spool */
+	bool rejoining;      /* this process was registered before, and lost its session */
 };
 
 struct welcome {

@@ -15,7 +15,8 @@ int api_agent_register(struct request *req, struct reply *reply, struct error *e
 	struct welcome welcome = { .poll_ms = poll_hold_ms() };
 	struct hello hello = { 0 };
 
-	if (body_decode(req, hello_fields, UNKNOWN_IGNORED, &hello, err) < 0 || worker_join(req->db, &hello, err) < 0)
+	if (body_decode(req, hello_fields, UNKNOWN_IGNORED, &hello, err) < 0 ||
+	    worker_join(req->db, &hello, err) < 0)
 		return -1;
 	return reply_json(req, reply, 200, fields_encode(welcome_fields, &welcome));
 }
@@ -38,11 +39,13 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	struct orders orders = { 0 };
 	struct worker worker;
 
-	if (body_decode(req, poll_request_fields, UNKNOWN_IGNORED, &poll, err) < 0 || (!req->id && begin_poll(req, err) < 0))
+	if (body_decode(req, poll_request_fields, UNKNOWN_IGNORED, &poll, err) < 0 ||
+	    (!req->id && begin_poll(req, err) < 0))
 		return -1;
 	watch_add(&req->watch, TOPIC_WORKER, req->id);
 	watch_add(&req->watch, TOPIC_QUEUE, 0);
-	if (request_worker(req, &worker, err) < 0 || worker_orders(req->db, &worker, &poll, &orders, err) < 0)
+	if (request_worker(req, &worker, err) < 0 ||
+	    worker_orders(req->db, &worker, &poll, &orders, err) < 0)
 		return -1;
 	if (orders.offers.count || orders.stops.count || worker.departed || clock_ms() >= deadline)
 		return reply_json(req, reply, 200, fields_encode(orders_fields, &orders));
@@ -55,7 +58,8 @@ int api_agent_accept(struct request *req, struct reply *reply, struct error *err
 {
 	struct worker worker;
 
-	if (request_worker(req, &worker, err) < 0 || offer_accept(req->db, &worker, req->id, err) < 0)
+	if (request_worker(req, &worker, err) < 0 ||
+	    offer_accept(req->db, &worker, req->id, err) < 0)
 		return -1;
 	return reply_empty(reply);
 }
@@ -66,7 +70,8 @@ int api_agent_report(struct request *req, struct reply *reply, struct error *err
 	struct receipt receipt;
 	struct worker worker;
 
-	if (request_worker(req, &worker, err) < 0 || report_decode(db_arena(req->db), req->body, &report, err) < 0 ||
+	if (request_worker(req, &worker, err) < 0 ||
+	    report_decode(db_arena(req->db), req->body, &report, err) < 0 ||
 	    report_apply(req->db, &worker, req->id, &report, &receipt, err) < 0)
 		return -1;
 	return reply_json(req, reply, 200, fields_encode(receipt_fields, &receipt));

@@ -33,7 +33,8 @@ struct route {
 extern const struct route routes[];
 extern const struct http_app api_app;
 
-handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel, api_run_summary;
+handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
+	api_run_summary;
 handler_fn api_gate;
 handler_fn api_job_get, api_job_log;
 handler_fn api_events;
@@ -47,7 +48,8 @@ int query_int(const struct request *req, const char *name, int64_t min, int64_t 
 	      struct error *err);
 int query_bool(const struct request *req, const char *name, bool *value, struct error *err);
 /* Gives the clock_ms() time at which `?wait=` runs out. */
-int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline, struct error *err);
+int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline,
+		   struct error *err);
 /* Asks for one item more than the limit: reply_page() takes that as the sign of a next page. */
 int query_page(const struct request *req, struct page *page, struct error *err);
 int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,

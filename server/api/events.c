@@ -25,7 +25,9 @@ static void add_event(struct buf *out, const char *name, int64_t id)
 
 static void add_changes(struct arena *arena, struct feed *feed, struct buf *out)
 {
-	static const char *const names[TOPIC_ANY] = { [TOPIC_RUN] = "run", [TOPIC_JOB] = "job", [TOPIC_WORKERS] = "workers" };
+	static const char *const names[TOPIC_ANY] = {
+		[TOPIC_RUN] = "run", [TOPIC_JOB] = "job", [TOPIC_WORKERS] = "workers"
+	};
 	struct notices notices = { 0 };
 
 	if (!notices_read(arena, &feed->position, &notices)) {

@@ -37,7 +37,8 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 	struct log_reader *reader = req->state;
 	int progress;
 
-	if (!reader && read_log_query(req, reader = req->state = NEW(&req->arena, struct log_reader), err) < 0)
+	if (!reader &&
+	    read_log_query(req, reader = req->state = NEW(&req->arena, struct log_reader), err) < 0)
 		return -1;
 	watch_add(&req->watch, TOPIC_JOB, req->id);
 	progress = log_read(req->db, reader, &reply->body, err);
@@ -45,8 +46,12 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 		return -1;
 	if (!reply->status) {
 		reply_as(req, reply, 200, TYPE_TEXT);
-		reply_header(req, reply, "Kiln-Log-Offset", arena_format(&req->arena, "%" PRId64, reader->start));
-		reply_header(req, reply, "Kiln-Log-Size", arena_format(&req->arena, "%" PRId64, reader->size));
+		reply_header(req, reply, "Kiln-Log-Offset",
+			     arena_format(&req->arena, "%" PRId64, reader->start));
+		reply_header(req, reply, "Kiln-Log-Size",
+			     arena_format(&req->arena, "%" PRId64, reader->size));
 	}
-	return progress == LOG_END ? 0 : reply_later(reply, progress == LOG_WAITING ? clock_ms() + HOUR : 0);
+	return progress == LOG_END
+		       ? 0
+		       : reply_later(reply, progress == LOG_WAITING ? clock_ms() + HOUR : 0);
 }

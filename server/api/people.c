@@ -31,14 +31,16 @@ static int reply_user(struct request *req, struct reply *reply, int status, cons
 
 int api_me(struct request *req, struct reply *reply, struct error *err)
 {
-	return reply_user(req, reply, 200, &(struct user){ req->actor->user, req->actor->name, req->actor->role });
+	return reply_user(req, reply, 200,
+			  &(struct user){ req->actor->user, req->actor->name, req->actor->role });
 }
 
 int api_users_create(struct request *req, struct reply *reply, struct error *err)
 {
 	struct user user = { .role = ROLE_USER };
 
-	if (body_decode(req, user_fields, UNKNOWN_REFUSED, &user, err) < 0 || user_create(req->db, &user, err) < 0)
+	if (body_decode(req, user_fields, UNKNOWN_REFUSED, &user, err) < 0 ||
+	    user_create(req->db, &user, err) < 0)
 		return -1;
 	return reply_user(req, reply, 201, &user);
 }

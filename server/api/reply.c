@@ -30,7 +30,8 @@ int reply_page(struct request *req, struct reply *reply, struct page page, json_
 
 	if (count == (size_t)page.limit) {
 		json_array_remove(items, count - 1);
-		next = json_sprintf("%lld", (long long)json_get_int(json_array_get(items, count - 2), "id"));
+		next = json_sprintf(
+			"%lld", (long long)json_get_int(json_array_get(items, count - 2), "id"));
 	}
 	return reply_json(req, reply, 200, json_pack("{s:o, s:o}", "items", items, "next", next));
 }
@@ -55,11 +56,13 @@ void reply_problem(struct request *req, const struct error *err, struct reply *r
 	json_t *problem;
 
 	if (err->code == ERR_INTERNAL) {
-		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "", err->text);
+		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "",
+			    err->text);
 		detail = "the server failed; its log has the cause";
 	}
 	problem = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title",
-			    error_http_title(err->code), "status", status, "detail", json_text(detail));
+			    error_http_title(err->code), "status", status, "detail",
+			    json_text(detail));
 	if (err->line)
 		json_object_set_new(problem, "line", json_integer(err->line));
 	reply_json(req, reply, status, problem);

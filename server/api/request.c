@@ -19,7 +19,8 @@ int query_int(const struct request *req, const char *name, int64_t min, int64_t 
 	if (!text_to_int(text, value))
 		return fail(err, ERR_INVALID, "%s: '%.40s' is not a whole number", name, text);
 	if (*value < min || *value > max)
-		return fail(err, ERR_INVALID, "%s: the %s is %" PRId64, name, *value < min ? "least" : "limit", *value < min ? min : max);
+		return fail(err, ERR_INVALID, "%s: the %s is %" PRId64, name,
+			    *value < min ? "least" : "limit", *value < min ? min : max);
 	return 0;
 }
 
@@ -32,7 +33,8 @@ int query_bool(const struct request *req, const char *name, bool *value, struct 
 	return 0;
 }
 
-int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline, struct error *err)
+int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline,
+		   struct error *err)
 {
 	const char *text = pairs_get(req->query, "wait");
 	int64_t wait = fallback;

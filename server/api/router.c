@@ -26,7 +26,8 @@ static bool match_path(struct request *req, const char *pattern)
 			return false;
 		if (!text_after(pattern, "{id}"))
 			req->name = arena_bytes(&req->arena, path, size);
-		else if (!is_digit(*path) || !text_to_int(arena_bytes(&req->arena, path, size), &req->id))
+		else if (!is_digit(*path) ||
+			 !text_to_int(arena_bytes(&req->arena, path, size), &req->id))
 			return false;
 		pattern = strchr(pattern, '}') + 1;
 		path += size;
@@ -37,7 +38,8 @@ static bool match_path(struct request *req, const char *pattern)
 static bool takes_argument(struct texts names, const char *name)
 {
 	EACH(known, names)
-		if (text_ends_with(*known, ".") ? text_after(name, *known) != NULL : text_equal(name, *known))
+		if (text_ends_with(*known, ".") ? text_after(name, *known) != NULL
+						: text_equal(name, *known))
 			return true;
 	return false;
 }
@@ -49,16 +51,21 @@ static bool is_utf8(const char *text)
 
 static int check_query(struct request *req, struct error *err)
 {
-	struct texts names = text_split(&req->arena, req->route->query ? req->route->query : "", " ");
+	struct texts names =
+		text_split(&req->arena, req->route->query ? req->route->query : "", " ");
 
 	EACH(argument, req->query) {
 		if (!is_utf8(argument->name) || !is_utf8(argument->value))
-			return fail(err, ERR_INVALID, "the query argument '%.60s' is not UTF-8", argument->name);
+			return fail(err, ERR_INVALID, "the query argument '%.60s' is not UTF-8",
+				    argument->name);
 		if (!takes_argument(names, argument->name))
-			return fail(err, ERR_INVALID, "unknown query argument '%.60s'; this route takes %s",
-				    argument->name, names.count ? text_join(&req->arena, names, ", ") : "none");
+			return fail(err, ERR_INVALID,
+				    "unknown query argument '%.60s'; this route takes %s",
+				    argument->name,
+				    names.count ? text_join(&req->arena, names, ", ") : "none");
 		if (pairs_get(req->query, argument->name) != argument->value)
-			return fail(err, ERR_INVALID, "the query gives '%.60s' twice", argument->name);
+			return fail(err, ERR_INVALID, "the query gives '%.60s' twice",
+				    argument->name);
 	}
 	return 0;
 }
@@ -73,7 +80,8 @@ static int find_route(struct request *req, struct error *err)
 			continue;
 		if (text_equal(route->method, method)) {
 			req->route = route;
-			req->body_limit = route->body_limit == JOB_FILE_LIMIT ? config.jobfile.size : route->body_limit;
+			req->body_limit = route->body_limit == JOB_FILE_LIMIT ? config.jobfile.size
+									      : route->body_limit;
 			if (!is_utf8(req->path))
 				return fail(err, ERR_INVALID, "the path is not UTF-8");
 			/* Browsers and probes add arguments of their own to open routes. */
@@ -84,7 +92,8 @@ static int find_route(struct request *req, struct error *err)
 	if (!others.count)
 		return fail(err, ERR_NOT_FOUND, "there is no route %.200s", req->path);
 	req->allowed = text_join(&req->arena, others, ", ");
-	return fail(err, ERR_METHOD, "%.200s takes %s, not %.20s", req->path, req->allowed, req->method);
+	return fail(err, ERR_METHOD, "%.200s takes %s, not %.20s", req->path, req->allowed,
+		    req->method);
 }
 
 static int check_role(enum permission permission, enum role role, struct error *err)
@@ -94,7 +103,8 @@ static int check_role(enum permission permission, enum role role, struct error *
 		const char *needed;
 	} rules[] = {
 		[NOBODY] = { 0, "a permission that nobody has" },
-		[READERS] = { 1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN, "a person's token" },
+		[READERS] = { 1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN,
+			      "a person's token" },
 		[USERS] = { 1 << ROLE_USER | 1 << ROLE_ADMIN, "a user's or an admin's token" },
 		[ADMINS] = { 1 << ROLE_ADMIN, "an admin's token" },
 		[AGENTS] = { 1 << ROLE_AGENT, "an agent's token" },
@@ -102,7 +112,8 @@ static int check_role(enum permission permission, enum role role, struct error *
 
 	if (rules[permission].roles & 1U << role)
 		return 0;
-	return fail(err, ERR_FORBIDDEN, "this needs %s, and the token's role is %s", rules[permission].needed, role_names[role]);
+	return fail(err, ERR_FORBIDDEN, "this needs %s, and the token's role is %s",
+		    rules[permission].needed, role_names[role]);
 }
 
 static int authorize(struct request *req, struct error *err)
@@ -111,12 +122,15 @@ static int authorize(struct request *req, struct error *err)
 	const char *header;
 	struct actor actor;
 
-	if (req->route->permission == ANYONE || (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR))
+	if (req->route->permission == ANYONE ||
+	    (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR))
 		return 0;
 	header = request_header(req, "Authorization");
 	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
-		return fail(err, ERR_UNAUTHENTICATED, "send a token, as 'Authorization: Bearer TOKEN'");
-	if (authenticate(req->db, text_trim(arena_text(db_arena(req->db), header + strlen(scheme))), &actor, err) < 0 ||
+		return fail(err, ERR_UNAUTHENTICATED,
+			    "send a token, as 'Authorization: Bearer TOKEN'");
+	if (authenticate(req->db, text_trim(arena_text(db_arena(req->db), header + strlen(scheme))),
+			 &actor, err) < 0 ||
 	    check_role(req->route->permission, actor.role, err) < 0)
 		return -1;
 	if (!req->actor) {

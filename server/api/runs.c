@@ -59,7 +59,8 @@ int api_run_cancel(struct request *req, struct reply *reply, struct error *err)
 	struct cancel cancel = { .run = req->id, .actor = req->actor };
 
 	if (body_decode(req, cancel_fields, UNKNOWN_REFUSED, &cancel, err) < 0 ||
-	    query_bool(req, "force", &cancel.force, err) < 0 || run_cancel(req->db, &cancel, err) < 0)
+	    query_bool(req, "force", &cancel.force, err) < 0 ||
+	    run_cancel(req->db, &cancel, err) < 0)
 		return -1;
 	return api_run_get(req, reply, err);
 }

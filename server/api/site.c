@@ -5,7 +5,8 @@
 #include "server/embedded.h"
 #include "server/store/farm.h"
 
-#define CONTENT_POLICY "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+#define CONTENT_POLICY \
+	"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 static const char *type_of(const char *name)
 {
@@ -23,7 +24,8 @@ static const char *type_of(const char *name)
 	return "application/octet-stream";
 }
 
-static int reply_embedded(struct request *req, struct reply *reply, const char *name, struct error *err)
+static int reply_embedded(struct request *req, struct reply *reply, const char *name,
+			  struct error *err)
 {
 	const struct embedded *file = embedded_files;
 	const char *tag;
@@ -46,7 +48,9 @@ static int reply_embedded(struct request *req, struct reply *reply, const char *
 
 int api_dashboard(struct request *req, struct reply *reply, struct error *err)
 {
-	return reply_embedded(req, reply, arena_format(&req->arena, "web/%s", req->name ? req->name : "index.html"), err);
+	return reply_embedded(
+		req, reply,
+		arena_format(&req->arena, "web/%s", req->name ? req->name : "index.html"), err);
 }
 
 int api_openapi(struct request *req, struct reply *reply, struct error *err)
@@ -58,5 +62,6 @@ int api_health(struct request *req, struct reply *reply, struct error *err)
 {
 	if (farm_ping(req->db, err) < 0)
 		return fail(err, ERR_UNAVAILABLE, "the database does not answer");
-	return reply_json(req, reply, 200, json_pack("{s:s, s:s}", "status", "ok", "version", KILN_VERSION));
+	return reply_json(req, reply, 200,
+			  json_pack("{s:s, s:s}", "status", "ok", "version", KILN_VERSION));
 }

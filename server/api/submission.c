@@ -22,23 +22,29 @@ static int read_submit(struct request *req, struct submit *submit, bool *dry_run
 	EACH(argument, req->query)
 		if (text_after(argument->name, "param."))
 			*PUSH(db_arena(req->db), &submit->params) =
-				(struct pair){ text_after(argument->name, "param."), argument->value };
+				(struct pair){ text_after(argument->name, "param."),
+					       argument->value };
 	if (key && (!size || size > KEY_SIZE_MAX || utf8_valid_prefix(key, size) < size))
-		return fail(err, ERR_INVALID, "an Idempotency-Key is 1 to %d bytes of UTF-8", KEY_SIZE_MAX);
+		return fail(err, ERR_INVALID, "an Idempotency-Key is 1 to %d bytes of UTF-8",
+			    KEY_SIZE_MAX);
 	return query_bool(req, "dry_run", dry_run, err);
 }
 
-static void reply_location(struct request *req, struct reply *reply, const char *header, int64_t run)
+static void reply_location(struct request *req, struct reply *reply, const char *header,
+			   int64_t run)
 {
-	reply_header(req, reply, header, arena_format(&req->arena, API_PREFIX "/runs/%" PRId64, run));
+	reply_header(req, reply, header,
+		     arena_format(&req->arena, API_PREFIX "/runs/%" PRId64, run));
 }
 
-static int preview(struct request *req, const struct submit *submit, struct reply *reply, struct error *err)
+static int preview(struct request *req, const struct submit *submit, struct reply *reply,
+		   struct error *err)
 {
 	struct run_spec spec;
 	json_t *view;
 
-	if (run_preview(req->db, submit, &spec, err) < 0 || !(view = spec_view(req->db, &spec, req->actor->name, err)))
+	if (run_preview(req->db, submit, &spec, err) < 0 ||
+	    !(view = spec_view(req->db, &spec, req->actor->name, err)))
 		return -1;
 	return reply_json(req, reply, 200, view);
 }
@@ -57,7 +63,8 @@ int api_runs_create(struct request *req, struct reply *reply, struct error *err)
 	if (dry_run)
 		return preview(req, &submit, reply, err);
 	created = run_submit(req->db, &submit, &id, err);
-	if (created < 0 || run_find(req->db, id, &run, err) < 0 || !(view = run_view_whole(req->db, &run, err)))
+	if (created < 0 || run_find(req->db, id, &run, err) < 0 ||
+	    !(view = run_view_whole(req->db, &run, err)))
 		return -1;
 	reply_location(req, reply, "Location", id);
 	return reply_json(req, reply, created ? 201 : 200, view);
@@ -71,9 +78,12 @@ static int gate_submit(struct request *req, struct error *err)
 	if (read_submit(req, &submit, &dry_run, err) < 0)
 		return -1;
 	if (dry_run)
-		return fail(err, ERR_INVALID, "a gate cannot be a dry_run, since that would pass; use POST /runs");
+		return fail(err, ERR_INVALID,
+			    "a gate cannot be a dry_run, since that would pass; use POST /runs");
 	if (!submit.key)
-		return fail(err, ERR_INVALID, "a gate needs an Idempotency-Key header, so that a retry finds the same run");
+		return fail(err, ERR_INVALID,
+			    "a gate needs an Idempotency-Key header, so that a retry finds the "
+			    "same run");
 	return run_submit(req->db, &submit, &req->id, err);
 }
 
@@ -82,7 +92,8 @@ int api_gate(struct request *req, struct reply *reply, struct error *err)
 	struct run run;
 	int64_t deadline;
 
-	if (query_deadline(req, GATE_WAIT, &deadline, err) < 0 || (!req->id && gate_submit(req, err) < 0))
+	if (query_deadline(req, GATE_WAIT, &deadline, err) < 0 ||
+	    (!req->id && gate_submit(req, err) < 0))
 		return -1;
 	watch_add(&req->watch, TOPIC_RUN_DONE, req->id);
 	if (run_find(req->db, req->id, &run, err) < 0)

@@ -72,8 +72,9 @@ json_t *job_view(struct explainer *explainer, struct job *job, struct error *err
 	EACH(step, steps)
 		json_array_append_new(step_views, step_view(step));
 	view = fields_encode(job_fields, job);
-	json_object_update_new(view, json_pack("{s:[], s:{}, s:o, s:[], s:o}", "devices", "sources",
-					       "streams", streams, "diagnoses", "steps", step_views));
+	json_object_update_new(view,
+			       json_pack("{s:[], s:{}, s:o, s:[], s:o}", "devices", "sources",
+					 "streams", streams, "diagnoses", "steps", step_views));
 	return view;
 }
 
@@ -100,7 +101,8 @@ json_t *run_view(struct explainer *explainer, struct run *run, struct error *err
 	return run_explain(explainer, run, err) < 0 ? NULL : run_as_it_is(run);
 }
 
-static json_t *with_jobs(json_t *run, struct explainer *explainer, struct jobs jobs, struct error *err)
+static json_t *with_jobs(json_t *run, struct explainer *explainer, struct jobs jobs,
+			 struct error *err)
 {
 	if (run && json_object_set_new(run, "jobs", jobs_view(explainer, jobs, err)) == 0)
 		return run;
@@ -120,7 +122,10 @@ json_t *run_view_whole(struct db *db, struct run *run, struct error *err)
 
 json_t *spec_view(struct db *db, const struct run_spec *spec, const char *user, struct error *err)
 {
-	struct run run = { .counts.queued = (int64_t)spec->jobs.count, .user = user, .name = spec->name, .params = spec->params };
+	struct run run = { .counts.queued = (int64_t)spec->jobs.count,
+			   .user = user,
+			   .name = spec->name,
+			   .params = spec->params };
 	struct explainer explainer = { db };
 	struct arena *arena = db_arena(db);
 	struct jobs jobs = { 0 };

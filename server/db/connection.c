@@ -168,7 +168,8 @@ void db_announce(struct db *db, enum topic_kind kind, int64_t id)
 
 int db_notifications(struct db *db, int interrupt, struct texts *messages, struct error *err)
 {
-	struct pollfd ready[] = { { PQsocket(db->connection), POLLIN, 0 }, { interrupt, POLLIN, 0 } };
+	struct pollfd ready[] = { { PQsocket(db->connection), POLLIN, 0 },
+				  { interrupt, POLLIN, 0 } };
 
 	for (;;) {
 		PGnotify *notification;
@@ -177,7 +178,8 @@ int db_notifications(struct db *db, int interrupt, struct texts *messages, struc
 			return unavailable(db, PQerrorMessage(db->connection), err);
 		while ((notification = PQnotifies(db->connection))) {
 			if (notification->be_pid != PQbackendPID(db->connection))
-				*PUSH(&db->arena, messages) = arena_text(&db->arena, notification->extra);
+				*PUSH(&db->arena, messages) =
+					arena_text(&db->arena, notification->extra);
 			PQfreemem(notification);
 		}
 		if (messages->count || ready[1].revents)

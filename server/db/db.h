@@ -23,7 +23,16 @@ struct arena *db_arena(struct db *db) __attribute__((returns_nonnull));
 /* Ends a unit of work. */
 void db_release(struct db *db);
 
-enum arg_type { ARG_END, ARG_INT, ARG_BOOL, ARG_TEXT, ARG_BYTES, ARG_JSON, ARG_INTS, ARG_TEXTS };
+enum arg_type {
+	ARG_END,
+	ARG_INT,
+	ARG_BOOL,
+	ARG_TEXT,
+	ARG_BYTES,
+	ARG_JSON,
+	ARG_INTS,
+	ARG_TEXTS
+};
 
 struct arg {
 	enum arg_type type;

@@ -70,23 +70,31 @@ static int choose_owner(struct private_db *pg, struct error *err)
 	}
 	return pg->uid ? 0
 		       : fail(err, ERR_INVALID,
-			      "PostgreSQL will not run as root, and %s cannot be given to another user",
+			      "PostgreSQL will not run as root, and %s cannot be given to another "
+			      "user",
 			      pg->folder);
 }
 
 static pid_t start_program(struct private_db *pg, const char **argv, struct error *err)
 {
 	static const char *const env[] = { "PATH=/usr/bin:/bin", "LC_ALL=C", NULL };
-	AUTO(fd_close) int log = file_open(pg->folder_fd, LOG_FILE,
-					   O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600, err);
+	AUTO(fd_close)
+	int log = file_open(pg->folder_fd, LOG_FILE, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW,
+			    0600, err);
 
 	if (log < 0)
 		return -1;
 	argv[0] = arena_format(&pg->arena, "%s/%s", pg->bin, argv[0]);
 	/* In its own session, so that Ctrl-C reaches the server first. */
-	return spawn(&(struct spawn){ .argv = argv, .env = env, .dir = "/", .output = log,
-				      .fds = { pg->folder_fd }, .new_session = true,
-				      .switch_user = geteuid() == 0, .uid = pg->uid, .gid = pg->gid },
+	return spawn(&(struct spawn){ .argv = argv,
+				      .env = env,
+				      .dir = "/",
+				      .output = log,
+				      .fds = { pg->folder_fd },
+				      .new_session = true,
+				      .switch_user = geteuid() == 0,
+				      .uid = pg->uid,
+				      .gid = pg->gid },
 		     err);
 }
 
@@ -105,9 +113,14 @@ static int failed_with_log(struct private_db *pg, const char *what, struct error
 /* Made under another name, so that an interrupted start leaves no half-made database. */
 static int create(struct private_db *pg, struct error *err)
 {
-	const char *argv[] = { "initdb", "--pgdata=" CHILD_FOLDER "/new", "--username=kiln",
-			       "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8",
-			       "--locale=C", NULL };
+	const char *argv[] = { "initdb",
+			       "--pgdata=" CHILD_FOLDER "/new",
+			       "--username=kiln",
+			       "--auth-local=trust",
+			       "--auth-host=reject",
+			       "--encoding=UTF8",
+			       "--locale=C",
+			       NULL };
 	pid_t pid;
 
 	if (tree_remove(pg->folder_fd, "new", err) < 0)
@@ -147,16 +160,12 @@ static bool child_lives(struct private_db *pg)
 
 static int start_postgres(struct private_db *pg, struct error *err)
 {
-	const char *argv[] = { "postgres",
-			       "-D" CHILD_FOLDER "/data",
-			       "-k" CHILD_FOLDER,
-			       "--port=5432",
-			       "--listen_addresses=",
-			       "--unix_socket_permissions=0700",
-			       "--fsync=on",
-			       "--max_connections=300",
-			       "--log_checkpoints=off",
-			       NULL };
+	const char *argv[] = {
+		"postgres",    "-D" CHILD_FOLDER "/data", "-k" CHILD_FOLDER,
+		"--port=5432", "--listen_addresses=",     "--unix_socket_permissions=0700",
+		"--fsync=on",  "--max_connections=300",   "--log_checkpoints=off",
+		NULL
+	};
 
 	pg->child = start_program(pg, argv, err);
 	return pg->child < 0 ? -1 : 0;
@@ -182,7 +191,8 @@ static int await_ready(struct private_db *pg, struct error *err)
 int private_db_start(struct private_db *pg, const char *data, const char *bin, struct error *err)
 {
 	*pg = (struct private_db){ .folder_fd = -1 };
-	pg->folder = dir_ensure(&pg->arena, arena_format(&pg->arena, "%s/postgres", data), 0700, err);
+	pg->folder =
+		dir_ensure(&pg->arena, arena_format(&pg->arena, "%s/postgres", data), 0700, err);
 	if (!pg->folder)
 		return -1;
 	pg->folder_fd = file_open(AT_FDCWD, pg->folder, O_RDONLY | O_DIRECTORY, 0, err);

@@ -60,7 +60,8 @@ int db_row(struct db *db, const struct query *query, const struct arg *args,
 }
 
 int db_rows_sized(struct db *db, const struct query *query, const struct arg *args,
-		  const struct field *fields, struct list *list, size_t item_size, struct error *err)
+		  const struct field *fields, struct list *list, size_t item_size,
+		  struct error *err)
 {
 	PGresult *result = execute(db, query, args, err);
 

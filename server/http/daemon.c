@@ -88,9 +88,11 @@ static unsigned connection_limit(void)
 	struct rlimit files = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, CONNECTIONS_MAX + SPARE_DESCRIPTORS));
+	files.rlim_cur =
+		MAX(files.rlim_cur, MIN(files.rlim_max, CONNECTIONS_MAX + SPARE_DESCRIPTORS));
 	setrlimit(RLIMIT_NOFILE, &files);
-	return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS), CONNECTIONS_MAX);
+	return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS),
+			     CONNECTIONS_MAX);
 }
 
 int http_start(const struct http_app *app, const struct listener *listener, const char *conninfo,
@@ -108,8 +110,8 @@ int http_start(const struct http_app *app, const struct listener *listener, cons
 
 	http_app = app;
 	pool_start(conninfo, threads);
-	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL,
-				   NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
+	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,
+				   NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
 				   MHD_OPTION_END);
 	if (network)
 		return 0;

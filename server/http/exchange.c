@@ -119,7 +119,8 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 	if (!exchange) {
 		exchange = *slot = xcalloc(sizeof(*exchange));
 		exchange->connection = connection;
-		exchange->req = (struct request){ .method = method, .path = url, .arrived_ms = clock_ms() };
+		exchange->req =
+			(struct request){ .method = method, .path = url, .arrived_ms = clock_ms() };
 		return begin(exchange);
 	}
 	if (exchange->phase == PHASE_ADMITTING)

@@ -23,8 +23,8 @@ struct request {
 	/* The application's own. */
 	const struct route *route;
 	const char *allowed; /* the methods of the path, when the request has another */
-	int64_t id;       /* the path's {id} */
-	const char *name; /* the path's other parameter */
+	int64_t id;          /* the path's {id} */
+	const char *name;    /* the path's other parameter */
 	struct actor *actor;
 	int64_t authorized_ms;
 	void *state; /* the handler's, between passes; NULL in the first */

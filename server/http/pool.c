@@ -93,7 +93,8 @@ static void run_pass(struct exchange *exchange, struct db *db)
 	exchange->reply.wait_until = 0;
 	if (exchange->waited && has_hung_up(exchange))
 		exchange->broken = true;
-	else if ((exchange->phase == PHASE_ADMITTING ? http_app->admit(req, &err)
+	else if ((exchange->phase == PHASE_ADMITTING
+			  ? http_app->admit(req, &err)
 			  : http_app->handle(req, &exchange->reply, &err)) < 0)
 		exchange_fail(exchange, &err);
 	db_release(db);

@@ -47,7 +47,8 @@ enum MHD_Result exchange_respond(struct exchange *exchange)
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
 	EACH(header, exchange->reply.headers)
 		MHD_add_response_header(response, header->name, header->value);
-	result = MHD_queue_response(exchange->connection, (unsigned)exchange->reply.status, response);
+	result = MHD_queue_response(exchange->connection, (unsigned)exchange->reply.status,
+				    response);
 	MHD_destroy_response(response);
 	return result;
 }

@@ -15,7 +15,8 @@ static int write_token(struct db *db, int data, const char *file, int64_t user, 
 
 	if (token_mint(db, user, &grant, err) < 0)
 		return -1;
-	return file_replace(data, file, text_bytes(arena_format(db_arena(db), "%s\n", grant.token)), DURABLE, err);
+	return file_replace(data, file, text_bytes(arena_format(db_arena(db), "%s\n", grant.token)),
+			    DURABLE, err);
 }
 
 static int ensure_admin(struct db *db, int data, struct error *err)
@@ -25,7 +26,9 @@ static int ensure_admin(struct db *db, int data, struct error *err)
 
 	if (found < 0 || (!found && user_insert(db, FIRST_ADMIN, ROLE_ADMIN, &admin, err) < 0))
 		return -1;
-	return !found || config.new_admin_token ? write_token(db, data, ADMIN_TOKEN_FILE, admin, err) : 0;
+	return !found || config.new_admin_token
+		       ? write_token(db, data, ADMIN_TOKEN_FILE, admin, err)
+		       : 0;
 }
 
 static int ensure_agent(struct db *db, int data, struct error *err)

@@ -9,7 +9,8 @@ static int cancel_queued(struct db *db, int64_t run, const char *reason, struct 
 	struct move move = { run, { 0 }, STATE_QUEUED, STATE_DONE, VERDICT_CANCELLED, reason };
 	struct ints workers = { 0 };
 
-	if (jobs_queued(db, run, &move.jobs, err) < 0 || queue_remove(db, move.jobs, &workers, err) < 0)
+	if (jobs_queued(db, run, &move.jobs, err) < 0 ||
+	    queue_remove(db, move.jobs, &workers, err) < 0)
 		return -1;
 	EACH(worker, workers)
 		db_announce(db, TOPIC_WORKER, *worker);

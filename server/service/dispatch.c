@@ -41,13 +41,15 @@ static int claim_jobs(struct db *db, void *context, struct error *err)
 	struct attempts held = { 0 };
 	int64_t busy;
 
-	if (worker_lock(db, worker->id, err) < 0 || attempts_of_worker(db, worker->id, &held, err) < 0)
+	if (worker_lock(db, worker->id, err) < 0 ||
+	    attempts_of_worker(db, worker->id, &held, err) < 0)
 		return -1;
 	busy = (int64_t)held.count;
 	for (int64_t before = -1; before < busy;) {
 		before = busy;
 		EACH(lane, claim->lanes) {
-			int offered = busy < worker->slots ? lane_offer(db, *lane, worker->id, err) : 0;
+			int offered =
+				busy < worker->slots ? lane_offer(db, *lane, worker->id, err) : 0;
 
 			if (offered < 0)
 				return -1;
@@ -84,7 +86,8 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 	struct attempts attempts = { 0 };
 	bool offered = false;
 
-	if (fill_slots(db, worker, err) < 0 || attempts_of_worker(db, worker->id, &attempts, err) < 0)
+	if (fill_slots(db, worker, err) < 0 ||
+	    attempts_of_worker(db, worker->id, &attempts, err) < 0)
 		return -1;
 	worker->busy = (int64_t)attempts.count;
 	EACH(id, poll->holding) {
@@ -94,7 +97,8 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 			*PUSH(db_arena(db), &orders->stops) = (struct stop_order){ *id, reason };
 	}
 	EACH(attempt, attempts)
-		offered |= attempt->state == ATTEMPT_OFFERED && !ints_contain(poll->holding, attempt->id);
+		offered |= attempt->state == ATTEMPT_OFFERED &&
+			   !ints_contain(poll->holding, attempt->id);
 	return offered ? offers_list(db, worker->id, poll->holding, orders, err) : 0;
 }
 
@@ -125,7 +129,8 @@ static int accept_offer(struct db *db, void *context, struct error *err)
 
 int offer_accept(struct db *db, const struct worker *worker, int64_t attempt, struct error *err)
 {
-	int accepted = db_transaction(db, accept_offer, &(struct acceptance){ worker->id, attempt }, err);
+	int accepted =
+		db_transaction(db, accept_offer, &(struct acceptance){ worker->id, attempt }, err);
 
 	return accepted ? accepted : fail(err, ERR_NOT_FOUND, "the offer no longer stands");
 }

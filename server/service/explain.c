@@ -17,7 +17,8 @@ static bool is_met_anywhere(struct workers workers, struct requirement *requirem
 	return false;
 }
 
-static const char *explain_misfit(struct arena *arena, struct workers workers, const struct demand *demand)
+static const char *explain_misfit(struct arena *arena, struct workers workers,
+				  const struct demand *demand)
 {
 	struct texts all = { 0 }, nowhere = { 0 };
 
@@ -31,7 +32,8 @@ static const char *explain_misfit(struct arena *arena, struct workers workers, c
 	if (nowhere.count)
 		return arena_format(arena, "no worker has %s", text_join(arena, nowhere, ", nor "));
 	if (all.count)
-		return arena_format(arena, "no one worker has all of %s", text_join(arena, all, " and "));
+		return arena_format(arena, "no one worker has all of %s",
+				    text_join(arena, all, " and "));
 	return "no worker has joined the farm";
 }
 
@@ -42,7 +44,8 @@ const char *demand_explain(struct explainer *explainer, const struct demand *dem
 	const struct worker *offline = NULL;
 	bool busy = false;
 
-	if (!explainer->loaded && roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
+	if (!explainer->loaded &&
+	    roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
 		return NULL;
 	explainer->loaded = true;
 	EACH(worker, explainer->workers) {
@@ -56,7 +59,8 @@ const char *demand_explain(struct explainer *explainer, const struct demand *dem
 	if (busy)
 		return "waiting for a free slot: every worker that fits is busy";
 	if (offline)
-		return arena_format(arena, "every worker that fits is offline, such as %s", offline->name);
+		return arena_format(arena, "every worker that fits is offline, such as %s",
+				    offline->name);
 	return explain_misfit(arena, explainer->workers, demand);
 }
 
@@ -65,7 +69,8 @@ static const char *explain_running(struct arena *arena, const struct job *job)
 	const char *silence = NULL;
 
 	if (job->departed)
-		silence = arena_format(arena, "worker %s is silent: its agent has stopped", job->worker);
+		silence = arena_format(arena, "worker %s is silent: its agent has stopped",
+				       job->worker);
 	else if (is_silence(job->silent_ms))
 		silence = arena_format(arena, "worker %s has been silent for %s", job->worker,
 				       duration_label(job->silent_ms / SECOND * SECOND).text);
@@ -111,7 +116,9 @@ static int explain_by(struct explainer *explainer, struct run *run, enum state s
 
 int run_explain(struct explainer *explainer, struct run *run, struct error *err)
 {
-	if (run->counts.running && explain_by(explainer, run, STATE_RUNNING, RUNNING_JOBS_READ, err) < 0)
+	if (run->counts.running &&
+	    explain_by(explainer, run, STATE_RUNNING, RUNNING_JOBS_READ, err) < 0)
 		return -1;
-	return run->counts.queued && !run->reason ? explain_by(explainer, run, STATE_QUEUED, 1, err) : 0;
+	return run->counts.queued && !run->reason ? explain_by(explainer, run, STATE_QUEUED, 1, err)
+						  : 0;
 }

@@ -17,9 +17,12 @@ static int expire(struct db *db, void *context, struct error *err)
 	if (found <= 0 || attempt.state != overdue->state)
 		return MIN(found, 0);
 	if (attempt.state == ATTEMPT_RUNNING)
-		return attempt_end(db, &attempt, ATTEMPT_ABANDONED, VERDICT_ERROR,
-				   arena_format(db_arena(db), "worker %s was silent for longer than the lease of %s",
-						attempt.worker, duration_label(config.lease_ms).text), err);
+		return attempt_end(
+			db, &attempt, ATTEMPT_ABANDONED, VERDICT_ERROR,
+			arena_format(db_arena(db),
+				     "worker %s was silent for longer than the lease of %s",
+				     attempt.worker, duration_label(config.lease_ms).text),
+			err);
 	db_announce(db, TOPIC_QUEUE, 0);
 	db_announce(db, TOPIC_WORKER, attempt.worker_id);
 	return offer_withdraw(db, attempt.id, err);
@@ -29,7 +32,8 @@ int attempts_expire(struct db *db, bool leases, struct error *err)
 {
 	struct attempts overdue = { 0 };
 
-	if (attempts_overdue(db, OFFER_LIFE, leases ? config.lease_ms : INT64_MAX, &overdue, err) < 0)
+	if (attempts_overdue(db, OFFER_LIFE, leases ? config.lease_ms : INT64_MAX, &overdue, err) <
+	    0)
 		return -1;
 	EACH(attempt, overdue)
 		if (db_transaction(db, expire, attempt, err) < 0)

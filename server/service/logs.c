@@ -13,10 +13,12 @@ static int select_spans(struct arena *arena, const struct log *log, const struct
 {
 	size_t index = 0;
 
-	while (reader->step && index < log->step_names.count && !text_equal(log->step_names.items[index], reader->step))
+	while (reader->step && index < log->step_names.count &&
+	       !text_equal(log->step_names.items[index], reader->step))
 		index++;
 	if (reader->step && index == log->step_names.count)
-		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no step '%.100s'", reader->job, reader->step);
+		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no step '%.100s'", reader->job,
+			    reader->step);
 	if (!reader->step)
 		*PUSH(arena, spans) = 0;
 	else if (index < log->status.steps.count)
@@ -53,15 +55,18 @@ static int fetch_spans(struct db *db, int64_t stream, struct ints spans, int64_t
 	return 0;
 }
 
-static int open_reader(const struct log *log, int64_t size, struct log_reader *reader, struct error *err)
+static int open_reader(const struct log *log, int64_t size, struct log_reader *reader,
+		       struct error *err)
 {
 	bool may_appear = reader->follow && log->job_state != STATE_DONE;
 
 	if (reader->attempt > log->latest + (may_appear && log->job_state == STATE_QUEUED))
-		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no attempt %" PRId64, reader->job, reader->attempt);
+		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no attempt %" PRId64,
+			    reader->job, reader->attempt);
 	if (!log->stream && !may_appear && !text_equal(reader->stream, STREAM_MAIN) &&
 	    !stream_sizes_find(log->status.streams, reader->stream))
-		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no stream '%.200s'", reader->job, reader->stream);
+		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no stream '%.200s'",
+			    reader->job, reader->stream);
 	reader->opened = true;
 	reader->roving = reader->follow && !reader->attempt;
 	if (!reader->attempt)

@@ -23,7 +23,8 @@ int run_check_owner(const struct run *run, const struct actor *actor, const char
 {
 	if (run->user_id == actor->user || actor->role == ROLE_ADMIN)
 		return 0;
-	return fail(err, ERR_FORBIDDEN, "only %s or an admin can %s run %" PRId64, run->user, verb, run->id);
+	return fail(err, ERR_FORBIDDEN, "only %s or an admin can %s run %" PRId64, run->user, verb,
+		    run->id);
 }
 
 int user_create(struct db *db, struct user *user, struct error *err)
@@ -42,7 +43,8 @@ int token_mint(struct db *db, int64_t user, struct grant *grant, struct error *e
 {
 	struct arena *arena = db_arena(db);
 
-	grant->token = arena_format(arena, TOKEN_PREFIX "%s", random_hex(arena, TOKEN_RANDOM_BYTES));
+	grant->token =
+		arena_format(arena, TOKEN_PREFIX "%s", random_hex(arena, TOKEN_RANDOM_BYTES));
 	return token_insert(db, grant->token, user, &grant->id, err);
 }
 
@@ -53,8 +55,11 @@ int token_create(struct db *db, const struct actor *actor, struct grant *grant, 
 	int found;
 
 	if (grant->role != ROLE_NONE && (grant->role != ROLE_AGENT || grant->user))
-		return fail(err, ERR_INVALID, "give either 'user', or 'role' as \"agent\"; a user's token has that user's role");
-	if (actor->role != ROLE_ADMIN && (grant->role == ROLE_AGENT || !text_equal(name, actor->name)))
+		return fail(err, ERR_INVALID,
+			    "give either 'user', or 'role' as \"agent\"; a user's token has that "
+			    "user's role");
+	if (actor->role != ROLE_ADMIN &&
+	    (grant->role == ROLE_AGENT || !text_equal(name, actor->name)))
 		return fail(err, ERR_FORBIDDEN, "only an admin can make a token for someone else");
 	found = grant->role == ROLE_AGENT ? 1 : user_find(db, name, &user, err);
 	if (found <= 0)
@@ -69,5 +74,6 @@ int token_revoke(struct db *db, const struct actor *actor, int64_t id, struct er
 
 	if (deleted)
 		return deleted;
-	return fail(err, ERR_NOT_FOUND, "%s no token %" PRId64, admin ? "there is" : "you have", id);
+	return fail(err, ERR_NOT_FOUND, "%s no token %" PRId64, admin ? "there is" : "you have",
+		    id);
 }

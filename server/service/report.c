@@ -38,7 +38,8 @@ static int store_chunks(struct db *db, struct intake *intake, struct error *err)
 static bool has_whole_logs(const struct intake *intake)
 {
 	EACH(stream, intake->status.streams) {
-		const struct stream_size *stored = stream_sizes_find(intake->receipt->streams, stream->name);
+		const struct stream_size *stored =
+			stream_sizes_find(intake->receipt->streams, stream->name);
 
 		if ((stored ? stored->size : 0) < stream->size)
 			return false;
@@ -66,7 +67,8 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 		return attempt_release(db, attempt, err);
 	if (job_find(db, attempt->job, &job, err) < 0)
 		return -1;
-	if (verdict == VERDICT_SKIPPED || (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &job))) {
+	if (verdict == VERDICT_SKIPPED ||
+	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &job))) {
 		verdict = VERDICT_ERROR;
 		reason = "the worker's verdict does not agree with its steps";
 	}
@@ -81,7 +83,8 @@ static int store_status(struct db *db, const struct intake *intake, struct error
 
 	if (!intake->report->status || intake->attempt.state != ATTEMPT_RUNNING)
 		return 0;
-	saved = attempt_save_status(db, intake->id, intake->status.revision, intake->report->status, err);
+	saved = attempt_save_status(db, intake->id, intake->status.revision, intake->report->status,
+				    err);
 	if (saved > 0)
 		db_announce(db, TOPIC_RUN, intake->attempt.run);
 	return saved;

@@ -55,6 +55,17 @@ static int settle_all_but(struct db *db, int64_t worker, struct ints holding, co
 	return 0;
 }
 
+/* Two agents on copies of one folder would otherwise take turns declaring each other's jobs dead.
+ */
+static int check_same_session(struct db *db, const struct hello *hello, struct error *err)
+{
+	int found = worker_by_session(db, hello->session, &(struct worker){ 0 }, err);
+
+	return found ? found
+		     : fail(err, ERR_CONFLICT,
+			    "an agent with a copy of this data folder has taken over");
+}
+
 static int check_name(struct db *db, const struct hello *hello, struct error *err)
 {
 	struct worker self = { 0 }, holder = { 0 };
@@ -64,13 +75,17 @@ static int check_name(struct db *db, const struct hello *hello, struct error *er
 	if (worker_by_identity(db, hello->identity, &self, err) < 0 ||
 	    worker_by_name(db, hello->name, &holder, err) < 0)
 		return -1;
+	if (hello->rejoining && self.id && is_online(&self) &&
+	    check_same_session(db, hello, err) < 0)
+		return -1;
 	if (!holder.id || holder.id == self.id)
 		return 0;
 	/* A name that nothing depends on passes to a host that was set up afresh. */
 	if (holder.departed && !holder.busy)
 		return worker_delete(db, holder.id, err);
 	return fail(err, ERR_CONFLICT,
-		    "an agent with another data folder is named '%s'; choose another --name, or have an admin remove that worker",
+		    "an agent with another data folder is named '%s'; choose another --name, or "
+		    "have an admin remove that worker",
 		    hello->name);
 }
 
@@ -81,15 +96,18 @@ static int join(struct db *db, void *context, struct error *err)
 
 	if (check_name(db, hello, err) < 0 || worker_save(db, hello, &id, err) < 0)
 		return -1;
-	return settle_all_but(db, id, hello->holding,
-			      arena_format(db_arena(db), "worker %s restarted without the job", hello->name), err);
+	return settle_all_but(
+		db, id, hello->holding,
+		arena_format(db_arena(db), "worker %s restarted without the job", hello->name),
+		err);
 }
 
 int worker_join(struct db *db, const struct hello *hello, struct error *err)
 {
 	if (hello->protocol > PROTOCOL_VERSION)
 		return fail(err, ERR_INVALID,
-			    "the agent speaks protocol %" PRId64 " and this server only %d; upgrade the server first",
+			    "the agent speaks protocol %" PRId64
+			    " and this server only %d; upgrade the server first",
 			    hello->protocol, PROTOCOL_VERSION);
 	return db_transaction(db, join, (void *)hello, err);
 }

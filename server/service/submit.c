@@ -17,7 +17,8 @@ int run_preview(struct db *db, const struct submit *submit, struct run_spec *spe
 		struct error *err)
 {
 	*spec = (struct run_spec){ 0 };
-	return jobfile_decode(db_arena(db), submit->job_file, submit->params, &config.jobfile, spec, err);
+	return jobfile_decode(db_arena(db), submit->job_file, submit->params, &config.jobfile, spec,
+			      err);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -45,13 +46,16 @@ static const char *fingerprint(struct arena *arena, const struct submit *submit)
 static int find_earlier(struct db *db, struct submission *submission, struct error *err)
 {
 	struct submission earlier = { 0 };
-	int found = submission->key ? submission_by_key(db, submission->user, submission->key, &earlier, err) : 0;
+	int found = submission->key ? submission_by_key(db, submission->user, submission->key,
+							&earlier, err)
+				    : 0;
 
 	if (found <= 0)
 		return found;
 	if (!text_equal(earlier.fingerprint, submission->fingerprint))
 		return fail(err, ERR_CONFLICT,
-			    "this Idempotency-Key made run %" PRId64 ", from another job file or other params",
+			    "this Idempotency-Key made run %" PRId64
+			    ", from another job file or other params",
 			    earlier.run);
 	submission->run = earlier.run;
 	return 1;
@@ -82,7 +86,8 @@ int run_submit(struct db *db, const struct submit *submit, int64_t *run, struct 
 		.submission = { .user = submit->actor->user,
 				.job_file = submit->job_file,
 				.key = submit->key,
-				.fingerprint = submit->key ? fingerprint(db_arena(db), submit) : NULL },
+				.fingerprint =
+					submit->key ? fingerprint(db_arena(db), submit) : NULL },
 	};
 	int repeated = find_earlier(db, &pending.submission, err);
 

@@ -29,9 +29,11 @@ static void add_reason(struct buf *out, const char *reason)
 
 void run_headline(const struct run *run, struct buf *out)
 {
-	buf_format(out, "Run %" PRId64 " (%s) %s", run->id, run->name, standing(run->state, run->verdict));
+	buf_format(out, "Run %" PRId64 " (%s) %s", run->id, run->name,
+		   standing(run->state, run->verdict));
 	if (run->finished_at)
-		buf_format(out, " after %s", duration_label((run->finished_at - run->created_at) / 1000).text);
+		buf_format(out, " after %s",
+			   duration_label((run->finished_at - run->created_at) / 1000).text);
 	add_reason(out, run->reason);
 }
 
@@ -50,9 +52,11 @@ static void add_counts(const struct counts *counts, struct buf *out)
 }
 
 /* The margin keeps a CI system from taking a job's output for a command of its own. */
-static int add_tail(struct db *db, const struct job *job, const char *step, struct buf *out, struct error *err)
+static int add_tail(struct db *db, const struct job *job, const char *step, struct buf *out,
+		    struct error *err)
 {
-	struct log_reader reader = { job->id, job->attempt, STREAM_MAIN, step, -TAIL_BYTES, TAIL_BYTES };
+	struct log_reader reader = { job->id, job->attempt, STREAM_MAIN,
+				     step,    -TAIL_BYTES,  TAIL_BYTES };
 	AUTO(buf_clear) struct buf tail = { 0 };
 	struct texts lines;
 
@@ -68,7 +72,8 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 {
 	struct steps steps = job_steps(db_arena(db), job);
 
-	buf_format(out, "\nJob %" PRId64 " (%s) %s", job->id, job->name, standing(job->state, job->verdict));
+	buf_format(out, "\nJob %" PRId64 " (%s) %s", job->id, job->name,
+		   standing(job->state, job->verdict));
 	if (job->worker)
 		buf_format(out, " on %s", job->worker);
 	if (job->attempt > 1)
@@ -79,9 +84,12 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 
 		buf_format(out, "  %-9s %s", standing(step->status.state, verdict), step->name);
 		if (step->finished_at)
-			buf_format(out, " (%s)", duration_label((step->finished_at - step->started_at) / 1000).text);
+			buf_format(
+				out, " (%s)",
+				duration_label((step->finished_at - step->started_at) / 1000).text);
 		buf_add_char(out, '\n');
-		if ((verdict == VERDICT_FAILED || verdict == VERDICT_ERROR) && add_tail(db, job, step->name, out, err) < 0)
+		if ((verdict == VERDICT_FAILED || verdict == VERDICT_ERROR) &&
+		    add_tail(db, job, step->name, out, err) < 0)
 			return -1;
 	}
 	return 0;

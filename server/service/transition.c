@@ -55,7 +55,8 @@ static int consider_retry(struct db *db, const struct attempt *attempt, struct m
 int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
 		enum verdict verdict, const char *reason, struct error *err)
 {
-	struct move move = { attempt->run, { &attempt->job, 1 }, STATE_RUNNING, STATE_DONE, verdict, reason };
+	struct move move = { attempt->run, { &attempt->job, 1 }, STATE_RUNNING, STATE_DONE, verdict,
+			     reason };
 
 	if (attempt->stop_reason && verdict == VERDICT_ERROR) {
 		move.verdict = VERDICT_CANCELLED;

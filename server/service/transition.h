@@ -1,4 +1,5 @@
-/* The one place where a job changes state. Callers are in a transaction, and hold the run's lock. */
+/* The one place where a job changes state. Callers are in a transaction, and hold the run's lock.
+ */
 #pragma once
 
 #include "server/store/attempt.h"

@@ -38,29 +38,35 @@ int attempts_any_active(struct db *db, struct error *err)
 
 int attempts_of_worker(struct db *db, int64_t worker, struct attempts *attempts, struct error *err)
 {
-	return db_rows(db, &sql_attempts_of_worker, ARGS(INT(worker)), attempt_columns, attempts, err);
+	return db_rows(db, &sql_attempts_of_worker, ARGS(INT(worker)), attempt_columns, attempts,
+		       err);
 }
 
 int attempts_overdue(struct db *db, int64_t offer_ms, int64_t lease_ms, struct attempts *attempts,
 		     struct error *err)
 {
-	return db_rows(db, &sql_attempts_overdue, ARGS(INT(offer_ms), INT(lease_ms)), attempt_columns, attempts, err);
+	return db_rows(db, &sql_attempts_overdue, ARGS(INT(offer_ms), INT(lease_ms)),
+		       attempt_columns, attempts, err);
 }
 
 int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempts *attempts,
 		  struct error *err)
 {
-	return db_rows(db, &sql_attempts_stop, ARGS(INT(run), TEXT(reason)), attempt_columns, attempts, err);
+	return db_rows(db, &sql_attempts_stop, ARGS(INT(run), TEXT(reason)), attempt_columns,
+		       attempts, err);
 }
 
 int attempt_save(struct db *db, const struct attempt *attempt, struct error *err)
 {
 	return db_run(db, &sql_attempt_save,
-		      ARGS(INT(attempt->id), TEXT(attempt_state_names[attempt->state]), TEXT(attempt->stop_reason)), err);
+		      ARGS(INT(attempt->id), TEXT(attempt_state_names[attempt->state]),
+			   TEXT(attempt->stop_reason)),
+		      err);
 }
 
 int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
 			struct error *err)
 {
-	return db_run(db, &sql_attempt_save_status, ARGS(INT(id), INT(revision), JSON(status)), err);
+	return db_run(db, &sql_attempt_save_status, ARGS(INT(id), INT(revision), JSON(status)),
+		      err);
 }

@@ -29,8 +29,9 @@ int schema_migrate(struct db *db, struct error *err)
 	}
 	if (applied > version)
 		return fail(err, ERR_CONFLICT,
-			    "the database has schema %" PRId64 ", and this server knows only %" PRId64
-			    "; run a newer kiln-server", applied, version);
+			    "the database has schema %" PRId64
+			    ", and this server knows only %" PRId64 "; run a newer kiln-server",
+			    applied, version);
 	return 0;
 }
 

@@ -39,13 +39,15 @@ int job_find(struct db *db, int64_t id, struct job *job, struct error *err)
 
 int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err)
 {
-	return db_rows(db, &sql_jobs_list, ARGS(INT(run), INT(page.cursor), INT(page.limit)), job_columns, jobs, err);
+	return db_rows(db, &sql_jobs_list, ARGS(INT(run), INT(page.cursor), INT(page.limit)),
+		       job_columns, jobs, err);
 }
 
 int jobs_in_state(struct db *db, int64_t run, enum state state, int64_t limit, struct jobs *jobs,
 		  struct error *err)
 {
-	return db_rows(db, &sql_jobs_in_state, ARGS(INT(run), TEXT(state_names[state]), INT(limit)), job_columns, jobs, err);
+	return db_rows(db, &sql_jobs_in_state, ARGS(INT(run), TEXT(state_names[state]), INT(limit)),
+		       job_columns, jobs, err);
 }
 
 int jobs_worst(struct db *db, int64_t run, int64_t limit, struct jobs *jobs, struct error *err)

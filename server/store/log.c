@@ -29,7 +29,8 @@ int log_find(struct db *db, int64_t job, int64_t attempt, const char *stream, st
 	int found;
 
 	*log = (struct log){ 0 };
-	found = db_row(db, &sql_log_find, ARGS(INT(job), INT(attempt), TEXT(stream)), log_columns, log, err);
+	found = db_row(db, &sql_log_find, ARGS(INT(job), INT(attempt), TEXT(stream)), log_columns,
+		       log, err);
 	return found ? found : fail(err, ERR_NOT_FOUND, "there is no job %" PRId64, job);
 }
 
@@ -39,7 +40,8 @@ int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct 
 	AUTO(buf_clear) struct buf whole = { 0 };
 	LIST_OF(struct chunk) chunks = { 0 };
 
-	if (db_rows(db, &sql_log_chunks, ARGS(INT(stream), INT(start), INT(end)), chunk_columns, &chunks, err) < 0)
+	if (db_rows(db, &sql_log_chunks, ARGS(INT(stream), INT(start), INT(end)), chunk_columns,
+		    &chunks, err) < 0)
 		return -1;
 	EACH(chunk, chunks) {
 		int64_t stop = MIN(end, chunk->offset + chunk->size);
@@ -63,5 +65,7 @@ int log_sizes(struct db *db, int64_t attempt, struct stream_sizes *sizes, struct
 int log_append(struct db *db, int64_t attempt, const struct chunk *chunk, struct error *err)
 {
 	return db_run(db, &sql_log_append,
-		      ARGS(INT(attempt), TEXT(chunk->stream), INT(chunk->offset), INT(chunk->size), BYTES(chunk->packed)), err);
+		      ARGS(INT(attempt), TEXT(chunk->stream), INT(chunk->offset), INT(chunk->size),
+			   BYTES(chunk->packed)),
+		      err);
 }

@@ -25,7 +25,8 @@ const char *secret_digest(struct db *db, const char *secret)
 
 int actor_find(struct db *db, const char *token, struct actor *actor, struct error *err)
 {
-	return db_row(db, &sql_actor_find, ARGS(TEXT(secret_digest(db, token))), actor_columns, actor, err);
+	return db_row(db, &sql_actor_find, ARGS(TEXT(secret_digest(db, token))), actor_columns,
+		      actor, err);
 }
 
 int user_insert(struct db *db, const char *name, enum role role, int64_t *id, struct error *err)
@@ -40,7 +41,8 @@ int user_find(struct db *db, const char *name, int64_t *id, struct error *err)
 
 int token_insert(struct db *db, const char *token, int64_t user, int64_t *id, struct error *err)
 {
-	return db_int(db, &sql_token_insert, ARGS(TEXT(secret_digest(db, token)), INT(user)), id, err);
+	return db_int(db, &sql_token_insert, ARGS(TEXT(secret_digest(db, token)), INT(user)), id,
+		      err);
 }
 
 int token_delete(struct db *db, int64_t id, int64_t owner, struct error *err)

@@ -34,7 +34,8 @@ int lane_offer(struct db *db, int64_t lane, int64_t worker, struct error *err)
 int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,
 		struct error *err)
 {
-	return db_rows(db, &sql_offers_list, ARGS(INT(worker), INTS(holding)), offer_fields, &orders->offers, err);
+	return db_rows(db, &sql_offers_list, ARGS(INT(worker), INTS(holding)), offer_fields,
+		       &orders->offers, err);
 }
 
 int offer_withdraw(struct db *db, int64_t attempt, struct error *err)

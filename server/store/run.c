@@ -4,11 +4,11 @@
 
 #include "sql/run.h"
 
-#define COUNT_FIELDS \
-	FIELD_INT(struct counts, queued), FIELD_INT(struct counts, running), \
-	FIELD_INT(struct counts, skipped), FIELD_INT(struct counts, passed), \
-	FIELD_INT(struct counts, inconclusive), FIELD_INT(struct counts, error), \
-	FIELD_INT(struct counts, failed), FIELD_INT(struct counts, cancelled)
+#define COUNT_FIELDS                                                                     \
+	FIELD_INT(struct counts, queued), FIELD_INT(struct counts, running),             \
+		FIELD_INT(struct counts, skipped), FIELD_INT(struct counts, passed),     \
+		FIELD_INT(struct counts, inconclusive), FIELD_INT(struct counts, error), \
+		FIELD_INT(struct counts, failed), FIELD_INT(struct counts, cancelled)
 
 const struct field counts_fields[] = { COUNT_FIELDS, FIELD_END };
 
@@ -62,7 +62,8 @@ int run_lock(struct db *db, int64_t id, struct run *run, struct error *err)
 
 int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err)
 {
-	return db_rows(db, &sql_runs_list, ARGS(INT(page_below(page)), INT(page.limit)), run_columns, runs, err);
+	return db_rows(db, &sql_runs_list, ARGS(INT(page_below(page)), INT(page.limit)),
+		       run_columns, runs, err);
 }
 
 int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
@@ -81,11 +82,13 @@ int run_insert(struct db *db, const struct run_spec *spec, struct submission *su
 int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
 		      struct error *err)
 {
-	return db_row(db, &sql_submission_by_key, ARGS(INT(user), TEXT(key)), submission_columns, submission, err);
+	return db_row(db, &sql_submission_by_key, ARGS(INT(user), TEXT(key)), submission_columns,
+		      submission, err);
 }
 
 int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
 		 struct error *err)
 {
-	return db_run(db, &sql_run_conclude, ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
+	return db_run(db, &sql_run_conclude,
+		      ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
 }

@@ -4,26 +4,24 @@
 #include "sql/worker.h"
 
 static const struct field worker_columns[] = {
-	FIELD_INT(struct worker, id),
-	FIELD_TEXT(struct worker, name),
-	FIELD_TEXT(struct worker, version),
-	FIELD_INT(struct worker, slots),
-	FIELD_INT(struct worker, busy),
-	FIELD_PAIRS(struct worker, facts),
-	FIELD_BOOL(struct worker, departed),
-	FIELD_TIME(struct worker, seen_at),
-	FIELD_INT(struct worker, silent_ms),
-	FIELD_END,
+	FIELD_INT(struct worker, id),        FIELD_TEXT(struct worker, name),
+	FIELD_TEXT(struct worker, version),  FIELD_INT(struct worker, slots),
+	FIELD_INT(struct worker, busy),      FIELD_PAIRS(struct worker, facts),
+	FIELD_BOOL(struct worker, departed), FIELD_TIME(struct worker, seen_at),
+	FIELD_INT(struct worker, silent_ms), FIELD_END,
 };
 
 int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err)
 {
-	return db_row(db, &sql_worker_by_session, ARGS(TEXT(secret_digest(db, session))), worker_columns, worker, err);
+	return db_row(db, &sql_worker_by_session, ARGS(TEXT(secret_digest(db, session))),
+		      worker_columns, worker, err);
 }
 
-int worker_by_identity(struct db *db, const char *identity, struct worker *worker, struct error *err)
+int worker_by_identity(struct db *db, const char *identity, struct worker *worker,
+		       struct error *err)
 {
-	return db_row(db, &sql_worker_by_identity, ARGS(TEXT(secret_digest(db, identity))), worker_columns, worker, err);
+	return db_row(db, &sql_worker_by_identity, ARGS(TEXT(secret_digest(db, identity))),
+		      worker_columns, worker, err);
 }
 
 int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err)
@@ -33,7 +31,8 @@ int worker_by_name(struct db *db, const char *name, struct worker *worker, struc
 
 int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err)
 {
-	return db_rows(db, &sql_workers_list, ARGS(INT(page_below(page)), INT(page.limit)), worker_columns, workers, err);
+	return db_rows(db, &sql_workers_list, ARGS(INT(page_below(page)), INT(page.limit)),
+		       worker_columns, workers, err);
 }
 
 int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err)

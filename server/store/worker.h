@@ -24,7 +24,8 @@ struct workers {
 
 /* Each returns 1, or 0 when there is none, or -1. */
 int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err);
-int worker_by_identity(struct db *db, const char *identity, struct worker *worker, struct error *err);
+int worker_by_identity(struct db *db, const char *identity, struct worker *worker,
+		       struct error *err);
 int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err);
 
 int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err);

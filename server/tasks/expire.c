@@ -23,7 +23,8 @@ static int tick(struct db *db, struct clock *clock, struct error *err)
 	bool settled = clock_ms() - clock->since > MIN(config.lease_ms, MINUTE);
 	int active = attempts_any_active(db, err);
 
-	if (active > 0 && (farm_tick(db, clock->ticking ? TICK_MAX : 0, err) < 0 || attempts_expire(db, settled, err) < 0))
+	if (active > 0 && (farm_tick(db, clock->ticking ? TICK_MAX : 0, err) < 0 ||
+			   attempts_expire(db, settled, err) < 0))
 		active = -1;
 	clock->ticking = active > 0;
 	if (active < 0)
@@ -47,7 +48,8 @@ void *task_expire(void *context)
 		db_release(db);
 		if (active < 0)
 			task_complain("checking leases", &err, &last);
-		if ((!active && !task_wait(task, &watch, clock_ms() + MINUTE)) || latch_wait(task->stop, TICK))
+		if ((!active && !task_wait(task, &watch, clock_ms() + MINUTE)) ||
+		    latch_wait(task->stop, TICK))
 			return NULL;
 	}
 }

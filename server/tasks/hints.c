@@ -57,7 +57,8 @@ static void publish_hint(struct arena *arena, const char *hint)
 	for (size_t i = 0; i + 1 < words.count; i += 2) {
 		int64_t kind, id;
 
-		if (text_to_int(words.items[i], &kind) && text_to_int(words.items[i + 1], &id) && kind >= 0 && kind < TOPIC_ANY)
+		if (text_to_int(words.items[i], &kind) && text_to_int(words.items[i + 1], &id) &&
+		    kind >= 0 && kind < TOPIC_ANY)
 			topic_publish((struct topic){ (enum topic_kind)kind, id }, FROM_ELSEWHERE);
 	}
 }

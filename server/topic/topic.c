@@ -149,7 +149,8 @@ void watch_park(struct watch *watch, int64_t deadline)
 	bool changed = false;
 
 	pthread_mutex_lock(&lock);
-	for (struct interest *each = watch->interests; each < watch->interests + watch->count; each++) {
+	for (struct interest *each = watch->interests; each < watch->interests + watch->count;
+	     each++) {
 		changed |= bucket_of(each->topic)->changes != each->seen;
 		link_add(&bucket_of(each->topic)->interests, &each->link, watch);
 	}

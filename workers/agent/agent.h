@@ -1,0 +1,31 @@
+/* The agent's settings and fixed state. They are set before any thread starts. */
+#pragma once
+
+#include "common/base/options.h"
+
+struct agent {
+	const char *server;
+	const char *token_file;
+	const char *data;
+	const char *name;
+	int64_t slots;
+	struct pairs labels;
+	bool stop_jobs;
+
+	struct arena arena;
+	const char *token;
+	const char *identity;
+	const char *session;
+	const char *boot;
+	struct pairs facts;
+	const char *supervisor;         /* the program's path */
+	const char *const *environment; /* what jobs inherit */
+};
+
+extern struct agent agent;
+extern const struct usage agent_usage;
+
+/* After the settings are read: takes the data folder, and fills in the rest. */
+int agent_init(struct error *err);
+/* Such as DATA/spool/17. */
+const char *agent_path(struct arena *arena, const char *folder, int64_t id);

@@ -1,0 +1,34 @@
+/* One attempt in the agent's care. Its own thread takes it from offer to clean-up. */
+#pragma once
+
+#include "workers/spool/spool.h"
+
+struct attempt {
+	struct arena arena;
+	int64_t id;
+	struct spool spool; /* its fd is -1 if it could not be made */
+	struct order order;
+	bool adopted; /* an earlier agent made the spool */
+	pid_t child;  /* the supervisor, if this process started it */
+	int wake;
+	bool supervised;             /* a supervisor may be alive */
+	struct stop_request own_end; /* set when the agent, and no supervisor, gives the verdict */
+
+	/* Guarded by the lock in holding.c. */
+	bool stopping;
+	struct attempt *next;
+};
+
+/* Writes the spool. A failure is kept in `own_end`, to be reported. */
+struct attempt *attempt_from_offer(const struct offer *offer);
+/* NULL if a newer Kiln wrote the spool. */
+struct attempt *attempt_from_spool(int64_t id, struct error *err);
+/* Returns once the server needs nothing more of it, and its files are gone. */
+void attempt_see_through(struct attempt *attempt);
+void attempt_free(struct attempt *attempt);
+
+/* Sets `own_end`, unless it is set already. */
+void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *format, ...)
+	PRINTF(3, 4);
+/* The path of one of its routes, such as "report". */
+const char *attempt_route(struct arena *arena, const struct attempt *attempt, const char *action);

@@ -1,0 +1,117 @@
+/* kiln-agent: joins a server, asks it for orders, and leaves when it is told to stop. */
+#include <stdatomic.h>
+
+#include "common/base/program.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "workers/agent/agent.h"
+#include "workers/agent/holding.h"
+#include "workers/agent/link.h"
+
+static atomic_bool leaving;
+
+static int join(bool rejoining, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct hello hello = {
+		PROTOCOL_VERSION, KILN_VERSION, agent.name,  agent.identity,
+		agent.session,    agent.slots,  agent.facts, .rejoining = rejoining
+	};
+	struct welcome welcome = { 0 };
+	struct poll_request held;
+
+	holding_list(&arena, &held);
+	hello.holding = held.holding;
+	if (link_call(&arena,
+		      (struct call){ "POST", "/agent/register",
+				     .body = fields_print(&arena, hello_fields, &hello) },
+		      welcome_fields, &welcome, err) < 0)
+		return -1;
+	link_set_pace(welcome.poll_ms);
+	log_info("joined %s as %s", agent.server, agent.name);
+	return 0;
+}
+
+/* At the start, a refusal is a mistake in the settings, and waiting would not mend it. */
+static void join_or_exit(void)
+{
+	struct backoff backoff = { 0 };
+	struct error err;
+
+	while (join(false, &err) < 0) {
+		if (err.code != ERR_UNAVAILABLE && err.code != ERR_INTERNAL)
+			program_exit(program_fail(1, "%s: %s", agent.server, err.text));
+		backoff_wait(&backoff, "joining", &err);
+	}
+}
+
+static int poll_once(struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct orders orders = { 0 };
+	struct poll_request poll;
+	bool stopped = true;
+
+	holding_list(&arena, &poll);
+	if (link_call(&arena,
+		      (struct call){ "POST", "/agent/poll",
+				     .body = fields_print(&arena, poll_request_fields, &poll),
+				     .patience_ms = 30 * SECOND },
+		      orders_fields, &orders, err) < 0)
+		return err->code == ERR_CONFLICT && !leaving ? join(true, err) : -1;
+	EACH(offer, orders.offers)
+		holding_take(offer);
+	EACH(stop, orders.stops)
+		stopped &= holding_stop(stop->id,
+					&(struct stop_request){ VERDICT_CANCELLED, stop->reason });
+	return stopped ? 0 : fail(err, ERR_INTERNAL, "a job could not be stopped");
+}
+
+static void *take_orders(void *unused)
+{
+	struct backoff backoff = { 0 };
+	struct error err;
+
+	join_or_exit();
+	holding_resume();
+	while (!leaving)
+		if (poll_once(&err) < 0)
+			backoff_wait(&backoff, "asking for work", &err);
+		else
+			backoff = (struct backoff){ 0 };
+	return NULL;
+}
+
+static void leave(void)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct stop_request stop = { VERDICT_ERROR,
+				     arena_format(&arena, "worker %s was shut down", agent.name) };
+	struct error err;
+
+	leaving = true;
+	if (link_call(&arena, (struct call){ "POST", "/agent/leave", .patience_ms = 2 * SECOND },
+		      NULL, NULL, &err) < 0)
+		log_warning("leaving: %s", err.text);
+	holding_close(agent.stop_jobs ? &stop : NULL);
+}
+
+int main(int argc, char **argv)
+{
+	sigset_t signals;
+	struct error err;
+	int parsed, received;
+
+	program_init("kiln-agent");
+	parsed = options_parse(&agent.arena, &agent_usage, argv + 1, &agent, NULL, &err);
+	if (parsed)
+		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
+	signals = program_block_signals();
+	if (agent_init(&err) < 0 || link_init(&err) < 0 || holding_adopt(&err) < 0)
+		return program_fail(1, "%s", err.text);
+	pthread_detach(thread_start(take_orders, NULL));
+	sigdelset(&signals, SIGCHLD);
+	sigwait(&signals, &received);
+	leave();
+	program_exit(0);
+}

@@ -1,0 +1,204 @@
+#include "workers/agent/relay.h"
+
+#include "common/base/units.h"
+#include "common/protocol/chunk.h"
+#include "workers/agent/agent.h"
+#include "workers/agent/link.h"
+#include "workers/agent/supervision.h"
+
+#define CHUNK_SIZE (256 * KIB)
+#define REPORT_BYTES (4 * MIB)
+/* News waits this long for more, so that a short job takes one report. */
+#define LINGER_MS 20
+/* The least time between reports that are not full. Each is a commit on the server. */
+#define REPORT_EVERY_MS 100
+#define RECHECK_EVERY (5 * SECOND)
+/* Above any that a supervisor reaches. */
+#define OWN_REVISION ((int64_t)1 << 50)
+
+struct relay {
+	struct attempt *attempt;
+	bool in_step;       /* `stored` is what the server holds */
+	struct ints stored; /* by stream index, in the attempt's arena */
+	int64_t revision;   /* of the last status that the server took */
+	size_t turn;        /* the stream that goes first, so that a busy one starves no other */
+};
+
+/* One look at the spool, and the report made from it. */
+struct batch {
+	struct arena arena;
+	struct attempt_status status;
+	json_t *status_json;
+	struct ints sizes; /* by stream index */
+	struct report report;
+	bool full;
+};
+
+static void batch_clear(struct batch *batch)
+{
+	arena_clear(&batch->arena);
+}
+
+static void impose_own_end(const struct attempt *attempt, struct batch *batch)
+{
+	batch->status.revision = OWN_REVISION;
+	batch->status.verdict = attempt->own_end.verdict;
+	batch->status.reason = attempt->own_end.reason;
+	for (size_t i = 0; i < batch->sizes.count; i++)
+		batch->status.streams.items[i].size = batch->sizes.items[i];
+	batch->status_json = json_keep(&batch->arena,
+				       fields_encode_sparse(attempt_status_fields, &batch->status));
+}
+
+/* The main stream is measured before the status is read, so its spans cover every byte sent. */
+static void read_spool(struct attempt *attempt, struct batch *batch)
+{
+	int64_t main_size = spool_log_size(&attempt->spool, 0);
+	struct error err;
+
+	batch->status_json =
+		spool_read_status(&batch->arena, &attempt->spool, &batch->status, &err);
+	if (!batch->status_json) {
+		batch->status = (struct attempt_status){ 0 };
+		PUSH(&batch->arena, &batch->status.streams)->name = STREAM_MAIN;
+	}
+	if (!attempt->supervised && !batch->status.verdict && !attempt->own_end.verdict)
+		supervision_lost(attempt);
+	for (size_t i = 0; i < batch->status.streams.count; i++) {
+		int64_t size =
+			i || batch->status.verdict ? spool_log_size(&attempt->spool, i) : main_size;
+
+		*PUSH(&batch->arena, &batch->sizes) = size;
+		if (batch->status.verdict && size < batch->status.streams.items[i].size)
+			attempt_give_up(attempt, VERDICT_ERROR,
+					"worker %s lost part of the job's log", agent.name);
+	}
+	if (attempt->own_end.verdict && !attempt->supervised)
+		impose_own_end(attempt, batch);
+}
+
+static int add_chunks(struct relay *relay, struct batch *batch, size_t index, int64_t *room,
+		      struct error *err)
+{
+	AUTO(fd_close) int log = -1;
+	AUTO(buf_clear) struct buf data = { 0 };
+	int64_t offset = relay->stored.items[index];
+
+	while (offset < batch->sizes.items[index] && *room > 0) {
+		size_t wanted = (size_t)MIN(CHUNK_SIZE, batch->sizes.items[index] - offset);
+		ssize_t size;
+
+		if (log < 0 &&
+		    (log = spool_open_log(&relay->attempt->spool, index, O_RDONLY, err)) < 0)
+			return -1;
+		size = pread(log, buf_reserve(&data, wanted), wanted, offset);
+		if (size <= 0)
+			return fail_errno(err, "cannot read a log in %s",
+					  relay->attempt->spool.path);
+		*PUSH(&batch->arena, &batch->report.chunks) =
+			chunk_pack(&batch->arena, batch->status.streams.items[index].name, offset,
+				   (struct bytes){ data.data, (size_t)size });
+		offset += size;
+		*room -= size;
+	}
+	return 0;
+}
+
+static int fill_report(struct relay *relay, struct batch *batch, struct error *err)
+{
+	size_t count = batch->sizes.count;
+	int64_t room = relay->in_step ? REPORT_BYTES : 0;
+
+	while (relay->stored.count < count)
+		*PUSH(&relay->attempt->arena, &relay->stored) = 0;
+	if (batch->status.verdict || batch->status.revision > relay->revision)
+		batch->report.status = batch->status_json;
+	relay->turn++;
+	for (size_t i = 0; i < count; i++)
+		if (add_chunks(relay, batch, (relay->turn + i) % count, &room, err) < 0)
+			return -1;
+	batch->full = room <= 0;
+	return 0;
+}
+
+static int send_report(struct relay *relay, struct batch *batch, struct receipt *receipt,
+		       struct error *err)
+{
+	AUTO(buf_clear) struct buf body = { 0 };
+	struct call call = { "POST", attempt_route(&batch->arena, relay->attempt, "report"),
+			     .content_type = "application/octet-stream" };
+
+	report_encode(&batch->report, &body);
+	call.body = buf_bytes(&body);
+	if (link_call(&batch->arena, call, receipt_fields, receipt, err) < 0)
+		return -1;
+	for (size_t i = 0; i < batch->sizes.count; i++) {
+		const struct stream_size *held =
+			stream_sizes_find(receipt->streams, batch->status.streams.items[i].name);
+
+		relay->stored.items[i] = held ? held->size : 0;
+	}
+	relay->revision = batch->status.revision;
+	relay->in_step = true;
+	return 0;
+}
+
+enum progress {
+	FINISHED,
+	BEHIND,
+	CAUGHT_UP
+};
+
+static int relay_once(struct relay *relay, struct error *err)
+{
+	AUTO(batch_clear) struct batch batch = { 0 };
+	struct receipt receipt = { 0 };
+
+	read_spool(relay->attempt, &batch);
+	if (fill_report(relay, &batch, err) < 0)
+		return -1;
+	if (relay->in_step && !batch.report.status && !batch.report.chunks.count)
+		return CAUGHT_UP;
+	if (send_report(relay, &batch, &receipt, err) < 0)
+		return err->code == ERR_GONE ? FINISHED : -1;
+	return receipt.finished ? FINISHED : batch.full ? BEHIND : CAUGHT_UP;
+}
+
+static void see_ended(struct attempt *attempt)
+{
+	AUTO(batch_clear) struct batch batch = { 0 };
+	struct error err;
+
+	while (attempt->supervised) {
+		spool_request_stop(
+			&attempt->spool,
+			&(struct stop_request){ VERDICT_CANCELLED,
+						"the server no longer counts this attempt" },
+			&err);
+		supervision_await(attempt, AWAIT_END, clock_ms() + RECHECK_EVERY);
+	}
+	read_spool(attempt, &batch);
+}
+
+void relay_until_finished(struct attempt *attempt)
+{
+	struct relay relay = { attempt, .in_step = !attempt->adopted };
+	struct backoff backoff = { 0 };
+	int progress = attempt->adopted ? BEHIND : CAUGHT_UP;
+	int64_t due = 0;
+	struct error err;
+
+	while (progress != FINISHED) {
+		if (progress == CAUGHT_UP)
+			supervision_await(attempt, AWAIT_NEWS, clock_ms() + RECHECK_EVERY);
+		supervision_await(attempt, AWAIT_END,
+				  progress == CAUGHT_UP ? MAX(due, clock_ms() + LINGER_MS) : 0);
+		due = clock_ms() + REPORT_EVERY_MS;
+		progress = relay_once(&relay, &err);
+		if (progress < 0)
+			backoff_wait(&backoff, "sending a log", &err);
+		else
+			backoff = (struct backoff){ 0 };
+	}
+	see_ended(attempt);
+}

@@ -1,0 +1,118 @@
+#include "workers/agent/supervision.h"
+
+#include <poll.h>
+#include <sys/file.h>
+
+#include "common/base/spawn.h"
+#include "common/base/text.h"
+#include "workers/agent/agent.h"
+#include "workers/supervisor/family.h"
+
+static int open_wake(struct attempt *attempt, struct error *err)
+{
+	attempt->wake = file_open(attempt->spool.fd, SPOOL_WAKE, O_RDONLY | O_NONBLOCK, 0, err);
+	return attempt->wake;
+}
+
+/* The lock is taken here and inherited, so there is no moment when a supervisor lives without it.
+ */
+static int launch(struct attempt *attempt, struct error *err)
+{
+	const char *const argv[] = { agent.supervisor, attempt->spool.path, NULL };
+	int spool = attempt->spool.fd;
+	AUTO(fd_close) int lock = file_lock(spool, SPOOL_LOCK, err);
+	AUTO(fd_close)
+	int errors = lock < 0 ? -1 : file_open(spool, SPOOL_ERRORS, O_WRONLY | O_CREAT, 0600, err);
+	AUTO(fd_close)
+	int wake = errors < 0 ? -1 : file_open(spool, SPOOL_WAKE, O_RDWR | O_NONBLOCK, 0, err);
+
+	if (wake < 0 || open_wake(attempt, err) < 0 ||
+	    file_write(spool, SPOOL_STARTED, text_bytes(""), 0600, err) < 0)
+		return -1;
+	attempt->child = spawn(
+		&(struct spawn){
+			argv, agent.environment, "/", errors, { lock, wake }, .new_session = true },
+		err);
+	attempt->supervised = attempt->child > 0;
+	return attempt->supervised ? 0 : -1;
+}
+
+static bool has_rebooted(const struct attempt *attempt)
+{
+	return !text_equal(attempt->order.boot, agent.boot);
+}
+
+void supervision_start(struct attempt *attempt)
+{
+	struct error err;
+
+	/* A power cut may have taken the mark of an earlier start. */
+	if (has_rebooted(attempt))
+		supervision_lost(attempt);
+	if (!attempt->own_end.verdict && launch(attempt, &err) < 0)
+		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
+}
+
+static bool lock_is_held(const struct attempt *attempt)
+{
+	struct error err;
+	AUTO(fd_close) int lock = file_lock(attempt->spool.fd, SPOOL_LOCK, &err);
+
+	return lock < 0 && err.code == ERR_CONFLICT;
+}
+
+void supervision_adopt(struct attempt *attempt)
+{
+	struct error err;
+
+	open_wake(attempt, &err);
+	attempt->supervised = lock_is_held(attempt);
+}
+
+void supervision_await(struct attempt *attempt, enum awaited awaited, int64_t deadline)
+{
+	struct pollfd wake = { attempt->wake, awaited == AWAIT_NEWS ? POLLIN : 0 };
+
+	if (!attempt->supervised)
+		return;
+	poll(&wake, 1, poll_timeout(deadline));
+	fifo_drain(attempt->wake);
+	if (attempt->child <= 0) {
+		attempt->supervised = lock_is_held(attempt);
+	} else if (wake.revents & POLLHUP) {
+		spawn_wait(attempt->child);
+		attempt->supervised = false;
+	}
+}
+
+static void end_leftovers(const struct attempt *attempt)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct ending ending = { 0 };
+
+	for (;;) {
+		AUTO(arena_clear) struct arena scratch = { 0 };
+
+		if (!family_end(&arena, &scratch, &(struct family){ .spool = attempt->spool.path },
+				&ending)
+			     .count)
+			return;
+		sleep_ms(50);
+	}
+}
+
+void supervision_lost(struct attempt *attempt)
+{
+	AUTO(buf_clear) struct buf errors = { 0 };
+	struct error err;
+	const char *last_words;
+
+	end_leftovers(attempt);
+	if (has_rebooted(attempt))
+		attempt_give_up(attempt, VERDICT_ERROR, "worker %s was rebooted", agent.name);
+	file_read(attempt->spool.fd, SPOOL_ERRORS, MIB, &errors, &err);
+	last_words = buf_text(&errors);
+	attempt_give_up(attempt, VERDICT_ERROR, "the job's supervisor on %s died%s%.*s", agent.name,
+			*last_words ? ": " : "", (int)MIN(strcspn(last_words, "\n"), 300),
+			last_words);
+}

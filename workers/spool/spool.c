@@ -1,0 +1,152 @@
+#include "workers/spool/spool.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "common/base/units.h"
+
+#define ORDER_FILE "order.json"
+#define STATUS_FILE "status.json"
+#define STOP_FILE "stop.json"
+#define FILE_SIZE_MAX (128 * MIB)
+
+static const struct field order_fields[] = {
+	FIELD_INT(struct order, format, .required = true),
+	FIELD_OBJECT(struct order, offer, offer_fields, .required = true),
+	FIELD_TEXT(struct order, worker, .required = true),
+	FIELD_TEXT(struct order, boot, .required = true),
+	FIELD_TEXT(struct order, site, .required = true),
+	FIELD_END,
+};
+
+static const struct field stop_fields[] = {
+	FIELD_ENUM(struct stop_request, verdict, verdict_names, .required = true),
+	FIELD_TEXT(struct stop_request, reason, .required = true),
+	FIELD_END,
+};
+
+static int write_json(const struct spool *spool, const char *name, const struct field *fields,
+		      const void *in, enum durability durability, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	return file_replace(spool->fd, name, fields_print(&arena, fields, in), durability, err);
+}
+
+static json_t *read_json(struct arena *arena, const struct spool *spool, const char *name,
+			 const struct field *fields, void *out, struct error *err)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+	json_t *json;
+
+	if (file_read(spool->fd, name, FILE_SIZE_MAX, &text, err) < 0)
+		return NULL;
+	json = json_parse(arena, buf_bytes(&text), err);
+	return json && fields_decode(arena, json, fields, UNKNOWN_IGNORED, out, err) == 0 ? json
+											  : NULL;
+}
+
+int spool_open(struct spool *spool, const char *path, struct error *err)
+{
+	*spool = (struct spool){ path, file_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, err) };
+	return spool->fd < 0 ? -1 : 0;
+}
+
+int spool_create(struct spool *spool, const char *path, const struct order *order,
+		 struct error *err)
+{
+	*spool = (struct spool){ path, -1 };
+	if (mkdir(path, 0700) < 0)
+		return fail_errno(err, "cannot make %s", path);
+	if (spool_open(spool, path, err) < 0)
+		return -1;
+	if (mkfifoat(spool->fd, SPOOL_WAKE, 0600) < 0 ||
+	    mkfifoat(spool->fd, SPOOL_CONTROL, 0600) < 0)
+		return fail_errno(err, "cannot make a FIFO in %s", path);
+	return write_json(spool, ORDER_FILE, order_fields, order, MAY_VANISH, err);
+}
+
+void spool_clear(struct spool *spool)
+{
+	fd_close(&spool->fd);
+}
+
+int spool_read_order(struct arena *arena, const struct spool *spool, struct order *order,
+		     struct error *err)
+{
+	*order = (struct order){ 0 };
+	if (!read_json(arena, spool, ORDER_FILE, order_fields, order, err))
+		return -1;
+	if (order->format > SPOOL_FORMAT)
+		return fail(err, ERR_CONFLICT, "%s has format %" PRId64 ", from a newer Kiln",
+			    spool->path, order->format);
+	return 0;
+}
+
+int spool_write_status(const struct spool *spool, const struct attempt_status *status,
+		       enum durability durability, struct error *err)
+{
+	return write_json(spool, STATUS_FILE, attempt_status_fields, status, durability, err);
+}
+
+json_t *spool_read_status(struct arena *arena, const struct spool *spool,
+			  struct attempt_status *status, struct error *err)
+{
+	*status = (struct attempt_status){ 0 };
+	return read_json(arena, spool, STATUS_FILE, attempt_status_fields, status, err);
+}
+
+int spool_request_stop(const struct spool *spool, const struct stop_request *stop,
+		       struct error *err)
+{
+	AUTO(fd_close) int control = -1;
+
+	if (!file_exists(spool->fd, STOP_FILE) &&
+	    write_json(spool, STOP_FILE, stop_fields, stop, MAY_VANISH, err) < 0)
+		return -1;
+	/* With no reader the open fails, and a supervisor that starts later finds the file. */
+	control = file_open(spool->fd, SPOOL_CONTROL, O_WRONLY | O_NONBLOCK, 0, err);
+	if (control >= 0)
+		fifo_poke(control);
+	return 0;
+}
+
+bool spool_read_stop(struct arena *arena, const struct spool *spool, struct stop_request *stop)
+{
+	struct error err;
+
+	return read_json(arena, spool, STOP_FILE, stop_fields, stop, &err);
+}
+
+static struct label log_name(size_t index)
+{
+	struct label name;
+
+	snprintf(name.text, sizeof(name.text), "log.%zu", index);
+	return name;
+}
+
+int spool_open_log(const struct spool *spool, size_t index, int flags, struct error *err)
+{
+	return file_open(spool->fd, log_name(index).text, flags, 0600, err);
+}
+
+int64_t spool_log_size(const struct spool *spool, size_t index)
+{
+	struct stat file;
+
+	return fstatat(spool->fd, log_name(index).text, &file, 0) < 0 ? 0 : file.st_size;
+}
+
+void fifo_drain(int fd)
+{
+	char bytes[4096];
+
+	while (read(fd, bytes, sizeof(bytes)) == sizeof(bytes))
+		continue;
+}
+
+void fifo_poke(int fd)
+{
+	fd_write_all(fd, "", 1);
+}

@@ -1,0 +1,159 @@
+#include "workers/supervisor/journal.h"
+
+#include "common/base/terminal.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+/*
+ * A result that a power cut takes is reported as an error, and the job is tried again. That costs
+ * more than a flush only if the job took longer than this.
+ */
+#define WORTH_FLUSHING (5 * SECOND)
+
+static void note_failure(struct journal *journal, const struct error *err)
+{
+	if (!journal->failed)
+		journal->failure = *err;
+	journal->failed = true;
+}
+
+void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool)
+{
+	*journal = (struct journal){ arena, spool, .began_ms = clock_ms() };
+	journal_stream(journal, STREAM_MAIN);
+}
+
+size_t journal_stream(struct journal *journal, const char *name)
+{
+	struct stream_sizes *streams = &journal->status.streams;
+	const struct stream_size *known = stream_sizes_find(*streams, name);
+	size_t index = streams->count;
+	struct error err;
+	int fd;
+
+	if (known)
+		return (size_t)(known - streams->items);
+	fd = spool_open_log(journal->spool, index, O_WRONLY | O_CREAT | O_APPEND, &err);
+	if (fd < 0)
+		note_failure(journal, &err);
+	*PUSH(journal->arena, &journal->files) = fd;
+	*PUSH(journal->arena, streams) =
+		(struct stream_size){ arena_text(journal->arena, name),
+				      spool_log_size(journal->spool, index) };
+	return index;
+}
+
+void journal_publish(struct journal *journal)
+{
+	struct error err;
+
+	journal->status.revision++;
+	if (spool_write_status(journal->spool, &journal->status, MAY_VANISH, &err) < 0)
+		note_failure(journal, &err);
+	fifo_poke(SUPERVISOR_WAKE_FD);
+}
+
+static void write_stream(struct journal *journal, size_t stream, struct bytes data)
+{
+	int64_t *size = &journal->status.streams.items[stream].size;
+	struct error err;
+
+	if (journal->failed || !data.size)
+		return;
+	*size += (int64_t)data.size;
+	if (fd_write_all((int)journal->files.items[stream], data.data, data.size) < 0) {
+		error_set_errno(&err, "cannot write a log in %s", journal->spool->path);
+		note_failure(journal, &err);
+		*size = spool_log_size(journal->spool, stream);
+	}
+	if (stream == MAIN)
+		journal->mid_line = data.data[data.size - 1] != '\n';
+	fifo_poke(SUPERVISOR_WAKE_FD);
+}
+
+static struct step_status *running_step(struct journal *journal)
+{
+	size_t count = journal->status.steps.count;
+	struct step_status *last = count ? &journal->status.steps.items[count - 1] : NULL;
+
+	return last && last->state == STATE_RUNNING ? last : NULL;
+}
+
+/*
+ * Opens or closes a span of the step's own output. The status goes out before the bytes that
+ * follow, so that no reader takes Kiln's lines for the step's.
+ */
+static void set_span(struct journal *journal, bool open)
+{
+	struct step_status *step = running_step(journal);
+
+	if (!step || step->spans.count % 2 == open)
+		return;
+	*PUSH(journal->arena, &step->spans) = journal->status.streams.items[MAIN].size;
+	journal_publish(journal);
+}
+
+void journal_append(struct journal *journal, size_t stream, struct bytes data)
+{
+	if (stream == MAIN && data.size)
+		set_span(journal, true);
+	write_stream(journal, stream, data);
+}
+
+void journal_note(struct journal *journal, const char *format, ...)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+	AUTO(buf_clear) struct buf line = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&text, format, args);
+	va_end(args);
+	buf_add_text(&line, journal->mid_line ? "\n[kiln] " : "[kiln] ");
+	terminal_add_line(&line, buf_bytes(&text));
+	buf_add_char(&line, '\n');
+	set_span(journal, false);
+	write_stream(journal, MAIN, buf_bytes(&line));
+}
+
+struct step_status *journal_begin_step(struct journal *journal)
+{
+	struct step_status *step = PUSH(journal->arena, &journal->status.steps);
+
+	*step = (struct step_status){ STATE_RUNNING, .exit_code = NO_EXIT_CODE,
+				      .started_ms = clock_ms() - journal->began_ms };
+	return step;
+}
+
+void journal_end_step(struct journal *journal, enum verdict verdict, const char *reason)
+{
+	struct step_status *step = running_step(journal);
+
+	set_span(journal, false);
+	step->state = STATE_DONE;
+	step->verdict = verdict;
+	step->reason = arena_text(journal->arena, reason);
+	step->finished_ms = clock_ms() - journal->began_ms;
+	journal->status.reason = NULL;
+}
+
+int journal_finish(struct journal *journal, enum verdict verdict, const char *reason,
+		   struct error *err)
+{
+	bool flush = clock_ms() - journal->began_ms > WORTH_FLUSHING;
+
+	EACH(fd, journal->files)
+		if (flush && *fd >= 0 && fdatasync((int)*fd) < 0) {
+			error_set_errno(err, "cannot flush a log in %s", journal->spool->path);
+			note_failure(journal, err);
+		}
+	if (journal->failed && verdict == VERDICT_PASSED) {
+		verdict = VERDICT_ERROR;
+		reason = journal->failure.text;
+	}
+	journal->status.revision++;
+	journal->status.verdict = verdict;
+	journal->status.reason = reason;
+	return spool_write_status(journal->spool, &journal->status, flush ? DURABLE : MAY_VANISH,
+				  err);
+}

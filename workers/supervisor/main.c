@@ -1,0 +1,45 @@
+/*
+ * kiln-supervisor: runs one attempt, and needs neither the agent nor the network to finish it.
+ * Only kiln-agent starts it.
+ */
+#include <sys/signalfd.h>
+
+#include "common/base/program.h"
+#include "workers/supervisor/supervisor.h"
+
+static int supervisor_init(struct supervisor *supervisor, const char *spool, struct error *err)
+{
+	sigset_t signals = program_block_signals();
+
+	supervisor->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (supervisor->signals < 0)
+		return fail_errno(err, "cannot watch for signals");
+	if (spool_open(&supervisor->spool, spool, err) < 0 ||
+	    spool_read_order(&supervisor->arena, &supervisor->spool, &supervisor->order, err) < 0)
+		return -1;
+	supervisor->control =
+		file_open(supervisor->spool.fd, SPOOL_CONTROL, O_RDWR | O_NONBLOCK, 0, err);
+	supervisor->family = (struct family){ getpid(), family_adopt_orphans() ? NULL : spool };
+	journal_init(&supervisor->journal, &supervisor->arena, &supervisor->spool);
+	return supervisor->control < 0 ? -1 : 0;
+}
+
+int main(int argc, char **argv)
+{
+	static struct supervisor supervisor;
+	struct outcome outcome;
+	struct error err;
+
+	program_init("kiln-supervisor");
+	if (argc != 2 || fcntl(SUPERVISOR_LOCK_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+	    fcntl(SUPERVISOR_WAKE_FD, F_SETFD, FD_CLOEXEC) < 0)
+		return program_fail(2, "only kiln-agent starts this program");
+	if (supervisor_init(&supervisor, argv[1], &err) < 0)
+		return program_fail(1, "%s", err.text);
+	outcome = job_run(&supervisor);
+	journal_note(&supervisor.journal, "job %s%s%s", verdict_names[outcome.verdict],
+		     outcome.reason ? ": " : "", outcome.reason ? outcome.reason : "");
+	if (journal_finish(&supervisor.journal, outcome.verdict, outcome.reason, &err) < 0)
+		return program_fail(1, "%s", err.text);
+	return 0;
+}

@@ -1,0 +1,197 @@
+#include "workers/supervisor/script.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+
+#define FALLBACK_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static void set_number(struct arena *arena, struct pairs *variables, const char *name,
+		       int64_t number)
+{
+	pairs_set(arena, variables, name, arena_format(arena, "%" PRId64, number));
+}
+
+/* Each value sees those before it, so that `PATH: bin:${PATH}` adds to what is there. */
+static void set_late(struct arena *arena, struct pairs *variables, struct pairs late)
+{
+	EACH(variable, late)
+		pairs_set(arena, variables, variable->name,
+			  late_expand(arena, variable->value, *variables));
+}
+
+static struct pairs step_environment(struct arena *arena, const struct supervisor *supervisor,
+				     const struct step_plan *step)
+{
+	const struct offer *offer = &supervisor->order.offer;
+	struct pairs variables = environment_copy(arena);
+
+	pairs_set(arena, &variables, "PYTHONUNBUFFERED", "1");
+	pairs_set(arena, &variables, "PWD", supervisor->workspace);
+	pairs_set(arena, &variables, "KILN_WORKSPACE", supervisor->workspace);
+	pairs_set(arena, &variables, SPOOL_VARIABLE, supervisor->spool.path);
+	set_number(arena, &variables, "KILN_RUN", offer->run);
+	set_number(arena, &variables, "KILN_JOB", offer->job);
+	set_number(arena, &variables, "KILN_ATTEMPT", offer->attempt);
+	EACH(param, supervisor->plan.params)
+		pairs_set(arena, &variables, param->name, param->value);
+	set_late(arena, &variables, supervisor->plan.env);
+	set_late(arena, &variables, step->env);
+	return variables;
+}
+
+/* Such a shell can share one process with `setup`. Anything else is started by a bash that ran it.
+ */
+static bool is_bourne(const char *program)
+{
+	static const char *shells[] = { "bash", "sh", "dash", "ksh", "zsh" };
+
+	return texts_contain((struct texts){ shells, LENGTH(shells) }, basename(program));
+}
+
+struct writer {
+	struct arena *arena;
+	const char *stem; /* the path of the step's files, less their endings */
+	struct buf text;
+};
+
+static const char *write_part(struct writer *writer, const char *ending, const char *text,
+			      struct error *err)
+{
+	const char *path = arena_format(writer->arena, "%s.%s", writer->stem, ending);
+
+	return file_write(AT_FDCWD, path, text_bytes(text), 0600, err) < 0 ? NULL : path;
+}
+
+static void add_command(struct buf *text, const char *before, const char *word, const char *after)
+{
+	buf_add_text(text, before);
+	buf_add_shell_word(text, word);
+	buf_add_text(text, after);
+}
+
+/* The braces keep these lines out of a trace that `setup` has turned on. */
+static void add_phase(struct buf *text, const char *phase, const char *file)
+{
+	buf_format(text, "{ echo %s", phase);
+	add_command(text, " >|", file, "; } 2>/dev/null\n");
+}
+
+static void add_enter(struct writer *writer, const char *workspace, const char *dir,
+		      const char *phase_file)
+{
+	add_phase(&writer->text, "dir", phase_file);
+	add_command(&writer->text, "cd -P ", arena_format(writer->arena, "%s/%s", workspace, dir),
+		    " || exit\n");
+	add_phase(&writer->text, "outside", phase_file);
+	add_command(&writer->text, "{ case $PWD/ in ", workspace,
+		    "/*) ;; *) exit 1 ;; esac; } 2>/dev/null\n");
+}
+
+static int add_prelude(struct writer *writer, const struct supervisor *supervisor,
+		       const struct step_plan *step, struct script *script, struct error *err)
+{
+	const char *setup = step->setup ? step->setup : supervisor->plan.setup;
+
+	if (!setup && !step->dir)
+		return 0;
+	script->phase_file = write_part(writer, "phase", "setup", err);
+	/* The `:` keeps a last line such as `[ -f x ] && . x` from counting as a failure. */
+	if (!script->phase_file ||
+	    (setup && !(setup = write_part(writer, "setup",
+					   arena_format(writer->arena, "%s\n\n:\n", setup), err))))
+		return -1;
+	if (setup)
+		add_command(&writer->text, ". ", setup, "\n");
+	/* Vendors' environment scripts turn these off. */
+	if (setup && !step->shell.count)
+		buf_add_text(&writer->text, "{ set -e -o pipefail; } 2>/dev/null\n");
+	if (step->dir)
+		add_enter(writer, supervisor->workspace, step->dir, script->phase_file);
+	add_phase(&writer->text, "run", script->phase_file);
+	return 0;
+}
+
+static const char *find_shell(struct arena *arena, const char *name, const char *path,
+			      struct error *err)
+{
+	const char *found = strchr(name, '/')
+				    ? name
+				    : program_on_path(arena, name, path ? path : FALLBACK_PATH);
+
+	if (!found)
+		error_set(err, ERR_INVALID, 0, "the shell '%s' is not on the PATH", name);
+	return found;
+}
+
+/* Leaves the command in `argv`, and in the script the way to `run`. */
+static int choose_shell(struct writer *writer, struct texts shell, const char *run,
+			struct pairs environment, struct texts *argv, struct error *err)
+{
+	static const char *bash[] = { "bash", "-e", "-o", "pipefail" };
+	bool own = shell.count && is_bourne(shell.items[0]);
+	struct texts words = own ? shell : (struct texts){ bash, LENGTH(bash) };
+
+	EACH(word, words)
+		*PUSH(writer->arena, argv) = *word;
+	argv->items[0] = find_shell(writer->arena, argv->items[0],
+				    own ? pairs_get(environment, "PATH") : getenv("PATH"), err);
+	buf_add_text(&writer->text, own || !shell.count ? "." : "exec");
+	if (!own)
+		EACH(word, shell)
+			add_command(&writer->text, " ", *word, "");
+	add_command(&writer->text, " ", run, "\n");
+	return argv->items[0] ? 0 : -1;
+}
+
+static int write_script(struct writer *writer, const struct supervisor *supervisor,
+			const struct step_plan *step, struct script *script, struct error *err)
+{
+	const char *run =
+		write_part(writer, "run", arena_format(writer->arena, "%s\n", step->run), err);
+	struct texts shell = { 0 }, argv = { 0 };
+	const char *path;
+
+	EACH(word, step->shell)
+		*PUSH(writer->arena, &shell) =
+			late_expand(writer->arena, *word, script->environment);
+	if (!run || add_prelude(writer, supervisor, step, script, err) < 0 ||
+	    choose_shell(writer, shell, run, script->environment, &argv, err) < 0 ||
+	    !(path = write_part(writer, "sh", buf_text(&writer->text), err)))
+		return -1;
+	*PUSH(writer->arena, &argv) = path;
+	*PUSH(writer->arena, &argv) = NULL;
+	script->argv = argv.items;
+	return 0;
+}
+
+int script_prepare(struct arena *arena, const struct supervisor *supervisor, size_t index,
+		   struct script *script, struct error *err)
+{
+	const struct step_plan *step = &supervisor->plan.steps.items[index];
+	struct writer writer = { arena, arena_format(arena, "%s/step-%zu", supervisor->spool.path,
+						     index + 1) };
+	int result;
+
+	*script = (struct script){ .environment = step_environment(arena, supervisor, step) };
+	result = write_script(&writer, supervisor, step, script, err);
+	buf_clear(&writer.text);
+	return result;
+}
+
+const char *script_fell_short(struct arena *arena, const struct script *script,
+			      const struct step_plan *step, int status)
+{
+	struct error err;
+	const char *phase =
+		script->phase_file ? file_read_word(arena, script->phase_file, &err) : "run";
+
+	if (text_equal(phase, "run"))
+		return NULL;
+	if (text_equal(phase, "dir"))
+		return arena_format(arena, "could not enter its dir '%s'", step->dir);
+	if (text_equal(phase, "outside"))
+		return arena_format(arena, "has a dir '%s' that leads out of the workspace",
+				    step->dir);
+	return arena_format(arena, "never ran: its setup %s", wait_status_text(arena, status));
+}

@@ -1,0 +1,18 @@
+/* The script and the environment that a step is started with. */
+#pragma once
+
+#include "common/base/spawn.h"
+#include "workers/supervisor/supervisor.h"
+
+struct script {
+	const char *const *argv;
+	struct pairs environment;
+	const char *phase_file; /* where it records how far it got; NULL if it has no prelude */
+};
+
+/* Writes its files into the spool. A shell that is not there is ERR_INVALID. */
+int script_prepare(struct arena *arena, const struct supervisor *supervisor, size_t index,
+		   struct script *script, struct error *err);
+/* For a script that has ended: why it never reached its `run`, or NULL if it did. */
+const char *script_fell_short(struct arena *arena, const struct script *script,
+			      const struct step_plan *step, int status);

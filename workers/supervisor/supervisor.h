@@ -1,0 +1,40 @@
+/* The state of a supervisor, which runs one attempt of one job. */
+#pragma once
+
+#include "common/job/plan.h"
+#include "workers/supervisor/family.h"
+#include "workers/supervisor/journal.h"
+
+/* How something ended. The verdict is VERDICT_NONE while all is well. */
+struct outcome {
+	enum verdict verdict;
+	const char *reason;
+};
+
+struct supervisor {
+	struct arena arena;
+	struct spool spool;
+	struct order order;
+	struct job_plan plan;
+	struct journal journal;
+	struct family family;
+	int signals; /* a signalfd */
+	int control;
+	int64_t deadline;
+	const char *workspace;
+	int workspace_fd;
+	struct outcome stop; /* why the whole job must end now */
+};
+
+/* Sets the outcome, unless it is set already: the first cause is the one that explains. */
+void outcome_set(struct outcome *outcome, struct arena *arena, enum verdict verdict,
+		 const char *format, ...) PRINTF(4, 5);
+/* The job's fault if the error is ERR_INVALID, and else the farm's. */
+void outcome_of_error(struct outcome *outcome, struct arena *arena, const struct error *err);
+
+/* Takes note of signals, stop requests, the job's time limit and a spool that has failed. */
+bool supervisor_must_stop(struct supervisor *supervisor);
+
+struct outcome job_run(struct supervisor *supervisor);
+/* Records the step in the journal. When it returns, no process of the step is left. */
+struct outcome step_run(struct supervisor *supervisor, size_t index);
