@@ -76,7 +76,7 @@ $(NODE_MODULES): package-lock.json
 
 $(GEN)/openapi.json: $(SPEC) scripts/bundle-spec.mjs $(NODE_MODULES)
 	@mkdir -p $(@D)
-	@node scripts/bundle-spec.mjs api-spec/openapi.yaml >$@
+	@node scripts/bundle-spec.mjs api-spec >$@
 
 $(GEN)/api.d.ts: $(GEN)/openapi.json
 	@node_modules/.bin/openapi-typescript $< >$@

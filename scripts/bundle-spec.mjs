@@ -1,26 +1,27 @@
-// Prints the OpenAPI description as one JSON document. A `$ref` to a whole file is replaced by
-// that file's contents, and one into another file by a reference into this document.
-import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+// Usage: bundle-spec.mjs FOLDER
+// Prints the OpenAPI description as one JSON document: the folder's YAML files merged, with the
+// job file's schema among the components.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "yaml";
 
-/** @param {string} file @returns {any} */
-const load = (file) => parse(readFileSync(file, "utf8"));
-
-/** @param {any} node @param {string} folder @returns {any} */
-function bundle(node, folder) {
-	if (Array.isArray(node)) return node.map((item) => bundle(item, folder));
-	if (node === null || typeof node !== "object") return node;
-	if (typeof node.$ref === "string") {
-		const [file, pointer] = node.$ref.split("#");
-		if (pointer) return { ...node, $ref: `#${pointer}` };
-		const path = join(folder, file);
-		return bundle(load(path), dirname(path));
-	}
-	return Object.fromEntries(
-		Object.entries(node).map(([key, value]) => [key, bundle(value, folder)]),
-	);
+/** @param {any} into @param {any} from @returns {any} */
+function merge(into, from) {
+	for (const [key, value] of Object.entries(from))
+		into[key] = key in into ? merge(into[key], value) : value;
+	return into;
 }
 
-const root = process.argv[2];
-console.log(JSON.stringify(bundle(load(root), dirname(root))));
+const folder = process.argv[2] ?? ".";
+/** @param {string} name @returns {string} */
+const read = (name) => readFileSync(join(folder, name), "utf8");
+
+const parts = readdirSync(folder).filter((name) => name.endsWith(".yaml") && name !== "openapi.yaml");
+const spec = ["openapi.yaml", ...parts.sort()].map((name) => parse(read(name))).reduce(merge);
+
+const { $schema, $defs, ...JobFile } = JSON.parse(
+	read("job.schema.json").replaceAll("#/$defs/", "#/components/schemas/JobFile."),
+);
+spec.components.schemas.JobFile = JobFile;
+for (const [name, schema] of Object.entries($defs)) spec.components.schemas[`JobFile.${name}`] = schema;
+console.log(JSON.stringify(spec));

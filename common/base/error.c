@@ -13,6 +13,7 @@ static const struct {
 	[ERR_NOT_FOUND] = { 404, "Not Found" },
 	[ERR_METHOD] = { 405, "Method Not Allowed" },
 	[ERR_CONFLICT] = { 409, "Conflict" },
+	[ERR_GONE] = { 410, "Gone" },
 	[ERR_TOO_LARGE] = { 413, "Content Too Large" },
 	[ERR_UNAVAILABLE] = { 503, "Service Unavailable" },
 	[ERR_CONTENDED] = { 503, "Service Unavailable" },

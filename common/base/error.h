@@ -14,6 +14,7 @@ enum error_code {
 	ERR_NOT_FOUND,
 	ERR_METHOD,
 	ERR_CONFLICT,
+	ERR_GONE, /* it was there, or might have been, and never will be again */
 	ERR_TOO_LARGE,
 	ERR_UNAVAILABLE, /* the same call may work later */
 	ERR_CONTENDED,   /* a transaction lost a race and may be run again at once */

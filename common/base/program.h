@@ -17,5 +17,7 @@ void program_exit(int status) __attribute__((noreturn));
 /* One line each, with the time. For long-running programs; thread-safe. */
 void log_info(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);
-/* "NAME: TEXT", for why a program gives up. Returns `status`, for main() to return. */
+/* "NAME: TEXT", for a person at a terminal. */
+void program_say(const char *format, ...) PRINTF(1, 2);
+/* The same, for why a program gives up. Returns `status`, for main() to return. */
 int program_fail(int status, const char *format, ...) PRINTF(2, 3);

@@ -132,5 +132,5 @@ int offer_accept(struct db *db, const struct worker *worker, int64_t attempt, st
 	int accepted =
 		db_transaction(db, accept_offer, &(struct acceptance){ worker->id, attempt }, err);
 
-	return accepted ? accepted : fail(err, ERR_NOT_FOUND, "the offer no longer stands");
+	return accepted ? accepted : fail(err, ERR_GONE, "the offer no longer stands");
 }

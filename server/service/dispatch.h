@@ -8,5 +8,5 @@ int worker_heard(struct db *db, const struct worker *worker, struct error *err);
 /* Fills its free slots from the queue, and gives the orders that it has not had. */
 int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
 		  struct orders *orders, struct error *err);
-/* Starts the job. ERR_NOT_FOUND when the offer no longer stands, and so nothing may run. */
+/* Starts the job. ERR_GONE when the offer no longer stands, and so nothing may run. */
 int offer_accept(struct db *db, const struct worker *worker, int64_t attempt, struct error *err);

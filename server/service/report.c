@@ -101,7 +101,7 @@ static int take_in(struct db *db, void *context, struct error *err)
 	if (found < 0)
 		return -1;
 	if (!found || attempt->worker_id != intake->worker || attempt->state == ATTEMPT_OFFERED)
-		return fail(err, ERR_NOT_FOUND, "this worker runs no attempt %" PRId64, intake->id);
+		return fail(err, ERR_GONE, "this worker runs no attempt %" PRId64, intake->id);
 	if (attempt->state == ATTEMPT_DONE) {
 		intake->receipt->finished = true;
 		return 0;

@@ -41,8 +41,9 @@ struct outcome job_run(struct supervisor *supervisor)
 	else if (prepare_workspace(supervisor, &err) < 0)
 		outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
-	for (size_t i = 0;
-	     outcome.verdict == VERDICT_PASSED && i < MAX(1, supervisor->plan.steps.count); i++)
+	if (supervisor->stop.verdict)
+		return supervisor->stop;
+	for (size_t i = 0; outcome.verdict == VERDICT_PASSED && i < supervisor->plan.steps.count; i++)
 		outcome = supervisor_must_stop(supervisor) ? supervisor->stop
 							   : step_run(supervisor, i);
 	return outcome;
