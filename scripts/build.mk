@@ -35,7 +35,7 @@ NODE_MODULES := node_modules/.package-lock.json
 programs: $(addprefix $(OUT)/bin/,kiln-server kiln-agent kiln-supervisor kiln)
 test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
 bench-program: $(OUT)/bin/kiln-bench
-generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/compile_flags.txt
+generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/flags
 
 $(OUT)/common.a: $(call objects,common)
 $(OUT)/workers.a: $(filter-out %/main.o,$(call objects,workers))
@@ -90,7 +90,7 @@ $(GEN)/web/index.html: $(WEB) $(NODE_MODULES)
 $(GEN)/embedded.c: scripts/embed.sh $(GEN)/openapi.json $(GEN)/web/index.html $(wildcard migrations/*)
 	@scripts/embed.sh $(GEN)/ migrations/*.sql $(GEN)/openapi.json $(GEN)/web/* >$@
 
-$(GEN)/compile_flags.txt: scripts/build.mk
+$(GEN)/flags: scripts/build.mk
 	@mkdir -p $(@D)
 	@printf '%s\n' $(LANGUAGE) >$@
 

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# What `make run` does once the programs are built: starts a farm on loopback, runs the example,
+# and serves until Ctrl-C. KILN_DATA and KILN_LISTEN choose another folder and address.
+set -euo pipefail
+
+data=${KILN_DATA:-data}
+bin=$PWD/build/bin
+
+stop() {
+	trap '' INT TERM HUP
+	kill "$server" 2>/dev/null || true
+	wait "$server" || true
+}
+
+# The address file of a server that crashed would be taken for this one's.
+started=$(mktemp)
+"$bin/kiln-server" --data "$data" --local-agent --stop-jobs &
+server=$!
+trap 'stop; rm -f "$started"' EXIT
+trap 'exit 0' INT TERM HUP
+
+until [[ $data/server.url -nt $started ]]; do
+	kill -0 "$server" 2>/dev/null || exit 1
+	sleep 0.05
+done
+KILN_URL=$(<"$data/server.url")
+KILN_TOKEN=$(<"$data/admin.token")
+export KILN_URL KILN_TOKEN
+
+"$bin/kiln" run examples/train.yml
+
+cat <<TEXT
+
+The dashboard, signed in: $KILN_URL/#token=$KILN_TOKEN
+
+To submit more, from another terminal:
+  export KILN_URL=$KILN_URL KILN_TOKEN=\$(cat $(printf %q "$data/admin.token"))
+  build/bin/kiln run examples/train.yml -p EPOCHS=30
+
+Ctrl-C stops the farm.
+TEXT
+wait "$server"
