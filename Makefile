@@ -10,7 +10,7 @@ all:
 	@$(BUILD) programs
 
 run: all
-	@exec scripts/demo.sh
+	@exec scripts/demo.sh build/bin
 
 test:
 	@scripts/install-packages.sh build test

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
+# Usage: demo.sh PROGRAMS-FOLDER
 # What `make run` does once the programs are built: starts a farm on loopback, runs the example,
 # and serves until Ctrl-C. KILN_DATA and KILN_LISTEN choose another folder and address.
 set -euo pipefail
 
 data=${KILN_DATA:-data}
-bin=$PWD/build/bin
+bin=$1
 
 stop() {
 	trap '' INT TERM HUP
@@ -35,7 +36,7 @@ The dashboard, signed in: $KILN_URL/#token=$KILN_TOKEN
 
 To submit more, from another terminal:
   export KILN_URL=$KILN_URL KILN_TOKEN=\$(cat $(printf %q "$data/admin.token"))
-  build/bin/kiln run examples/train.yml -p EPOCHS=30
+  $bin/kiln run examples/train.yml -p EPOCHS=30
 
 Ctrl-C stops the farm.
 TEXT

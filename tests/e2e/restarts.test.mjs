@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { it } from "node:test";
+import { withFarm } from "../support/farm.mjs";
+import { isAlive, until } from "../support/programs.mjs";
+
+withFarm("restarts", { agents: {} }, (farm) => {
+	let agent;
+	const postmaster = () => Number.parseInt(readFileSync(`${farm.data}/postgres/data/postmaster.pid`, "utf8"), 10);
+
+	/** The job prints on both sides of the trouble, and must run once, with a whole log. */
+	async function survives(trouble) {
+		agent ??= await farm.startAgent("w1");
+		const gate = farm.gate();
+		const tally = farm.path(`tally-${farm.gates}`);
+		const run = await farm.submit({ steps: [`echo ran >>${tally}; seq 5000; ${gate.wait}; seq 5001 9000`] });
+		const follower = farm.kiln(["logs", `${run.id}`, "--follow", "--step=step-1"]);
+		await until("the follower has the first part", () => follower.stdout.endsWith("\n5000\n"));
+		await trouble(gate);
+		gate.open();
+		const done = await farm.finish(run);
+		assert.deepEqual([done.verdict, done.job.attempt, readFileSync(tally, "utf8")], ["passed", 1, "ran\n"]);
+		assert.equal((await follower.done).stdout, Array.from({ length: 9000 }, (_, n) => `${n + 1}\n`).join(""));
+	}
+
+	it("adopts a running job after the agent is killed", () =>
+		survives(async () => {
+			await agent.stop("SIGKILL");
+			agent = await farm.startAgent("w1");
+		}));
+
+	it("finishes a job while agent and server are both down", () =>
+		survives(async (gate) => {
+			assert.equal(await agent.stop(), 0);
+			assert.match((await farm.get("/runs")).items[0].reason, /silent/);
+			const database = postmaster();
+			assert.equal(await farm.server.stop(), 0);
+			assert.ok(!isAlive(database));
+			gate.open();
+			await farm.startServer();
+			agent = await farm.startAgent("w1");
+		}));
+
+	it("finds its database again after the server is killed", () =>
+		survives(async () => {
+			const database = postmaster();
+			await farm.server.stop("SIGKILL");
+			await farm.startServer();
+			assert.equal(postmaster(), database);
+		}));
+
+	it("starts its database again when that dies", () =>
+		survives(async () => {
+			const database = postmaster();
+			process.kill(database, "SIGQUIT");
+			await until("the database has gone", () => !isAlive(database));
+			await until("it answers again", async () => (await farm.call("GET", "//healthz")).status === 200);
+		}));
+
+	it("ends what a dead supervisor left, and only then tries again", async () => {
+		const run = await farm.submit({ steps: ['[ $KILN_ATTEMPT = 2 ] || { echo "pids $PPID $$"; sleep 600; }'] });
+		const [, supervisor, shell] = await farm.untilLog(run.jobs[0], /pids (\d+) (\d+)/);
+		process.kill(Number(supervisor), "SIGKILL");
+		const done = await farm.finish(run);
+		assert.deepEqual([done.verdict, done.job.attempt, isAlive(shell)], ["passed", 2, false]);
+		assert.match(await farm.log(done.job, "?attempt=1"), /pids/);
+	});
+
+	it("refuses a second agent on the same folder", async () => {
+		const second = await farm.startAgent("w1");
+		assert.equal((await second.done).status, 1);
+		assert.match(second.stderr, /another agent is using/);
+	});
+});
+
+withFarm("leases", { server: ["--lease=2"], agents: { w1: [] } }, (farm) => {
+	it("ends a silent worker's job in an error, and stops it when the worker is back", async () => {
+		const run = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
+		const [, pid] = await farm.untilLog(run.jobs[0], /pid (\d+)/);
+		await farm.agents[0].stop("SIGKILL");
+		const done = await farm.finish(run);
+		assert.deepEqual([done.verdict, done.job.attempt, isAlive(pid)], ["error", 1, true]);
+		assert.match(done.reason, /silent for longer than the lease/);
+		await farm.startAgent("w1");
+		await until("the stale attempt has ended", () => !isAlive(pid));
+	});
+});
