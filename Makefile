@@ -28,8 +28,7 @@ format:
 	@scripts/lint.sh --fix
 
 bench: all
-	@$(BUILD) bench-program
-	@build/bin/kiln-bench $(ONLY)
+	@KILN_TEST_BIN=build/bin node tests/bench/run.mjs $(ONLY)
 
 clean:
 	rm -rf build

@@ -12,36 +12,36 @@ paths:
               type: object
               required: [protocol, version, name, identity, session, slots]
               properties:
-                protocol: {type: integer}
-                version: {type: string}
-                name: {type: string}
-                identity: {type: string, description: A secret in the agent's folder. It owns the name.}
-                session: {type: string, description: A secret of this agent process.}
-                slots: {type: integer}
-                facts: {$ref: "#/components/schemas/Texts"}
-                holding: {$ref: "#/components/schemas/AttemptIds"}
-                rejoining: {type: boolean}
+                protocol: { type: integer }
+                version: { type: string }
+                name: { type: string }
+                identity: { type: string, description: A secret in the agent's folder. It owns the name. }
+                session: { type: string, description: A secret of this agent process. }
+                slots: { type: integer }
+                facts: { $ref: "#/components/schemas/Texts" }
+                holding: { $ref: "#/components/schemas/AttemptIds" }
+                rejoining: { type: boolean }
       responses:
         "200":
           description: Joined.
           content:
             application/json:
-              schema: {type: object, required: [poll_ms], properties: {poll_ms: {type: integer}}}
-        default: {$ref: "#/components/responses/Problem"}
+              schema: { type: object, required: [poll_ms], properties: { poll_ms: { type: integer } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/poll:
     post:
       operationId: agentPoll
       summary: Renew the lease, and wait for orders
       description: A 409 means that the session has ended, and the agent must register again.
-      parameters: [{$ref: "#/components/parameters/session"}]
+      parameters: [{ $ref: "#/components/parameters/session" }]
       requestBody:
         content:
           application/json:
             schema:
               type: object
               properties:
-                holding: {$ref: "#/components/schemas/AttemptIds"}
-                stopping: {$ref: "#/components/schemas/AttemptIds"}
+                holding: { $ref: "#/components/schemas/AttemptIds" }
+                stopping: { $ref: "#/components/schemas/AttemptIds" }
       responses:
         "200":
           description: The orders, which may be none.
@@ -51,23 +51,23 @@ paths:
                 type: object
                 required: [offers, stops]
                 properties:
-                  offers: {type: array, items: {$ref: "#/components/schemas/Offer"}}
+                  offers: { type: array, items: { $ref: "#/components/schemas/Offer" } }
                   stops:
                     type: array
                     items:
                       type: object
                       required: [id, reason]
-                      properties: {id: {type: integer}, reason: {type: string}}
-        default: {$ref: "#/components/responses/Problem"}
+                      properties: { id: { type: integer }, reason: { type: string } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/attempts/{id}/accept:
     post:
       operationId: agentAccept
       summary: Accept an offer
       description: Nothing may start before this succeeds. A 410 means that the offer no longer stands.
-      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/session"}]
+      parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
       responses:
-        "204": {description: The attempt may run.}
-        default: {$ref: "#/components/responses/Problem"}
+        "204": { description: The attempt may run. }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/attempts/{id}/report:
     post:
       operationId: agentReport
@@ -77,8 +77,8 @@ paths:
         "packed_size"}]}`, then each chunk's zstd frame. A chunk that does not start at its stream's
         end is passed over. A status with a verdict ends the attempt once the server holds every
         byte that it lists. A 410 means that the attempt is not this worker's.
-      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/session"}]
-      requestBody: {required: true, content: {application/octet-stream: {}}}
+      parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
+      requestBody: { required: true, content: { application/octet-stream: {} } }
       responses:
         "200":
           description: What the server holds.
@@ -93,30 +93,30 @@ paths:
                     items:
                       type: object
                       required: [name, size]
-                      properties: {name: {type: string}, size: {type: integer}}
-                  finished: {type: boolean}
-        default: {$ref: "#/components/responses/Problem"}
+                      properties: { name: { type: string }, size: { type: integer } }
+                  finished: { type: boolean }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/leave:
     post:
       operationId: agentLeave
       summary: Say that the agent is stopping; its jobs go on
-      parameters: [{$ref: "#/components/parameters/session"}]
+      parameters: [{ $ref: "#/components/parameters/session" }]
       responses:
-        "204": {description: Noted.}
-        default: {$ref: "#/components/responses/Problem"}
+        "204": { description: Noted. }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   parameters:
-    session: {name: Kiln-Session, in: header, required: true, schema: {type: string}}
+    session: { name: Kiln-Session, in: header, required: true, schema: { type: string } }
   schemas:
-    AttemptIds: {type: array, items: {type: integer}}
+    AttemptIds: { type: array, items: { type: integer } }
     Offer:
       type: object
       required: [id, run, job, attempt, plan]
       properties:
-        id: {type: integer, description: The attempt's.}
-        run: {type: integer}
-        job: {type: integer}
-        attempt: {type: integer, description: Its number within the job.}
+        id: { type: integer, description: The attempt's. }
+        run: { type: integer }
+        job: { type: integer }
+        attempt: { type: integer, description: Its number within the job. }
         plan:
           description: The job, checked and filled in. A worker refuses one with a member that it does not know.
           type: object

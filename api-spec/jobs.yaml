@@ -3,72 +3,105 @@ paths:
     get:
       operationId: getJob
       summary: A job
-      parameters: [{$ref: "#/components/parameters/id"}]
+      parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
-        "200": {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
-        default: {$ref: "#/components/responses/Problem"}
+        "200":
+          {
+            description: The job.,
+            content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } },
+          }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/log:
     get:
       operationId: getLog
       summary: The raw bytes of one of a job's streams
       parameters:
-        - {$ref: "#/components/parameters/id"}
-        - {name: stream, in: query, schema: {type: string, default: main}}
+        - { $ref: "#/components/parameters/id" }
+        - { name: stream, in: query, schema: { type: string, default: main } }
         - name: step
           in: query
           description: Only that step's own output. Offsets then count within it.
-          schema: {type: string}
-        - {name: attempt, in: query, description: By default the latest., schema: {type: integer, minimum: 1}}
-        - {name: offset, in: query, description: Below 0 counts from the end., schema: {type: integer}}
-        - {name: length, in: query, description: The most bytes to send., schema: {type: integer, minimum: 0}}
+          schema: { type: string }
+        - {
+            name: attempt,
+            in: query,
+            description: By default the latest.,
+            schema: { type: integer, minimum: 1 },
+          }
+        - { name: offset, in: query, description: Below 0 counts from the end., schema: { type: integer } }
+        - {
+            name: length,
+            in: query,
+            description: The most bytes to send.,
+            schema: { type: integer, minimum: 0 },
+          }
         - name: follow
           in: query
           description: >-
             Send bytes as they come, until the job is done or the given attempt is over. A reply
             that is cut short lacks its last chunk.
-          schema: {type: boolean}
+          schema: { type: boolean }
       responses:
         "200":
           description: The bytes, which need not be valid UTF-8.
           headers:
-            Kiln-Log-Offset: {description: Where they start., schema: {type: integer}}
-            Kiln-Log-Size: {description: The stream's size when the reply began., schema: {type: integer}}
-          content: {text/plain: {}}
-        default: {$ref: "#/components/responses/Problem"}
+            Kiln-Log-Offset: { description: Where they start., schema: { type: integer } }
+            Kiln-Log-Size: { description: The stream's size when the reply began., schema: { type: integer } }
+          content: { text/plain: {} }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   schemas:
     Job:
       type: object
-      required: [id, run, name, matrix, repeat, state, verdict, reason, worker, attempt, started_at,
-                 finished_at, devices, sources, streams, diagnoses, steps]
+      required:
+        [
+          id,
+          run,
+          name,
+          matrix,
+          repeat,
+          state,
+          verdict,
+          reason,
+          worker,
+          attempt,
+          started_at,
+          finished_at,
+          devices,
+          sources,
+          streams,
+          diagnoses,
+          steps,
+        ]
       properties:
-        id: {type: [integer, "null"], description: Null in a dry run.}
-        run: {type: [integer, "null"]}
-        name: {type: string}
-        matrix: {$ref: "#/components/schemas/Texts"}
-        repeat: {type: integer}
-        state: {$ref: "#/components/schemas/State"}
-        verdict: {$ref: "#/components/schemas/Verdict"}
-        reason: {$ref: "#/components/schemas/Reason"}
-        worker: {type: [string, "null"]}
-        attempt: {type: integer, description: "The number of the latest, from 1; 0 before the first."}
-        started_at: {$ref: "#/components/schemas/Time"}
-        finished_at: {$ref: "#/components/schemas/Time"}
-        devices: {type: array, items: {type: integer}}
-        sources: {type: object}
-        streams: {type: array, items: {type: string}}
-        diagnoses: {type: array, items: {type: object}}
-        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        id: { type: [integer, "null"], description: Null in a dry run. }
+        run: { type: [integer, "null"] }
+        name: { type: string }
+        matrix: { $ref: "#/components/schemas/Texts" }
+        repeat: { type: integer }
+        state: { $ref: "#/components/schemas/State" }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        reason: { $ref: "#/components/schemas/Reason" }
+        worker: { type: [string, "null"] }
+        attempt: { type: integer, description: "The number of the latest, from 1; 0 before the first." }
+        started_at: { $ref: "#/components/schemas/Time" }
+        finished_at: { $ref: "#/components/schemas/Time" }
+        devices: { type: array, items: { type: integer } }
+        sources: { type: object }
+        streams: { type: array, items: { type: string } }
+        diagnoses: { type: array, items: { type: object } }
+        steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
     Step:
       type: object
       required: [name, state, verdict, reason, exit_code, reused, batch_id, started_at, finished_at]
       properties:
-        name: {type: string}
-        state: {$ref: "#/components/schemas/State"}
-        verdict: {$ref: "#/components/schemas/Verdict"}
-        reason: {$ref: "#/components/schemas/Reason"}
-        exit_code: {type: [integer, "null"], description: "The shell's, or 128 plus the signal that ended it."}
-        reused: {type: boolean}
-        batch_id: {type: [string, "null"]}
-        started_at: {$ref: "#/components/schemas/Time"}
-        finished_at: {$ref: "#/components/schemas/Time"}
+        name: { type: string }
+        state: { $ref: "#/components/schemas/State" }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        reason: { $ref: "#/components/schemas/Reason" }
+        exit_code:
+          { type: [integer, "null"], description: "The shell's, or 128 plus the signal that ended it." }
+        reused: { type: boolean }
+        batch_id: { type: [string, "null"] }
+        started_at: { $ref: "#/components/schemas/Time" }
+        finished_at: { $ref: "#/components/schemas/Time" }

@@ -25,34 +25,38 @@ paths:
               schema:
                 type: object
                 required: [status, version]
-                properties: {status: {const: ok}, version: {type: string}}
-        default: {$ref: "#/components/responses/Problem"}
+                properties: { status: { const: ok }, version: { type: string } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/openapi.json:
     get:
       operationId: getDescription
       summary: This description
       security: []
       responses:
-        "200": {description: The description., content: {application/json: {schema: {type: object, additionalProperties: true}}}}
-        default: {$ref: "#/components/responses/Problem"}
+        "200":
+          {
+            description: The description.,
+            content: { application/json: { schema: { type: object, additionalProperties: true } } },
+          }
+        default: { $ref: "#/components/responses/Problem" }
   /:
     get:
       operationId: getDashboard
       summary: The dashboard
       security: []
       responses:
-        "200": {description: Its page., content: {text/html: {}}}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { description: Its page., content: { text/html: {} } }
+        default: { $ref: "#/components/responses/Problem" }
   /assets/{name}:
     get:
       operationId: getAsset
       summary: One of the dashboard's files
       security: []
-      parameters: [{$ref: "#/components/parameters/name"}]
+      parameters: [{ $ref: "#/components/parameters/name" }]
       responses:
-        "200": {description: The file., content: {"*/*": {}}}
-        "304": {description: It matches If-None-Match.}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { description: The file., content: { "*/*": {} } }
+        "304": { description: It matches If-None-Match. }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/events:
     get:
       operationId: getEvents
@@ -61,38 +65,38 @@ paths:
         `run` and `job` carry `{"id": N}`. `workers` says that one joined or left. `reset` comes
         first, and whenever hints were missed: read everything again.
       responses:
-        "200": {description: An endless stream., content: {text/event-stream: {}}}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { description: An endless stream., content: { text/event-stream: {} } }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer}
+    token: { type: http, scheme: bearer }
   parameters:
-    id: {name: id, in: path, required: true, schema: {type: integer}}
-    name: {name: name, in: path, required: true, schema: {type: string}}
+    id: { name: id, in: path, required: true, schema: { type: integer } }
+    name: { name: name, in: path, required: true, schema: { type: string } }
     limit:
       name: limit
       in: query
       description: The most items in the page. More than 1000 counts as 1000.
-      schema: {type: integer, minimum: 1, default: 100}
-    cursor: {name: cursor, in: query, description: The previous page's `next`., schema: {type: string}}
+      schema: { type: integer, minimum: 1, default: 100 }
+    cursor: { name: cursor, in: query, description: The previous page's `next`., schema: { type: string } }
   responses:
     Problem:
       description: >-
         400 invalid, 401 no valid token, 403 the wrong role or owner, 404, 405, 409 a conflict,
         410 gone for good, 413 past a limit, 503 try again.
       content:
-        application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
+        application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
   schemas:
     Problem:
       type: object
       required: [type, title, status, detail]
       properties:
-        type: {type: string}
-        title: {type: string}
-        status: {type: integer}
-        detail: {type: string}
-        line: {type: integer, description: "The line of the job file, from 1."}
-    State: {type: string, enum: [queued, running, done]}
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        line: { type: integer, description: "The line of the job file, from 1." }
+    State: { type: string, enum: [queued, running, done] }
     Verdict:
       description: Null until the state is `done`.
       type: [string, "null"]
@@ -100,6 +104,6 @@ components:
     Reason:
       description: Why it waits, or why it did not pass.
       type: [string, "null"]
-    Time: {type: [string, "null"], format: date-time}
-    Texts: {type: object, additionalProperties: {type: string}}
-    Next: {type: [string, "null"], description: "The cursor of the next page, if there is one."}
+    Time: { type: [string, "null"], format: date-time }
+    Texts: { type: object, additionalProperties: { type: string } }
+    Next: { type: [string, "null"], description: "The cursor of the next page, if there is one." }

@@ -4,8 +4,8 @@ paths:
       operationId: getMe
       summary: Whose token this is
       responses:
-        "200": {$ref: "#/components/responses/User"}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { $ref: "#/components/responses/User" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/users:
     post:
       operationId: createUser
@@ -17,10 +17,10 @@ paths:
             schema:
               type: object
               required: [name]
-              properties: {name: {type: string}, role: {$ref: "#/components/schemas/Role"}}
+              properties: { name: { type: string }, role: { $ref: "#/components/schemas/Role" } }
       responses:
-        "201": {$ref: "#/components/responses/User"}
-        default: {$ref: "#/components/responses/Problem"}
+        "201": { $ref: "#/components/responses/User" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/tokens:
     post:
       operationId: createToken
@@ -28,7 +28,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {user: {type: string}, role: {const: agent}}}
+            schema: { type: object, properties: { user: { type: string }, role: { const: agent } } }
       responses:
         "201":
           description: The token, which is shown this once.
@@ -37,22 +37,27 @@ paths:
               schema:
                 type: object
                 required: [id, token]
-                properties: {id: {type: integer}, token: {type: string}}
-        default: {$ref: "#/components/responses/Problem"}
+                properties: { id: { type: integer }, token: { type: string } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/tokens/{id}:
     delete:
       operationId: deleteToken
       summary: Revoke a token of your own, or as an admin any token
-      parameters: [{$ref: "#/components/parameters/id"}]
+      parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
-        "204": {description: Revoked.}
-        default: {$ref: "#/components/responses/Problem"}
+        "204": { description: Revoked. }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   responses:
-    User: {description: The user., content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+    User:
+      {
+        description: The user.,
+        content: { application/json: { schema: { $ref: "#/components/schemas/User" } } },
+      }
   schemas:
-    Role: {type: string, enum: [admin, user, viewer], default: user}
+    Role: { type: string, enum: [admin, user, viewer], default: user }
     User:
       type: object
       required: [id, name, role]
-      properties: {id: {type: integer}, name: {type: string}, role: {$ref: "#/components/schemas/Role"}}
+      properties:
+        { id: { type: integer }, name: { type: string }, role: { $ref: "#/components/schemas/Role" } }

@@ -4,18 +4,22 @@ paths:
       operationId: createRun
       summary: Submit a job file
       parameters:
-        - {$ref: "#/components/parameters/param"}
-        - {$ref: "#/components/parameters/dry_run"}
-        - {$ref: "#/components/parameters/key"}
-      requestBody: {$ref: "#/components/requestBodies/Submission"}
+        - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/dry_run" }
+        - { $ref: "#/components/parameters/key" }
+      requestBody: { $ref: "#/components/requestBodies/Submission" }
       responses:
-        "200": {$ref: "#/components/responses/Run", description: "A dry run, or the run that the key made before."}
-        "201": {$ref: "#/components/responses/Run"}
-        default: {$ref: "#/components/responses/Problem"}
+        "200":
+          {
+            $ref: "#/components/responses/Run",
+            description: "A dry run, or the run that the key made before.",
+          }
+        "201": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
     get:
       operationId: listRuns
       summary: Runs, newest first, without their jobs
-      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/cursor" }]
       responses:
         "200":
           description: A page.
@@ -25,25 +29,25 @@ paths:
                 type: object
                 required: [items, next]
                 properties:
-                  items: {type: array, items: {$ref: "#/components/schemas/Run"}}
-                  next: {$ref: "#/components/schemas/Next"}
-        default: {$ref: "#/components/responses/Problem"}
+                  items: { type: array, items: { $ref: "#/components/schemas/Run" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}:
     get:
       operationId: getRun
       summary: A run, with its first 500 jobs
-      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/wait"}]
+      parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/wait" }]
       responses:
-        "200": {$ref: "#/components/responses/Run"}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/jobs:
     get:
       operationId: listJobs
       summary: All of a run's jobs, in order
       parameters:
-        - {$ref: "#/components/parameters/id"}
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
+        - { $ref: "#/components/parameters/id" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
       responses:
         "200":
           description: A page.
@@ -53,32 +57,32 @@ paths:
                 type: object
                 required: [items, next]
                 properties:
-                  items: {type: array, items: {$ref: "#/components/schemas/Job"}}
-                  next: {$ref: "#/components/schemas/Next"}
-        default: {$ref: "#/components/responses/Problem"}
+                  items: { type: array, items: { $ref: "#/components/schemas/Job" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/cancel:
     post:
       operationId: cancelRun
       summary: Cancel a run of your own, or as an admin any run
       description: The run is `done` only when its processes are gone.
       parameters:
-        - {$ref: "#/components/parameters/id"}
-        - {name: force, in: query, description: Do not wait for a silent worker., schema: {type: boolean}}
+        - { $ref: "#/components/parameters/id" }
+        - { name: force, in: query, description: Do not wait for a silent worker., schema: { type: boolean } }
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {reason: {type: [string, "null"], maxLength: 500}}}
+            schema: { type: object, properties: { reason: { type: [string, "null"], maxLength: 500 } } }
       responses:
-        "200": {$ref: "#/components/responses/Run"}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/summary:
     get:
       operationId: getSummary
       summary: A run as plain text, for a CI log
-      parameters: [{$ref: "#/components/parameters/id"}]
+      parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
-        "200": {description: The summary., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Problem"}
+        "200": { description: The summary., content: { text/plain: {} } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/gate:
     post:
       operationId: gate
@@ -87,64 +91,75 @@ paths:
         Needs an Idempotency-Key, and refuses `dry_run`. `wait` is 50 seconds by default. The
         Kiln-Run header holds the run's path.
       parameters:
-        - {$ref: "#/components/parameters/param"}
-        - {$ref: "#/components/parameters/dry_run"}
-        - {$ref: "#/components/parameters/wait"}
-        - {$ref: "#/components/parameters/key"}
-      requestBody: {$ref: "#/components/requestBodies/Submission"}
+        - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/dry_run" }
+        - { $ref: "#/components/parameters/wait" }
+        - { $ref: "#/components/parameters/key" }
+      requestBody: { $ref: "#/components/requestBodies/Submission" }
       responses:
-        "200": {description: It passed. The body is the summary., content: {text/plain: {}}}
-        "424": {description: It is done and did not pass. The body is the summary., content: {text/plain: {}}}
+        "200": { description: It passed. The body is the summary., content: { text/plain: {} } }
+        "424":
+          { description: It is done and did not pass. The body is the summary., content: { text/plain: {} } }
         "503":
           description: It is not done yet. Send the same request again.
           content:
             text/plain: {}
-            application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
-        default: {$ref: "#/components/responses/Problem"}
+            application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   parameters:
     param:
       name: param.
       in: query
       description: Each argument `param.NAME=VALUE` sets a param that the job file declares.
-      schema: {$ref: "#/components/schemas/Texts"}
-    dry_run: {name: dry_run, in: query, description: "Check the file, and store nothing.", schema: {type: boolean}}
+      schema: { $ref: "#/components/schemas/Texts" }
+    dry_run:
+      {
+        name: dry_run,
+        in: query,
+        description: "Check the file, and store nothing.",
+        schema: { type: boolean },
+      }
     wait:
       name: wait
       in: query
       description: Hold the reply until the run is done, or for this many seconds, up to an hour.
-      schema: {type: string}
+      schema: { type: string }
     key:
       name: Idempotency-Key
       in: header
       description: The same user, key and submission give the same run. Another submission is a 409.
-      schema: {type: string, minLength: 1, maxLength: 255}
+      schema: { type: string, minLength: 1, maxLength: 255 }
   requestBodies:
     Submission:
       description: A job file in YAML or JSON, whatever the Content-Type.
       required: true
       content:
-        application/yaml: {schema: {$ref: "#/components/schemas/JobFile"}}
-        application/json: {schema: {$ref: "#/components/schemas/JobFile"}}
+        application/yaml: { schema: { $ref: "#/components/schemas/JobFile" } }
+        application/json: { schema: { $ref: "#/components/schemas/JobFile" } }
   responses:
-    Run: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+    Run:
+      {
+        description: The run.,
+        content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } },
+      }
   schemas:
     Run:
       type: object
       required: [id, name, user, state, verdict, reason, params, created_at, started_at, finished_at, counts]
       properties:
-        id: {type: [integer, "null"], description: Null in a dry run.}
-        name: {type: string}
-        user: {type: string}
-        state: {$ref: "#/components/schemas/State"}
-        verdict: {$ref: "#/components/schemas/Verdict"}
-        reason: {$ref: "#/components/schemas/Reason"}
-        params: {$ref: "#/components/schemas/Texts"}
-        created_at: {$ref: "#/components/schemas/Time"}
-        started_at: {$ref: "#/components/schemas/Time"}
-        finished_at: {$ref: "#/components/schemas/Time"}
+        id: { type: [integer, "null"], description: Null in a dry run. }
+        name: { type: string }
+        user: { type: string }
+        state: { $ref: "#/components/schemas/State" }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        reason: { $ref: "#/components/schemas/Reason" }
+        params: { $ref: "#/components/schemas/Texts" }
+        created_at: { $ref: "#/components/schemas/Time" }
+        started_at: { $ref: "#/components/schemas/Time" }
+        finished_at: { $ref: "#/components/schemas/Time" }
         counts:
           description: How many jobs are `queued`, `running`, or done with each verdict. Zeros are left out.
           type: object
-          additionalProperties: {type: integer}
-        jobs: {type: array, maxItems: 500, items: {$ref: "#/components/schemas/Job"}}
+          additionalProperties: { type: integer }
+        jobs: { type: array, maxItems: 500, items: { $ref: "#/components/schemas/Job" } }

@@ -3,7 +3,7 @@ paths:
     get:
       operationId: listWorkers
       summary: The workers that have joined, newest first
-      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/cursor" }]
       responses:
         "200":
           description: A page.
@@ -13,30 +13,30 @@ paths:
                 type: object
                 required: [items, next]
                 properties:
-                  items: {type: array, items: {$ref: "#/components/schemas/Worker"}}
-                  next: {$ref: "#/components/schemas/Next"}
-        default: {$ref: "#/components/responses/Problem"}
+                  items: { type: array, items: { $ref: "#/components/schemas/Worker" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/workers/{name}:
     delete:
       operationId: deleteWorker
       summary: As an admin, remove a worker that is offline
       description: Its jobs count as dead, and may be tried again elsewhere.
-      parameters: [{$ref: "#/components/parameters/name"}]
+      parameters: [{ $ref: "#/components/parameters/name" }]
       responses:
-        "204": {description: Removed.}
-        default: {$ref: "#/components/responses/Problem"}
+        "204": { description: Removed. }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   schemas:
     Worker:
       type: object
       required: [id, name, online, version, slots, busy, seen_at, facts, devices]
       properties:
-        id: {type: integer}
-        name: {type: string}
-        online: {type: boolean}
-        version: {type: string}
-        slots: {type: integer}
-        busy: {type: integer, description: How many slots are taken.}
-        seen_at: {$ref: "#/components/schemas/Time"}
-        facts: {$ref: "#/components/schemas/Texts"}
-        devices: {type: array, items: {type: object}}
+        id: { type: integer }
+        name: { type: string }
+        online: { type: boolean }
+        version: { type: string }
+        slots: { type: integer }
+        busy: { type: integer, description: How many slots are taken. }
+        seen_at: { $ref: "#/components/schemas/Time" }
+        facts: { $ref: "#/components/schemas/Texts" }
+        devices: { type: array, items: { type: object } }

@@ -25,7 +25,7 @@ int command_cancel(struct cli *cli)
 		run = remote_get(cli, arena, &err, "/runs/%" PRId64 "?wait=%d", id, told ? 25 : 2);
 		if (run && !json_get_text(run, "verdict") && !told)
 			program_say("%s (--force does not wait)",
-				     told = json_get_text(run, "reason"));
+				    told = json_get_text(run, "reason"));
 	}
 	if (!run)
 		return cli_fail(&err);

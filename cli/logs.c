@@ -25,13 +25,15 @@ int command_logs(struct cli *cli)
 	int64_t run;
 
 	if (cli_run_operand(cli, &run, &err) < 0 ||
-	    !(jobs = remote_list(cli, arena, arena_format(arena, "/runs/%" PRId64 "/jobs", run), &err)))
+	    !(jobs = remote_list(cli, arena, arena_format(arena, "/runs/%" PRId64 "/jobs", run),
+				 &err)))
 		return cli_fail(&err);
 	json_array_foreach(jobs, index, job)
 		if (is_chosen(cli, job))
 			*PUSH(arena, &chosen) = job;
 	if (!chosen.count)
-		return program_fail(EXIT_BAD_REQUEST, "run %" PRId64 " has no job '%s'", run, cli->job);
+		return program_fail(EXIT_BAD_REQUEST, "run %" PRId64 " has no job '%s'", run,
+				    cli->job);
 	EACH(each, chosen) {
 		if (chosen.count > 1)
 			fprintf(stderr, "== %s\n", job_title(arena, *each));

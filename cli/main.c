@@ -108,10 +108,9 @@ static int connect_client(struct cli *cli, struct error *err)
 
 static int perform(struct cli *cli, const struct command *command, char **args)
 {
-	const struct usage usage = {
-		arena_format(&cli->arena, "kiln %s %s [OPTION]...", command->name, command->operands),
-		command->about, command->name, .settings = settings
-	};
+	const struct usage usage = { arena_format(&cli->arena, "kiln %s %s [OPTION]...",
+						  command->name, command->operands),
+				     command->about, command->name, .settings = settings };
 	struct error err;
 	int parsed = options_parse(&cli->arena, &usage, args, cli, &cli->operands, &err);
 
@@ -134,7 +133,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_DFL);
 	if (argc < 2)
 		return overview(stderr, EXIT_BAD_REQUEST);
-	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help"))
+	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
+	    text_equal(argv[1], "help"))
 		return overview(stdout, 0);
 	if (text_equal(argv[1], "--version"))
 		return puts("kiln " KILN_VERSION) < 0;

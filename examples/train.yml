@@ -1,7 +1,7 @@
 # Compiles a small trainer, and trains it.
 name: spiral
 params:
-  EPOCHS: {default: 12, pattern: "[0-9]+", description: How long to train}
+  EPOCHS: { default: 12, pattern: "[0-9]+", description: How long to train }
 files:
   train.c: |
     /* Trains a small neural network to tell two interleaved spirals apart. Usage: train EPOCHS */
@@ -92,5 +92,5 @@ files:
       return 0;
     }
 steps:
-  - {name: build, run: cc -O2 -o train train.c -lm}
-  - {name: train, run: ./train "$EPOCHS", timeout: 5m}
+  - { name: build, run: cc -O2 -o train train.c -lm }
+  - { name: train, run: ./train "$EPOCHS", timeout: 5m }

@@ -30,11 +30,10 @@ WEB := $(shell find web -type f)
 NODE_MODULES := node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
-.PHONY: programs test-programs bench-program generated
+.PHONY: programs test-programs generated
 
 programs: $(addprefix $(OUT)/bin/,kiln-server kiln-agent kiln-supervisor kiln)
 test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
-bench-program: $(OUT)/bin/kiln-bench
 generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/flags
 
 $(OUT)/common.a: $(call objects,common)
@@ -45,9 +44,8 @@ $(OUT)/bin/kiln-server: $(OUT)/obj/server/main.o $(OUT)/server.a $(OUT)/common.a
 $(OUT)/bin/kiln-agent: $(OUT)/obj/workers/agent/main.o $(OUT)/workers.a $(OUT)/common.a
 $(OUT)/bin/kiln-supervisor: $(OUT)/obj/workers/supervisor/main.o $(OUT)/workers.a $(OUT)/common.a
 $(OUT)/bin/kiln: $(call objects,cli) $(OUT)/common.a
-$(OUT)/bin/kiln-bench: $(call objects,tests/bench) $(OUT)/common.a
 $(OUT)/bin/kiln-unit-tests: $(call objects,tests/unit) $(OUT)/server.a $(OUT)/workers.a $(OUT)/common.a
-$(OUT)/bin/kiln-store-tests: $(call objects,tests/store) $(OUT)/server.a $(OUT)/common.a
+$(OUT)/bin/kiln-store-tests: $(call objects,tests/store) $(OUT)/obj/tests/unit/main.o $(OUT)/server.a $(OUT)/common.a
 
 USES := $(COMMON_LIBRARIES)
 $(OUT)/bin/kiln-server: USES := $(SERVER_LIBRARIES)

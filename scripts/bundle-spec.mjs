@@ -7,8 +7,7 @@ import { parse } from "yaml";
 
 /** @param {any} into @param {any} from @returns {any} */
 function merge(into, from) {
-	for (const [key, value] of Object.entries(from))
-		into[key] = key in into ? merge(into[key], value) : value;
+	for (const [key, value] of Object.entries(from)) into[key] = key in into ? merge(into[key], value) : value;
 	return into;
 }
 

@@ -5,6 +5,7 @@ set -euo pipefail
 
 if [[ -z ${ONLY-} ]]; then
 	build/sanitize/bin/kiln-unit-tests
+	build/sanitize/bin/kiln-store-tests
 fi
 mapfile -t files < <(find tests -name '*.test.mjs' -path "*${ONLY-}*" | sort)
 # Most of a test's time goes in waiting for other processes, so two files share each core.

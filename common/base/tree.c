@@ -84,7 +84,8 @@ static int remove_below(int parent, const char *name, int depth, struct error *e
 		return 0;
 	if (depth == REMOVE_DEPTH_MAX)
 		return fail(err, ERR_INTERNAL, "cannot remove %s: folders nest too deeply", name);
-	if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) < 0 && fchmodat(parent, name, 0700, 0) < 0)
+	if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) < 0 &&
+	    fchmodat(parent, name, 0700, 0) < 0)
 		return fail_errno(err, "cannot remove %s", name);
 	dir = file_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0, err);
 	if (dir < 0 || dir_list(&arena, dir, ".", &names, err) < 0)

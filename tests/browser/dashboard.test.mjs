@@ -12,7 +12,10 @@ withFarm("the dashboard", {}, (farm) => {
 
 		const gate = farm.gate();
 		const markup = "<img src=x onerror=alert(1)>";
-		await farm.submit({ name: markup, steps: [`echo '${markup}'; ${gate.wait}; printf '10%%\\r\\033[1m99%%\\n'; sleep 600`] });
+		await farm.submit({
+			name: markup,
+			steps: [`echo '${markup}'; ${gate.wait}; printf '10%%\\r\\033[1m99%%\\n'; sleep 600`],
+		});
 		await page.getByRole("link", { name: markup }).click();
 		const log = page.getByRole("log");
 		await log.getByText(markup).waitFor();
@@ -32,7 +35,10 @@ withFarm("the dashboard", {}, (farm) => {
 	it("refuses a wrong token, and takes a right one", async (t) => {
 		const page = await openPage(t);
 		await page.goto(farm.url);
-		for (const [token, role, name] of [["wrong", "alert"], [` ${farm.token} `, "heading", "Runs"]]) {
+		for (const [token, role, name] of [
+			["wrong", "alert"],
+			[` ${farm.token} `, "heading", "Runs"],
+		]) {
 			await page.getByLabel("Token").fill(token);
 			await page.getByRole("button", { name: "Sign in" }).click();
 			await page.getByRole(role, { name }).waitFor();

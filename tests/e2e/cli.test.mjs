@@ -31,7 +31,10 @@ withFarm("the kiln command", {}, (farm) => {
 	});
 
 	it("takes its settings from a file as people save it", async () => {
-		const config = farm.write("kiln.conf", `\ufeff# the lab\r\nurl = ${farm.url}/ \r\n\r\ntoken=${farm.token}\r\n`);
+		const config = farm.write(
+			"kiln.conf",
+			`\ufeff# the lab\r\nurl = ${farm.url}/ \r\n\r\ntoken=${farm.token}\r\n`,
+		);
 		const env = { KILN_URL: undefined, KILN_TOKEN: undefined, KILN_CONFIG: config };
 		assert.equal((await kiln(["run", "-"], { input: "steps: [ls]", env })).status, 0);
 	});

@@ -12,20 +12,38 @@ describe("the private database", () => {
 		await farm.startServer(["--local-agent"]);
 		await farm.expect("passed", { setup: "true", steps: [{ dir: ".", run: "true" }] });
 		assert.equal(statSync(`${farm.data}/postgres`).mode & 0o777, 0o700);
-		assert.equal(await farm.postgres("psql", "-Atc", "SELECT current_setting('fsync'), current_setting('listen_addresses')"), "on|");
+		assert.equal(
+			await farm.postgres(
+				"psql",
+				"-Atc",
+				"SELECT current_setting('fsync'), current_setting('listen_addresses')",
+			),
+			"on|",
+		);
 	});
 
-	it("works for an ordinary user", { skip: process.getuid() !== 0 && "every other test shows it" }, async (t) => {
+	it("works for an ordinary user", {
+		skip: process.getuid() !== 0 && "every other test shows it",
+	}, async (t) => {
 		const farm = new Farm();
 		const nobody = 65534;
 		t.after(() => farm.stop());
-		for (const name of ["kiln-server", "kiln-agent", "kiln-supervisor"]) cpSync(bin(name), farm.path("bin", name));
+		for (const name of ["kiln-server", "kiln-agent", "kiln-supervisor"])
+			cpSync(bin(name), farm.path("bin", name));
 		chownSync(farm.dir, nobody, nobody);
 		const flags = ["--data", farm.data, "--listen=127.0.0.1:0", "--local-agent"];
-		farm.server = start(farm.path("bin/kiln-server"), flags, { uid: nobody, gid: nobody, env: farm.env, cwd: farm.dir });
+		farm.server = start(farm.path("bin/kiln-server"), flags, {
+			uid: nobody,
+			gid: nobody,
+			env: farm.env,
+			cwd: farm.dir,
+		});
 		farm.url = (await until("it serves", () => /serving (\S+)/.exec(farm.server.stderr)))[1];
 		farm.token = readFileSync(`${farm.data}/admin.token`, "utf8").trim();
-		assert.match((await farm.expect("passed", { steps: ["id -u; mkdir -p a/b; chmod 0 a"] })).log, /^65534$/m);
+		assert.match(
+			(await farm.expect("passed", { steps: ["id -u; mkdir -p a/b; chmod 0 a"] })).log,
+			/^65534$/m,
+		);
 	});
 });
 

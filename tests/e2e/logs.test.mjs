@@ -6,12 +6,22 @@ import { until } from "../support/programs.mjs";
 
 withFarm("logs, events and the gate", {}, (farm) => {
 	it("keeps every byte", async () => {
-		const noise = createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(3 << 20));
-		const bytes = Buffer.concat([Buffer.from("a\0b\r\xff\xfe\r\n", "latin1"), noise, Buffer.alloc(10e6, "x")]);
-		const { job } = await farm.expect("passed", { steps: [`cat ${farm.write("bytes", bytes)}`, "echo next"] });
+		const noise = createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16)).update(
+			Buffer.alloc(3 << 20),
+		);
+		const bytes = Buffer.concat([
+			Buffer.from("a\0b\r\xff\xfe\r\n", "latin1"),
+			noise,
+			Buffer.alloc(10e6, "x"),
+		]);
+		const { job } = await farm.expect("passed", {
+			steps: [`cat ${farm.write("bytes", bytes)}`, "echo next"],
+		});
 		const read = async (query) => (await farm.call("GET", `/jobs/${job.id}/log${query}`)).bytes;
 		assert.ok((await read("?step=step-1")).equals(bytes));
-		assert.ok((await read("?step=step-1&offset=262140&length=1100000")).equals(bytes.subarray(262140, 1362140)));
+		assert.ok(
+			(await read("?step=step-1&offset=262140&length=1100000")).equals(bytes.subarray(262140, 1362140)),
+		);
 		assert.ok((await read("")).includes(bytes));
 		assert.equal(`${await read("?step=step-2")}`, "next\n");
 		assert.equal(`${await read("?offset=-18")}`, "[kiln] job passed\n");
@@ -23,7 +33,10 @@ withFarm("logs, events and the gate", {}, (farm) => {
 
 	it("shows lines to curl as they are printed", async () => {
 		const gate = farm.gate();
-		const file = farm.write("job.yml", `steps:\n  - run: |\n      echo first\n      ${gate.wait}\n      echo second\n`);
+		const file = farm.write(
+			"job.yml",
+			`steps:\n  - run: |\n      echo first\n      ${gate.wait}\n      echo second\n`,
+		);
 		const run = JSON.parse((await farm.curl("/runs", "--data-binary", `@${file}`).done).stdout);
 		const follower = farm.curl(`/jobs/${run.jobs[0].id}/log?follow=1`, "-N");
 		await until("the first line shows", () => follower.stdout.includes("first\n"));
@@ -36,7 +49,9 @@ withFarm("logs, events and the gate", {}, (farm) => {
 	it("serves many followers at once, whoever hangs up", async () => {
 		const gate = farm.gate();
 		const run = await farm.submit({ steps: [`${gate.wait}; seq 20000`] });
-		const followers = await Promise.all(Array.from({ length: 60 }, () => farm.open("GET", `/jobs/${run.jobs[0].id}/log?follow=1`)));
+		const followers = await Promise.all(
+			Array.from({ length: 60 }, () => farm.open("GET", `/jobs/${run.jobs[0].id}/log?follow=1`)),
+		);
 		for (const follower of followers.splice(30)) follower.close();
 		gate.open();
 		const { log } = await farm.finish(run);
@@ -51,12 +66,24 @@ withFarm("logs, events and the gate", {}, (farm) => {
 		events.close();
 	});
 
-	for (const [last, status, summary] of [["true", 0, /passed/], ["echo '::error::boom'; false", 22, /failed[\s\S]*\| ::error::boom/]])
+	for (const [last, status, summary] of [
+		["true", 0, /passed/],
+		["echo '::error::boom'; false", 22, /failed[\s\S]*\| ::error::boom/],
+	])
 		it(`gates with one curl that exits ${status}, when the job outlasts the wait`, async () => {
 			const gate = farm.gate();
 			const file = farm.write("gate.json", JSON.stringify({ steps: [`${gate.wait}; ${last}`] }));
 			const before = (await farm.get("/runs")).items.length;
-			const curl = farm.curl("/gate?wait=0.2", "--fail-with-body", "--retry", "60", "-H", `Idempotency-Key: ci-${status}`, "--data-binary", `@${file}`);
+			const curl = farm.curl(
+				"/gate?wait=0.2",
+				"--fail-with-body",
+				"--retry",
+				"60",
+				"-H",
+				`Idempotency-Key: ci-${status}`,
+				"--data-binary",
+				`@${file}`,
+			);
 			await until("curl has been told to retry", () => curl.stderr.includes("503"));
 			gate.open();
 			assert.equal((await curl.done).status, status);

@@ -6,7 +6,8 @@ import { isAlive, until } from "../support/programs.mjs";
 
 withFarm("restarts", { agents: {} }, (farm) => {
 	let agent;
-	const postmaster = () => Number.parseInt(readFileSync(`${farm.data}/postgres/data/postmaster.pid`, "utf8"), 10);
+	const postmaster = () =>
+		Number.parseInt(readFileSync(`${farm.data}/postgres/data/postmaster.pid`, "utf8"), 10);
 
 	/** The job prints on both sides of the trouble, and must run once, with a whole log. */
 	async function survives(trouble) {
@@ -58,7 +59,9 @@ withFarm("restarts", { agents: {} }, (farm) => {
 		}));
 
 	it("ends what a dead supervisor left, and only then tries again", async () => {
-		const run = await farm.submit({ steps: ['[ $KILN_ATTEMPT = 2 ] || { echo "pids $PPID $$"; sleep 600; }'] });
+		const run = await farm.submit({
+			steps: ['[ $KILN_ATTEMPT = 2 ] || { echo "pids $PPID $$"; sleep 600; }'],
+		});
 		const [, supervisor, shell] = await farm.untilLog(run.jobs[0], /pids (\d+) (\d+)/);
 		process.kill(Number(supervisor), "SIGKILL");
 		const done = await farm.finish(run);

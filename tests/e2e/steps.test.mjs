@@ -5,11 +5,23 @@ import { withFarm } from "../support/farm.mjs";
 import { until } from "../support/programs.mjs";
 
 withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } }, (farm) => {
-	const output = async (file, query) => farm.log((await farm.expect("passed", file, null, query)).job, "?step=step-1");
+	const output = async (file, query) =>
+		farm.log((await farm.expect("passed", file, null, query)).job, "?step=step-1");
 
 	it("stops at the first step that fails", async () => {
-		const { job } = await farm.expect("failed", { steps: ["true", "exit 7", "true"] }, /'step-2' exited with status 7/);
-		assert.deepEqual(job.steps.map((step) => [step.verdict, step.exit_code]), [["passed", 0], ["failed", 7], ["skipped", null]]);
+		const { job } = await farm.expect(
+			"failed",
+			{ steps: ["true", "exit 7", "true"] },
+			/'step-2' exited with status 7/,
+		);
+		assert.deepEqual(
+			job.steps.map((step) => [step.verdict, step.exit_code]),
+			[
+				["passed", 0],
+				["failed", 7],
+				["skipped", null],
+			],
+		);
 		assert.equal(job.attempt, 1);
 	});
 
@@ -54,8 +66,18 @@ withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } 
 
 	it("takes another shell", async () => {
 		assert.equal(await output({ steps: [{ shell: "sh", run: "false\necho on" }] }), "on\n");
-		assert.equal(await output({ setup: "export X=3", steps: [{ shell: process.execPath.concat(" --no-warnings"), run: "console.log(process.env.X * 2)" }] }), "6\n");
-		await farm.expect("failed", { steps: [{ shell: "zsh", env: { PATH: "/absent" }, run: "true" }] }, /not on the PATH/);
+		assert.equal(
+			await output({
+				setup: "export X=3",
+				steps: [{ shell: process.execPath.concat(" --no-warnings"), run: "console.log(process.env.X * 2)" }],
+			}),
+			"6\n",
+		);
+		await farm.expect(
+			"failed",
+			{ steps: [{ shell: "zsh", env: { PATH: "/absent" }, run: "true" }] },
+			/not on the PATH/,
+		);
 	});
 
 	it("gives no stdin and no token", async () => {
@@ -67,7 +89,9 @@ withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } 
 
 	it("removes the workspace, read-only folders too, and nothing outside it", async () => {
 		const kept = farm.write("outside/kept", "");
-		const workspace = await output({ steps: [`mkdir -p a/b; ln -s ${farm.path("outside")} a/out; chmod 0 a/b a; printf %s $PWD`] });
+		const workspace = await output({
+			steps: [`mkdir -p a/b; ln -s ${farm.path("outside")} a/out; chmod 0 a/b a; printf %s $PWD`],
+		});
 		await until("the workspace is gone", () => !existsSync(workspace));
 		assert.ok(existsSync(kept));
 	});
@@ -86,6 +110,12 @@ withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } 
 		assert.match(run.reason, /no worker has site/);
 		await farm.startAgent("w2", ["--label=rocm=5.4", "--label=site=south"]);
 		assert.equal((await farm.finish(run)).job.worker, "w2");
-		assert.deepEqual((await farm.get("/workers")).items.map((worker) => [worker.name, worker.online]), [["w2", true], ["w1", true]]);
+		assert.deepEqual(
+			(await farm.get("/workers")).items.map((worker) => [worker.name, worker.online]),
+			[
+				["w2", true],
+				["w1", true],
+			],
+		);
 	});
 });

@@ -13,6 +13,9 @@ export async function openPage(t, options = {}) {
 	page.setDefaultTimeout(60_000);
 	page.complaints = [];
 	page.on("pageerror", (error) => page.complaints.push(error.message));
-	page.on("console", (message) => /Content Security/.test(message.text()) && page.complaints.push(message.text()));
+	page.on(
+		"console",
+		(message) => /Content Security/.test(message.text()) && page.complaints.push(message.text()),
+	);
 	return page;
 }

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { describe, after, before } from "node:test";
+import { after, before, describe } from "node:test";
 import { bin, exec, start, until } from "./programs.mjs";
 import { checkReply } from "./spec.mjs";
 
@@ -40,7 +40,9 @@ export class Farm {
 		const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
 		fs.rmSync(urlFile, { force: true });
 		this.flags = flags;
-		this.server = start(bin("kiln-server"), ["--data", this.data, "--listen", listen, ...flags], { env: this.env });
+		this.server = start(bin("kiln-server"), ["--data", this.data, "--listen", listen, ...flags], {
+			env: this.env,
+		});
 		await until("the server is up", () => fs.existsSync(urlFile) || this.server.child.exitCode !== null);
 		assert.equal(this.server.child.exitCode, null, this.server.stderr);
 		this.url = fs.readFileSync(urlFile, "utf8").trim();
@@ -59,7 +61,8 @@ export class Farm {
 
 	/** Resolves when the head has come. `reply.bytes` grows until `reply.ended`. */
 	open(method, path, { body, token = this.token, headers = {}, url = this.url } = {}) {
-		const data = body === undefined || typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body);
+		const data =
+			body === undefined || typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body);
 		const target = path.startsWith("//") ? path.slice(1) : `/api/v1${path}`;
 		const all = { ...(token && { Authorization: `Bearer ${token}` }), ...headers };
 		return new Promise((done, fail) => {
@@ -162,13 +165,22 @@ export class Farm {
 	}
 
 	curl(path, ...args) {
-		return start("curl", ["-sS", "-H", `Authorization: Bearer ${this.token}`, ...args, `${this.url}/api/v1${path}`]);
+		return start("curl", [
+			"-sS",
+			"-H",
+			`Authorization: Bearer ${this.token}`,
+			...args,
+			`${this.url}/api/v1${path}`,
+		]);
 	}
 
 	/** Runs one of PostgreSQL's programs on the private database. */
 	async postgres(program, ...args) {
-		const script = 'PATH=$PATH$(printf :%s /usr/lib/postgresql/*/bin); exec "$@" -h /proc/self/cwd -U kiln postgres';
-		const result = await exec("bash", ["-c", script, "-", program, ...args], { cwd: join(this.data, "postgres") });
+		const script =
+			'PATH=$PATH$(printf :%s /usr/lib/postgresql/*/bin); exec "$@" -h /proc/self/cwd -U kiln postgres';
+		const result = await exec("bash", ["-c", script, "-", program, ...args], {
+			cwd: join(this.data, "postgres"),
+		});
 		assert.equal(result.status, 0, result.stderr);
 		return result.stdout.trim();
 	}
@@ -180,7 +192,10 @@ export class Farm {
 		await Promise.all(this.agents.map((agent) => agent.stop()));
 		const status = await this.server?.stop();
 		const reports = fs.readdirSync(this.dir).filter((name) => name.startsWith("sanitizer"));
-		assert.deepEqual(reports.map((name) => fs.readFileSync(this.path(name), "utf8")), []);
+		assert.deepEqual(
+			reports.map((name) => fs.readFileSync(this.path(name), "utf8")),
+			[],
+		);
 		assert.equal(status ?? 0, 0, this.server?.stderr);
 		await exec("chmod", ["-R", "u+rwX", this.dir]);
 		fs.rmSync(this.dir, { recursive: true });

@@ -18,21 +18,32 @@ const pointer = (...parts) => parts.map((part) => encodeURIComponent(part.replac
 
 export function checkSchema(at, value) {
 	const validate = ajv.getSchema(`spec${at}`);
-	assert.ok(validate(value), `${at}: ${ajv.errorsText(validate.errors)} ${JSON.stringify(validate.errors?.[0]?.params)}`);
+	assert.ok(
+		validate(value),
+		`${at}: ${ajv.errorsText(validate.errors)} ${JSON.stringify(validate.errors?.[0]?.params)}`,
+	);
 }
 
 const matches = (template, path) =>
-	new RegExp(`^${template.replace("{id}", "\\d+").replace("{name}", "[^/]+").replace("{path}", ".+")}$`).test(path);
+	new RegExp(`^${template.replace("{id}", "\\d+").replace("{name}", "[^/]+").replace("{path}", ".+")}$`).test(
+		path,
+	);
 
 export function checkReply(method, path, reply) {
 	const template = Object.keys(spec.paths).find((each) => matches(each, path));
 	const responses = spec.paths[template]?.[method.toLowerCase()]?.responses;
 	if (!responses) return checkSchema("#/components/schemas/Problem", reply.json);
 	const status = reply.status in responses ? String(reply.status) : "default";
-	const at = responses[status].$ref ?? `#/${pointer("paths", template, method.toLowerCase(), "responses", status)}`;
-	const { content } = responses[status].$ref ? spec.components.responses[at.split("/").pop()] : responses[status];
+	const at =
+		responses[status].$ref ?? `#/${pointer("paths", template, method.toLowerCase(), "responses", status)}`;
+	const { content } = responses[status].$ref
+		? spec.components.responses[at.split("/").pop()]
+		: responses[status];
 	if (!content) return assert.equal(reply.bytes.length, 0);
 	const type = reply.headers["content-type"].split(";")[0];
-	assert.ok(content[type] ?? content["*/*"], `${method} ${path}: ${reply.status} is not described as ${type}`);
+	assert.ok(
+		content[type] ?? content["*/*"],
+		`${method} ${path}: ${reply.status} is not described as ${type}`,
+	);
 	if (content[type]?.schema) checkSchema(`${at}/${pointer("content", type, "schema")}`, reply.json);
 }

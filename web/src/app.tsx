@@ -77,7 +77,11 @@ function App(): JSX.Element {
 	useEffect(() => {
 		for (const name of ["hashchange", "kiln-token"]) addEventListener(name, () => setNow(whereabouts()));
 	}, []);
-	return now.token ? <Farm key={now.token} hash={now.hash} /> : <SignIn problem={problem} onProblem={setProblem} />;
+	return now.token ? (
+		<Farm key={now.token} hash={now.hash} />
+	) : (
+		<SignIn problem={problem} onProblem={setProblem} />
+	);
 }
 
 takeToken();

@@ -67,7 +67,9 @@ export function Log(props: { job: number; attempt: number; stream: string }): JS
 			<Problem text={tail.problem} />
 			{tail.cut && <p class="quiet">This is the log's end. The command `kiln logs` prints all of it.</p>}
 			<pre class="log" role="log" ref={box} onScroll={noteScroll}>
-				{lines.map((line) => (line.startsWith("[kiln] ") ? <span class="own">{`${line}\n`}</span> : `${line}\n`))}
+				{lines.map((line) =>
+					line.startsWith("[kiln] ") ? <span class="own">{`${line}\n`}</span> : `${line}\n`,
+				)}
 			</pre>
 		</>
 	);

@@ -56,7 +56,9 @@ export function RunPage(props: { id: number; job: number | undefined }): JSX.Ele
 			</div>
 			<Problem text={refusal ?? problem} />
 			{run.reason && <p>{run.reason}</p>}
-			<p class="quiet">{[run.user, when(run.created_at), took(run), pairs(run.params)].filter(Boolean).join(" · ")}</p>
+			<p class="quiet">
+				{[run.user, when(run.created_at), took(run), pairs(run.params)].filter(Boolean).join(" · ")}
+			</p>
 			{jobs.length > 1 && <Jobs jobs={jobs} />}
 			{shown && <JobPanel key={shown.id} job={shown} />}
 		</>

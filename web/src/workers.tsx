@@ -5,7 +5,10 @@ import { useLive } from "./live";
 import { Problem, pairs, Status, Table } from "./parts";
 
 export function Workers(): JSX.Element {
-	const { value: page, problem } = useLive<Page<Worker>>("/workers?limit=1000", (hint) => hint.kind !== "job");
+	const { value: page, problem } = useLive<Page<Worker>>(
+		"/workers?limit=1000",
+		(hint) => hint.kind !== "job",
+	);
 	return (
 		<>
 			<h1>Workers</h1>

@@ -43,7 +43,8 @@ struct outcome job_run(struct supervisor *supervisor)
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
 	if (supervisor->stop.verdict)
 		return supervisor->stop;
-	for (size_t i = 0; outcome.verdict == VERDICT_PASSED && i < supervisor->plan.steps.count; i++)
+	for (size_t i = 0; outcome.verdict == VERDICT_PASSED && i < supervisor->plan.steps.count;
+	     i++)
 		outcome = supervisor_must_stop(supervisor) ? supervisor->stop
 							   : step_run(supervisor, i);
 	return outcome;

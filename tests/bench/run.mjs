@@ -1,0 +1,50 @@
+// `make bench`: each benchmark gets a new farm. docs/performance.md gives the figures and methods.
+import assert from "node:assert/strict";
+import { Farm } from "../support/farm.mjs";
+import { compilerOutput, peakMemory, quantile, report, timed } from "./measure.mjs";
+
+const benchmarks = {
+	async latency(farm) {
+		const times = [];
+		for (let n = 0; n < 300; n++) {
+			const options = { body: "steps: ['true']", headers: { "Idempotency-Key": `${n}` } };
+			const gate = async () => assert.equal((await farm.open("POST", "/gate", options)).status, 200);
+			times.push(1000 * (await timed(gate)));
+		}
+		report("`true`, from request to verdict: median", quantile(times, 0.5), "ms", { under: 50 });
+		report("`true`, from request to verdict: 99th percentile", quantile(times, 0.99), "ms", { under: 50 });
+	},
+
+	async log(farm) {
+		const file = farm.write("output", compilerOutput());
+		let run = await farm.submit({
+			steps: [`for i in $(seq 200); do cat ${file}; done | head -c 100000000 || true`],
+		});
+		const write = await timed(async () => (run = await farm.get(`/runs/${run.id}?wait=300`)));
+		const download = farm.curl(
+			`/jobs/${run.jobs[0].id}/log?step=step-1`,
+			"-o",
+			"/dev/null",
+			"-w",
+			"%{size_download}",
+		);
+		const read = await timed(() => download.done);
+		assert.deepEqual([run.verdict, download.stdout], ["passed", "100000000"]);
+		report("100 MB log: stored at", 100 / write, "MB/s");
+		report("100 MB log: read at", 100 / read, "MB/s");
+		report("100 MB log: the server's peak memory", peakMemory(farm.server), "MiB", { under: 64 });
+		report("100 MB log: the agent's peak memory", peakMemory(farm.agents[0]), "MiB");
+	},
+};
+
+for (const [name, benchmark] of Object.entries(benchmarks)) {
+	if (!name.includes(process.argv[2] ?? "")) continue;
+	const farm = new Farm();
+	try {
+		await farm.startServer();
+		await farm.startAgent("w1", ["--slots=4"]);
+		await benchmark(farm);
+	} finally {
+		await farm.stop();
+	}
+}

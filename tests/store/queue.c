@@ -1,0 +1,116 @@
+/* The store on a real database, with one connection a thread. */
+#include "tests/unit/unit.h"
+
+#include "common/base/thread.h"
+#include "server/config.h"
+#include "server/db/private.h"
+#include "server/service/dispatch.h"
+#include "server/service/submit.h"
+#include "server/store/farm.h"
+
+#define JOBS 200
+#define CLAIMANTS 4
+
+static struct private_db pg;
+
+static int migrate(struct db *db, void *unused, struct error *error)
+{
+	return schema_migrate(db, error);
+}
+
+static void stop_database(void *unused)
+{
+	private_db_stop(&pg);
+}
+
+static struct db *start_database(void)
+{
+	struct db *db;
+
+	assert_ok(private_db_start(&pg, unit_folder(), NULL, err));
+	arena_defer(arena, stop_database, NULL);
+	db = db_new(pg.conninfo);
+	assert_ok(db_transaction(db, migrate, NULL, err));
+	return db;
+}
+
+static void submit_jobs(struct db *db)
+{
+	AUTO(buf_clear) struct buf file = { 0 };
+	struct actor actor = { .name = "ann", .role = ROLE_USER };
+	int64_t run;
+
+	config.jobfile = (struct jobfile_limits){ MIB, { 64, MIB }, JOBS };
+	buf_add_text(&file, "jobs:\n");
+	for (int i = 0; i < JOBS; i++)
+		buf_format(&file, "  j%d: {steps: ls, requires: {lane: [any, %d]}}\n", i, i % 3);
+	assert_ok(user_insert(db, actor.name, actor.role, &actor.user, err));
+	assert_ok(run_submit(db, &(struct submit){ &actor, buf_bytes(&file) }, &run, err));
+}
+
+struct claimant {
+	const char *name;
+	int offered[JOBS + 1]; /* by job id */
+	struct error error;
+	pthread_t thread;
+};
+
+static void *claim(void *context)
+{
+	AUTO(db_free) struct db *db = db_new(pg.conninfo);
+	struct claimant *claimant = context;
+	const char *name = claimant->name;
+	struct pair fact = { "lane", "any" };
+	struct hello hello = { 1, "test", name, name, name, JOBS / CLAIMANTS, { &fact, 1 } };
+	struct orders orders = { 0 };
+	struct worker worker = { 0 };
+
+	if (worker_save(db, &hello, &worker.id, &claimant->error) >= 0 &&
+	    worker_by_name(db, name, &worker, &claimant->error) >= 0)
+		worker_orders(db, &worker, &(struct poll_request){ 0 }, &orders, &claimant->error);
+	EACH(offer, orders.offers)
+		claimant->offered[offer->job]++;
+	return NULL;
+}
+
+TEST(workers_that_claim_together_never_share_a_job)
+{
+	AUTO(db_free) struct db *db = start_database();
+	static struct claimant claimants[CLAIMANTS] = { { "a" }, { "b" }, { "c" }, { "d" } };
+	int total = 0;
+
+	submit_jobs(db);
+	for (int i = 0; i < CLAIMANTS; i++)
+		claimants[i].thread = thread_start(claim, &claimants[i]);
+	for (int i = 0; i < CLAIMANTS; i++) {
+		pthread_join(claimants[i].thread, NULL);
+		ck_assert_str_eq(claimants[i].error.text, "");
+	}
+	for (int job = 1; job <= JOBS; job++) {
+		int offers = 0;
+
+		for (int i = 0; i < CLAIMANTS; i++)
+			offers += claimants[i].offered[job];
+		ck_assert_int_le(offers, 1);
+		total += offers;
+	}
+	ck_assert_int_eq(total, JOBS);
+}
+
+static int insert_then_fail(struct db *db, void *unused, struct error *error)
+{
+	int64_t id;
+
+	assert_ok(user_insert(db, "gone", ROLE_USER, &id, error));
+	return fail(error, ERR_CONFLICT, "on second thoughts");
+}
+
+TEST(a_failed_transaction_leaves_nothing_and_migrating_twice_is_harmless)
+{
+	AUTO(db_free) struct db *db = start_database();
+	int64_t id;
+
+	assert_refused(db_transaction(db, insert_then_fail, NULL, err), "second thoughts");
+	assert_ok(db_transaction(db, migrate, NULL, err));
+	ck_assert_int_eq(user_find(db, "gone", &id, err), 0);
+}

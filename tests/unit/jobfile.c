@@ -1,0 +1,129 @@
+#include "tests/unit/unit.h"
+
+#include "common/job/jobfile.h"
+
+static const struct jobfile_limits limits = { MIB, { 64, 8 * MIB }, 10000 };
+
+static const char sample[] = "name: x-${V}\n"
+			     "params:\n"
+			     "  V: {default: 3.10, choices: [3.10, 007]}\n"
+			     "jobs:\n"
+			     "  a:\n"
+			     "    requires: {rocm: \">=5,<6\", os: [ubuntu-*, rhel-7]}\n"
+			     "    env: &env {P: \"${V}:${PATH}:$${V}\"}\n"
+			     "    files:\n"
+			     "      d/f: text\n"
+			     "    steps:\n"
+			     "      - ls\n"
+			     "      - name: b\n"
+			     "        env: *env\n"
+			     "        timeout: 1h30m\n"
+			     "        run: |\n"
+			     "          one \\\n"
+			     "          two\n";
+
+static int decode(const char *text, struct run_spec *run)
+{
+	return jobfile_decode(arena, text_bytes(text), (struct pairs){ 0 }, &limits, run, err);
+}
+
+static const char *plan_of(const char *text)
+{
+	struct run_spec run;
+
+	assert_ok(decode(text, &run));
+	return fields_print(arena, job_plan_fields, &run.jobs.items->plan).data;
+}
+
+TEST(params_are_filled_in_and_the_rest_is_left_for_the_worker)
+{
+	struct pair path = { "PATH", "/bin" };
+	struct run_spec run;
+
+	assert_ok(decode(sample, &run));
+	ck_assert_str_eq(run.name, "x-3.10");
+	ck_assert_str_eq(late_expand(arena, pairs_get(run.jobs.items->plan.env, "P"),
+				     (struct pairs){ &path, 1 }),
+			 "3.10:/bin:${V}");
+}
+
+TEST(yaml_and_json_give_one_plan)
+{
+	ck_assert_str_eq(plan_of("env: {A: 1.50, B: true}\nsteps: {run: ls, timeout: 90}"),
+			 plan_of("{\"env\":{\"A\":1.50,\"B\":true},\t\"steps\":[{\"run\":"
+				 "\"l\\u0073\",\"timeout\":90}]}"));
+}
+
+TEST(how_a_file_is_saved_changes_nothing)
+{
+	static const char *const starts[] = { "", "\xef\xbb\xbf", "---\n", "\xef\xbb\xbf--- \r\n" };
+	static const char *const ends[] = { "\n", "\r\n", "  \n", " \t\r\n" };
+	uint64_t seed = 2;
+
+	for (int round = 0; round < 100; round++) {
+		AUTO(buf_clear) struct buf text = { 0 };
+
+		buf_add_text(&text, starts[unit_random(&seed, LENGTH(starts))]);
+		for (const char *at = sample; *at; at++)
+			if (*at == '\n')
+				buf_add_text(&text, ends[unit_random(&seed, LENGTH(ends))]);
+			else
+				buf_add_char(&text, *at);
+		ck_assert_str_eq(plan_of(text.data), plan_of(sample));
+	}
+}
+
+TEST(a_damaged_file_is_decoded_or_refused_with_a_cause)
+{
+	static const char marks[] = "{}[]:,&*|>\"'$#-\n \xff";
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 3000; round++) {
+		char *text = arena_text(arena, sample);
+		struct run_spec run;
+
+		for (size_t edits = 1 + unit_random(&seed, 3); edits; edits--)
+			text[unit_random(&seed, sizeof(sample) - 1)] =
+				marks[unit_random(&seed, sizeof(marks) - 1)];
+		if (decode(text, &run) < 0)
+			ck_assert_msg(err->code == ERR_INVALID && err->line, "%s\n%s", err->text,
+				      text);
+		else
+			ck_assert(run.jobs.count && run.jobs.items->plan.steps.count);
+		arena_clear(arena);
+	}
+}
+
+static const struct pair mistakes[] = {
+	{ "steps: []", "at least one step" },
+	{ "name: x", "needs 'steps'" },
+	{ "steps: [{name: a, run: ls}, {name: a, run: ls}]", "two steps are named 'a'" },
+	{ "steps: [{run: ls, dir: '${D}'}]", "${D} is not a param" },
+	{ "steps: [{run: ls, timeout: soon}]", "timeout" },
+	{ "steps:\n- echo a: b", "quote it" },
+	{ "steps:\n- *.whl", "quote" },
+	{ "steps: ls\nenv: {KILN_JOB: 1}", "set by Kiln" },
+	{ "steps: ls\nfiles: {a: x, a/b: y}", "cannot both be files" },
+	{ "steps: ls\nrequires: {rocm: '>='}", "rocm" },
+	{ "params: {A: {required: true}}\nsteps: ls", "required" },
+	{ "params: {A: x}\nwhen: {A: y}\nsteps: ls", "no job" },
+	{ "params: {A: {choices: [x, y]}}\nsteps: [ls, {run: ls, when: {A: z}}]", "never 'z'" },
+	{ "steps: ls\n---\nsteps: ls", "document" },
+};
+
+TEST_LOOP(a_mistake_is_named, LENGTH(mistakes))
+{
+	struct run_spec run;
+
+	assert_refused(decode(mistakes[_i].name, &run), mistakes[_i].value);
+}
+
+TEST(requirements_match_by_value_glob_and_range)
+{
+	ck_assert(requirement_matches("10.2", "10.2.89"));
+	ck_assert(!requirement_matches("10.2", "10.20"));
+	ck_assert(requirement_matches("ubuntu-*", "ubuntu-20.04"));
+	ck_assert(requirement_matches(">=5,<6", "5.10.2"));
+	ck_assert(requirement_matches(">=2.9", "2.17"));
+	ck_assert(!requirement_matches(">=5,<6", "6.0"));
+}
