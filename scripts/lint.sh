@@ -13,12 +13,10 @@ if [[ ${1-} == --fix ]]; then
 	exec biome check --write
 fi
 
-set -x
 clang-format --dry-run --Werror "${c_files[@]}" 2>&1 | head -n 50
 shellcheck .ci/run "${shell_files[@]}"
 biome ci --error-on-warnings --colors=off
 tsc
-{ set +x; } 2>/dev/null
 
 # The OpenAPI linter needs a newer Node than the build does, and CI must not go without it.
 if [[ -n ${CI-} ]] || node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
@@ -28,7 +26,7 @@ else
 	echo "The OpenAPI linter was not run: it needs Node 20.19 or later." >&2
 fi
 
-echo "+ clang-tidy"
+mapfile -t flags <build/gen/flags
 printf '%s\n' "${c_files[@]}" | grep '\.c$' |
-	xargs -P "$(nproc)" -n 8 sh -c 'clang-tidy --quiet "$@" -- $(cat build/gen/flags) 2>&1' sh |
+	xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- "${flags[@]}" 2>&1 |
 	{ grep -v 'warnings\? generated' || true; }

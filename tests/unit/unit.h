@@ -2,6 +2,7 @@
 #pragma once
 
 #include <check.h>
+#undef fail /* Check's deprecated one */
 
 #include "common/base/buf.h"
 #include "common/base/error.h"
