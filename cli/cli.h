@@ -56,7 +56,7 @@ struct outage {
 bool outage_wait(struct cli *cli, struct outage *outage, const struct error *err);
 
 /* Prints a job's log as the settings say, to its end if they say to follow. */
-int follow_job(struct cli *cli, int64_t job, struct error *err);
+int follow_job(struct cli *cli, int64_t id, struct error *err);
 /* Follows each of the run's jobs in turn. Returns the run's exit status. */
 int follow_run(struct cli *cli, int64_t run);
 /* A job's name with its matrix values and repeat. */

@@ -125,6 +125,7 @@ static char farewell[120];
 
 static void leave_running(int number)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only calls write(). */
 	fd_write_all(STDERR_FILENO, farewell, strlen(farewell));
 	signal(number, SIG_DFL);
 	raise(number);

@@ -50,7 +50,7 @@ void *list_push(struct arena *arena, struct list *list, size_t item_size)
  */
 #define PUSH(arena, list_)                                                    \
 	((__typeof__((list_)->items))list_push(arena, (struct list *)(list_), \
-					       sizeof(*(list_)->items)))
+					       sizeof(__typeof__(*(list_)->items))))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name being declared. */
 #define EACH(item, list)                                     \

@@ -29,10 +29,13 @@ char *text_trim(char *text)
 {
 	char *end = text + strlen(text);
 
-	while (end > text && is_space(end[-1]))
-		*--end = '\0';
-	while (is_space(*text))
-		text++;
+	while (end > text &&
+	       (is_space(end[-1]) || (end > text + 1 && text_equal(end - 2, NO_BREAK_SPACE)))) {
+		end -= is_space(end[-1]) ? 1 : 2;
+		*end = '\0';
+	}
+	while (is_space(*text) || text_after(text, NO_BREAK_SPACE))
+		text += is_space(*text) ? 1 : 2;
 	return text;
 }
 

@@ -3,6 +3,9 @@
 
 #include "common/base/buf.h"
 
+/* Text that is copied from a web page often has these. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';
@@ -29,7 +32,7 @@ bool text_equal(const char *a, const char *b);
 /* What follows the prefix, or NULL when `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* Cuts white space from both ends, in place. */
+/* Cuts white space, no-break spaces too, from both ends, in place. */
 char *text_trim(char *text);
 /* The trimmed, non-empty pieces between any of the separators. */
 struct texts text_split(struct arena *arena, const char *text, const char *separators);

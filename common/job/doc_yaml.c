@@ -34,15 +34,17 @@ static const char *source_line(const struct reader *reader, size_t index)
 }
 
 /* Advice for the mistakes that people make most, from the line that YAML tripped on. */
-static const char *advice_for(const char *line)
+static const char *advice_for(const char *line, const char *previous)
 {
 	const char *value = line + strspn(line, " -");
 	const char *colon = strstr(value, ": ");
 
 	if (memchr(line, '\t', strspn(line, " \t")))
 		return "; indent with spaces, not tabs";
-	if (strstr(line, "\xc2\xa0"))
-		return "; the line holds a no-break space";
+	if (text_after(line, "```"))
+		return "; remove the Markdown fence round the file";
+	if (strstr(line, NO_BREAK_SPACE) || strstr(previous, NO_BREAK_SPACE))
+		return "; this line or the one before holds a no-break space";
 	if (colon && strstr(colon + 2, ": ") && !strpbrk(line, "{["))
 		return "; quote a value that holds ': '";
 	if (strpbrk(value, "*>{[&!%@`|"))
@@ -68,7 +70,7 @@ static int syntax_error(const struct reader *reader, struct error *err)
 		line = parser->context_mark.line;
 	return fail_at(err, (int)line + 1, "invalid YAML: %s%s%s%s", parser->problem,
 		       parser->context ? " " : "", parser->context ? parser->context : "",
-		       advice_for(source_line(reader, line)));
+		       advice_for(source_line(reader, line), source_line(reader, line - !!line)));
 }
 
 static int advance(struct reader *reader, struct error *err)

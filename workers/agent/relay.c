@@ -132,7 +132,7 @@ static int send_report(struct relay *relay, struct batch *batch, struct receipt 
 	call.body = buf_bytes(&body);
 	if (link_call(&batch->arena, call, receipt_fields, receipt, err) < 0)
 		return -1;
-	for (size_t i = 0; i < batch->sizes.count; i++) {
+	for (size_t i = 0; i < MIN(batch->sizes.count, relay->stored.count); i++) {
 		const struct stream_size *held =
 			stream_sizes_find(receipt->streams, batch->status.streams.items[i].name);
 

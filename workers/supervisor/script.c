@@ -131,17 +131,18 @@ static int choose_shell(struct writer *writer, struct texts shell, const char *r
 	static const char *bash[] = { "bash", "-e", "-o", "pipefail" };
 	bool own = shell.count && is_bourne(shell.items[0]);
 	struct texts words = own ? shell : (struct texts){ bash, LENGTH(bash) };
+	const char *program =
+		find_shell(writer->arena, words.items[0],
+			   own ? pairs_get(environment, "PATH") : getenv("PATH"), err);
 
-	EACH(word, words)
-		*PUSH(writer->arena, argv) = *word;
-	argv->items[0] = find_shell(writer->arena, argv->items[0],
-				    own ? pairs_get(environment, "PATH") : getenv("PATH"), err);
+	for (size_t i = 0; i < words.count; i++)
+		*PUSH(writer->arena, argv) = i ? words.items[i] : program;
 	buf_add_text(&writer->text, own || !shell.count ? "." : "exec");
 	if (!own)
 		EACH(word, shell)
 			add_command(&writer->text, " ", *word, "");
 	add_command(&writer->text, " ", run, "\n");
-	return argv->items[0] ? 0 : -1;
+	return program ? 0 : -1;
 }
 
 static int write_script(struct writer *writer, const struct supervisor *supervisor,
