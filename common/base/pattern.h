@@ -1,4 +1,4 @@
-/* Users' regular expressions (PCRE2), over bytes, with a bound on the work of each match. */
+/* Users' regular expressions (PCRE2), over bytes, with a bound on the work that they take. */
 #pragma once
 
 #include "common/base/error.h"
@@ -21,3 +21,14 @@ enum pattern_result {
 struct pattern *pattern_compile(struct arena *arena, const char *source, enum pattern_flags flags,
 				struct error *err);
 enum pattern_result pattern_match(struct pattern *pattern, struct bytes text);
+
+struct span {
+	size_t start, end;
+};
+
+/* Groups count from 1, and 0 is the whole match. */
+size_t pattern_groups(const struct pattern *pattern);
+/* NULL when it has none. */
+const char *pattern_group_name(const struct pattern *pattern, size_t number);
+/* Where it was in the last match. False when it took no part. */
+bool pattern_group(const struct pattern *pattern, size_t number, struct span *span);

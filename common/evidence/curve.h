@@ -1,0 +1,26 @@
+/* A series thinned for display, in bounded memory. It keeps the ends, every spike and every NaN's stretch. */
+#pragma once
+
+#include "common/base/json.h"
+
+struct dot {
+	int64_t index; /* from 1; 0 is none */
+	double x, value;
+};
+
+/* Of a stretch of points: the least, the greatest, and the first NaN, +inf and -inf. */
+struct bucket {
+	struct dot dots[5];
+};
+
+/* Zero all but `room`. */
+struct curve {
+	size_t room; /* the most buckets; even */
+	LIST_OF(struct bucket) buckets;
+	int doublings; /* a bucket spans 2^doublings points */
+	struct dot first, last;
+};
+
+void curve_add(struct curve *curve, struct arena *arena, double x, double value);
+/* A new array of [x, value]. */
+json_t *curve_points(const struct curve *curve);

@@ -1,0 +1,54 @@
+/* Reading one step's output as it arrives, in linear time and bounded memory, and judging it. */
+#pragma once
+
+#include "common/evidence/model.h"
+
+struct evidence;
+/* One stream of the step. */
+struct scan;
+
+struct point {
+	int64_t *series; /* the listener's own number for it: 0 until the listener sets one */
+	const char *metric;
+	const char *stream;
+	double x, value;
+};
+
+struct evidence_setup {
+	const char *step;
+	const struct rules *rules;
+	struct known_failures site; /* these come before the built-in ones, and replace any of their id */
+	void (*point)(void *context, const struct point *point); /* may be NULL */
+	void *context;
+};
+
+/* What has been found so far. */
+struct evidence_state {
+	struct progress progress;
+	struct diagnoses diagnoses; /* the first sighting of each */
+	struct findings broken;     /* rules that later output cannot mend */
+	bool must_stop;             /* one of them ends the step at once */
+};
+
+/* The arena owns it, and all that it finds. It borrows the setup's members. */
+struct evidence *evidence_new(struct arena *arena, const struct evidence_setup *setup,
+			      struct error *err);
+const struct evidence_state *evidence_state(const struct evidence *evidence);
+
+/* A `member` is a rank's stream or a followed file, which `every_stream` applies to. */
+struct scan *evidence_stream(struct evidence *evidence, const char *name, bool member);
+void scan_feed(struct scan *scan, struct bytes data);
+/* For a stream that has paused: an unfinished line is taken at its word if its loss is not finite. */
+void scan_pause(struct scan *scan);
+/* Ends the current line and bar. More may follow. */
+void scan_flush(struct scan *scan);
+
+/* Diagnoses an exit status, unless the output has explained the failure. */
+void evidence_note_status(struct evidence *evidence, const char *stream, int status);
+/* The first line that looks like an error: that stream's if it has one, else any stream's. */
+struct sighting evidence_first_error(const struct evidence *evidence, const char *stream);
+
+/* These are for when every stream is flushed. */
+struct final_values evidence_final_values(const struct evidence *evidence);
+/* Appends the findings of `expect` and `check`, and of each `forbid` that held. */
+void evidence_judge(const struct evidence *evidence, struct findings *findings);

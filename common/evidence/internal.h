@@ -1,0 +1,81 @@
+/* What the parts of a step's evidence share. */
+#pragma once
+
+#include "common/evidence/evidence.h"
+#include "common/evidence/meter.h"
+#include "common/evidence/rule.h"
+#include "common/evidence/sieve.h"
+
+/* What the sieve's tags mean: a format's row, one of these, or CUE_FAILURE plus a failure's row. */
+enum {
+	CUE_NAMED_VALUE = 62,
+	CUE_ERROR,
+	CUE_FAILURE
+};
+
+struct watched_text {
+	struct needle needle;
+	bool forbidden;
+	struct sighting seen;
+	bool settled; /* it has been seen, or its pattern has given up */
+};
+
+struct own_metric {
+	const char *text;
+	struct pattern *pattern; /* NULL once it has given up */
+	size_t metric;
+};
+
+struct watched_failure {
+	const struct known_failure *known;
+	struct pattern *pattern; /* compiled when first needed */
+	bool seen;
+};
+
+struct evidence {
+	struct arena *arena;
+	struct evidence_setup setup;
+	struct evidence_state state;
+
+	struct texts names; /* of the metrics, by number */
+	uint64_t medians;
+	LIST_OF(struct watched_text) texts;
+	LIST_OF(struct own_metric) own_metrics;
+	LIST_OF(struct check) checks;
+	LIST_OF(struct watched_failure) failures;
+	LIST_OF(struct scan *) scans;
+
+	struct sieve sieve;
+	struct pattern *formats[CUE_NAMED_VALUE]; /* each compiled when first needed */
+	struct pattern *keras;
+};
+
+struct scan {
+	struct evidence *evidence;
+	const char *name;
+	bool member;
+	struct lines lines;
+	struct meter meter;
+	struct sighting first_error;
+
+	/* Of the line in hand. */
+	const struct line *line;
+	uint64_t cues;
+};
+
+/* METRICS_MAX when there is none of that name. */
+size_t evidence_metric(const struct evidence *evidence, const char *name);
+/* Compiles a pattern that is known to be sound, unless `*slot` has it. */
+struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot, const char *source);
+
+struct sighting scan_sighting(const struct scan *scan);
+/* Records a rule as broken by the line in hand. */
+void scan_break(struct scan *scan, const char *key, const char *rule, const char *detail);
+/* Records that a pattern was too costly, so that its answer is unknown. */
+void scan_give_up(struct scan *scan, const char *key, const char *rule);
+void scan_line(void *scan, const struct line *line);
+
+/* Finds the metrics and the progress in the line in hand. */
+void recognise(struct scan *scan);
+/* Whether it gives a loss that is not finite. It records nothing. */
+bool recognise_nonfinite(struct scan *scan);

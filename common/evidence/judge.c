@@ -1,0 +1,104 @@
+/* Judging a step's output once all of it has been read. */
+#include "common/evidence/internal.h"
+
+#include "common/base/text.h"
+#include "common/evidence/number.h"
+
+static const struct series *series_of(const struct scan *scan, const char *metric)
+{
+	return meter_series(&scan->meter, evidence_metric(scan->evidence, metric));
+}
+
+/* Adds what the term comes to, in words. False when the stream lacks its metric. */
+static bool evaluate(const struct scan *scan, const struct term *term, struct sample *sample, struct buf *words)
+{
+	const struct series *series = series_of(scan, term->metric);
+
+	*sample = (struct sample){ term->factor };
+	if (!term->metric)
+		return true;
+	buf_add_text(words, words->size ? ", and " : "");
+	if (!series) {
+		buf_format(words, "the stream has no %s", term->metric);
+		return false;
+	}
+	*sample = series_aggregate(series, term->aggregate);
+	buf_format(words, "%s.%s is %s", term->metric, aggregate_names[term->aggregate], number_label(sample->value).text);
+	sample->value *= term->factor;
+	return true;
+}
+
+static struct finding check_stream(const struct scan *scan, const struct check *check)
+{
+	struct buf words = { 0 };
+	struct sample left, right;
+	bool held = evaluate(scan, &check->left, &left, &words) && evaluate(scan, &check->right, &right, &words) &&
+		    check_holds(check, left.value, right.value);
+
+	return (struct finding){ { scan->name, left.line_number }, "check", check->text, held,
+				 buf_keep(&words, scan->evidence->arena) };
+}
+
+static const char *explain_absence(const struct evidence *evidence, const char *metric)
+{
+	struct final_values found = evidence_final_values(evidence);
+	struct texts names = { 0 };
+
+	EACH(value, found)
+		if (!texts_contain(names, value->name))
+			*PUSH(evidence->arena, &names) = value->name;
+	return arena_format(evidence->arena, "no stream has %s; %s%s", metric,
+			    names.count ? "the output has " : "the output has no metric",
+			    text_join(evidence->arena, names, ", "));
+}
+
+/* The first stream in which it fails; or else the first in which it holds. */
+static struct finding judge_check(const struct evidence *evidence, const struct check *check)
+{
+	struct finding result = { .key = "check", .rule = check->text };
+
+	EACH(each, evidence->scans) {
+		const struct scan *scan = *each;
+		struct finding finding;
+
+		if (!series_of(scan, check->left.metric) && !(scan->member && evidence->setup.rules->every_stream))
+			continue;
+		finding = check_stream(scan, check);
+		if (!finding.held)
+			return finding;
+		if (!result.held)
+			result = finding;
+	}
+	if (!result.held)
+		result.detail = explain_absence(evidence, check->left.metric);
+	return result;
+}
+
+void evidence_judge(const struct evidence *evidence, struct findings *findings)
+{
+	EACH(watched, evidence->texts) {
+		bool seen = watched->seen.line;
+
+		if (seen || !watched->settled)
+			*PUSH(evidence->arena, findings) = (struct finding){
+				watched->seen, watched->forbidden ? "forbid" : "expect", watched->needle.text,
+				seen || watched->forbidden, seen ? "it appeared" : "it never appeared" };
+	}
+	EACH(check, evidence->checks)
+		*PUSH(evidence->arena, findings) = judge_check(evidence, check);
+}
+
+struct final_values evidence_final_values(const struct evidence *evidence)
+{
+	struct final_values values = { 0 };
+
+	EACH(scan, evidence->scans)
+		for (size_t metric = 0; metric < evidence->names.count; metric++) {
+			const struct series *series = meter_series(&(*scan)->meter, metric);
+
+			if (series)
+				*PUSH(evidence->arena, &values) = (struct final_value){
+					evidence->names.items[metric], (*scan)->name, series->last.value, series->count };
+		}
+	return values;
+}

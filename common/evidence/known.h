@@ -1,0 +1,7 @@
+/* The built-in table of known failures. A diagnosis explains a verdict, and never decides one. */
+#pragma once
+
+#include "common/evidence/model.h"
+
+/* It ends with a zeroed row. */
+extern const struct known_failure builtin_failures[];

@@ -1,0 +1,134 @@
+#include "common/evidence/lines.h"
+
+#include "common/base/terminal.h"
+
+#define ESCAPE '\033'
+#define EVERY_BYTE(byte) (UINT64_MAX / 255 * (byte))
+
+static bool is_ending(char c)
+{
+	return c == '\n' || c == '\r' || c == '\b';
+}
+
+/* Passes over eight bytes at a time while none is below 14, as every ending is. */
+static size_t find_ending(const char *text, size_t size)
+{
+	size_t at = 0;
+
+	while (at < size) {
+		uint64_t word;
+
+		if (at + sizeof(word) <= size) {
+			memcpy(&word, text + at, sizeof(word));
+			if (!((word - EVERY_BYTE(14)) & ~word & EVERY_BYTE(0x80))) {
+				at += sizeof(word);
+				continue;
+			}
+		}
+		for (size_t end = MIN(at + sizeof(word), size); at < end; at++)
+			if (is_ending(text[at]))
+				return at;
+	}
+	return size;
+}
+
+static struct line make_line(struct lines *lines, struct bytes raw)
+{
+	struct line line = { raw, lines->repeated, lines->feeds + 1 };
+
+	if (!raw.size || !memchr(raw.data, ESCAPE, raw.size))
+		return line;
+	buf_resize(&lines->plain, 0);
+	line.repeated = 0;
+	for (size_t at = 0; at < raw.size;) {
+		const char *escape = memchr(raw.data + at, ESCAPE, raw.size - at);
+		size_t end = escape ? (size_t)(escape - raw.data) : raw.size;
+
+		buf_add(&lines->plain, raw.data + at, end - at);
+		if (at < lines->repeated)
+			line.repeated += MIN(end, lines->repeated) - at;
+		at = end + (escape ? terminal_escape_size((struct bytes){ escape, raw.size - end }) : 0);
+	}
+	line.text = buf_bytes(&lines->plain);
+	return line;
+}
+
+static void emit(struct lines *lines, struct bytes raw, bool redrawn)
+{
+	struct line line = make_line(lines, raw);
+
+	line.redrawn = redrawn;
+	lines->take(lines->context, &line);
+}
+
+static void emit_partial(struct lines *lines, bool redrawn)
+{
+	if (lines->partial.size || !redrawn)
+		emit(lines, buf_bytes(&lines->partial), redrawn);
+	buf_resize(&lines->partial, 0);
+	lines->repeated = 0;
+	lines->returned = false;
+}
+
+/* Cuts at a blank if one is near, so that a number stays whole. */
+static void emit_piece(struct lines *lines)
+{
+	const char *text = lines->partial.data;
+	const char *blank = memrchr(text + LINE_SIZE_MAX - LINE_OVERLAP, ' ', LINE_OVERLAP);
+	size_t size = blank ? (size_t)(blank - text) : LINE_SIZE_MAX;
+
+	emit(lines, (struct bytes){ text, size }, false);
+	buf_drop_front(&lines->partial, size - LINE_OVERLAP);
+	lines->repeated = LINE_OVERLAP;
+}
+
+/* Returns how many bytes it took. */
+static size_t take_text(struct lines *lines, const char *text, size_t size)
+{
+	size_t room, end;
+
+	if (lines->returned)
+		emit_partial(lines, true);
+	if (lines->partial.size == LINE_SIZE_MAX)
+		emit_piece(lines);
+	room = MIN(size, LINE_SIZE_MAX - lines->partial.size);
+	end = find_ending(text, room);
+	if (lines->partial.size || end == room || text[end] != '\n') {
+		buf_add(&lines->partial, text, end);
+		return end;
+	}
+	emit(lines, (struct bytes){ text, end }, false);
+	lines->feeds++;
+	return end + 1;
+}
+
+void lines_feed(struct lines *lines, struct bytes data)
+{
+	for (size_t at = 0; at < data.size;) {
+		if (!is_ending(data.data[at])) {
+			at += take_text(lines, data.data + at, data.size - at);
+		} else if (data.data[at++] != '\n') {
+			lines->returned = true;
+		} else {
+			emit_partial(lines, false);
+			lines->feeds++;
+		}
+	}
+}
+
+struct line lines_peek(struct lines *lines)
+{
+	return make_line(lines, buf_bytes(&lines->partial));
+}
+
+void lines_flush(struct lines *lines)
+{
+	if (lines->partial.size)
+		emit_partial(lines, false);
+}
+
+void lines_clear(struct lines *lines)
+{
+	buf_clear(&lines->partial);
+	buf_clear(&lines->plain);
+}

@@ -1,0 +1,169 @@
+/* From a line to its readings. Keras needs more than a format: what its bars mean depends on what came before. */
+#include "common/evidence/internal.h"
+
+#include <math.h>
+
+#include "common/base/text.h"
+#include "common/evidence/number.h"
+
+/* The start of a bar, as Keras 2 draws it, as Keras 3 does, and as both print it with verbose=2. */
+#define KERAS_BAR "(?<![\\w./])(\\d+)/(\\d+|Unknown) (?:\\[[=>.]+\\]|━|- \\d+s -|\\d+s \\d)"
+#define KERAS_MARK "(?:Epoch \\d+/\\d|" KERAS_BAR ")"
+#define LOSSES (BIT(METRIC_LOSS) | BIT(METRIC_VAL_LOSS) | BIT(METRIC_EVAL_LOSS))
+
+static void read_own_metrics(struct scan *scan, struct bytes text, struct reading *reading)
+{
+	EACH(own, scan->evidence->own_metrics) {
+		enum pattern_result result = own->pattern ? pattern_match(own->pattern, text) : PATTERN_MISSED;
+		struct span span;
+		double value;
+
+		if (result == PATTERN_GAVE_UP) {
+			scan_give_up(scan, "metrics", own->text);
+			own->pattern = NULL;
+		} else if (result == PATTERN_MATCHED && pattern_group(own->pattern, 1, &span) &&
+			   number_read(bytes_from(text, span.start), &value)) {
+			reading_set(reading, own->metric, value);
+			reading->first = reading->first ? reading->first : span.start;
+		}
+	}
+}
+
+static void read_text(struct scan *scan, struct bytes text, struct reading *reading)
+{
+	struct evidence *evidence = scan->evidence;
+
+	read_own_metrics(scan, text, reading);
+	if ((!scan->cues && !reading->metrics) || is_quoted_code(text))
+		return;
+	for (size_t row = 0; row < CUE_NAMED_VALUE && scan->cues >> row; row++)
+		if (scan->cues & BIT(row) && evidence_pattern(evidence, &evidence->formats[row], formats[row].pattern) &&
+		    pattern_match(evidence->formats[row], text) == PATTERN_MATCHED)
+			read_groups(evidence->formats[row], text, reading);
+	if (!reading->claimed && (reading->metrics || scan->cues & BIT(CUE_NAMED_VALUE)))
+		read_named_values(text, reading);
+}
+
+/* METRICS_MAX when every loss is finite. */
+static size_t nonfinite_loss(const struct reading *reading)
+{
+	for (size_t metric = 0; metric < BUILTIN_METRICS; metric++)
+		if (reading->metrics & LOSSES & BIT(metric) && !isfinite(reading->values[metric]))
+			return metric;
+	return METRICS_MAX;
+}
+
+static void accept(struct scan *scan, struct voice *voice, struct bytes text, const struct reading *reading,
+		   enum drawing drawing)
+{
+	struct evidence *evidence = scan->evidence;
+	struct line line = { text, 0, scan->line->number, scan->line->redrawn };
+	size_t loss = nonfinite_loss(reading);
+
+	if (loss < METRICS_MAX && !evidence->setup.rules->allow_nonfinite && !evidence->state.must_stop) {
+		evidence->state.must_stop = true;
+		scan_break(scan, "nonfinite", "fail",
+			   arena_format(evidence->arena, "%s is %s", metric_names[loss], number_label(reading->values[loss]).text));
+	}
+	meter_take(&scan->meter, voice, &line, reading, drawing);
+}
+
+static void take_plain(struct scan *scan, struct voice *voice, struct bytes text)
+{
+	struct reading reading;
+	struct progress *progress = &reading.progress;
+
+	reading_init(&reading);
+	read_text(scan, text, &reading);
+	if (progress->epochs && !reading.metrics && !reading.bar) {
+		meter_flush(&scan->meter);
+		voice->open_epochs = progress->epoch == voice->epoch ? voice->open_epochs + 1 : 1;
+		voice->epoch = progress->epoch;
+	} else if (progress->epochs && !progress->total && reading.step == UNSAID) {
+		/* A line with the epoch's results comes at its end. */
+		progress->done = progress->total = 1;
+		progress->unit = UNIT_PERCENT;
+	}
+	progress_merge(&scan->evidence->state.progress, progress);
+	accept(scan, voice, text, &reading, DRAWING_NONE);
+}
+
+static bool holds(struct bytes text, const char *part)
+{
+	return memmem(text.data, text.size, part, strlen(part));
+}
+
+/* A bar that follows no epoch's header belongs to `evaluate`. */
+static void take_keras_bar(struct scan *scan, struct voice *voice, struct bytes text)
+{
+	bool training = voice->open_epochs || holds(text, " - val_");
+	struct reading reading;
+	double done = 0, total = 0;
+	bool early;
+
+	number_read(bytes_from(text, number_read(text, &done) + 1), &total);
+	early = done != total || holds(text, "ETA:");
+	reading_init(&reading);
+	reading.scope = training ? SCOPE_TRAIN : SCOPE_EVAL;
+	read_text(scan, text, &reading);
+	reading.bar = true;
+	reading.step = UNSAID;
+	reading.epoch = training && voice->epoch ? (double)voice->epoch : UNSAID;
+	reading.progress = (struct progress){ UNIT_STEPS, (int64_t)MIN(done, 1e15), (int64_t)MIN(total, 1e15) };
+	if (training || !scan->evidence->state.progress.epochs)
+		progress_merge(&scan->evidence->state.progress, &reading.progress);
+	if (!early && !scan->line->redrawn && voice->open_epochs)
+		voice->open_epochs--;
+	accept(scan, voice, text, &reading, early ? DRAWING_KERAS_EARLY : DRAWING_KERAS);
+}
+
+/* The first header or bar at or after `from`; an empty span at the end if there is none. */
+static struct span find_keras_mark(struct evidence *evidence, struct bytes text, size_t from)
+{
+	struct pattern *pattern = evidence_pattern(evidence, &evidence->keras, KERAS_MARK);
+	struct span mark = { 0, 0 };
+
+	if (pattern_match(pattern, bytes_from(text, from)) != PATTERN_MATCHED || !pattern_group(pattern, 0, &mark))
+		return (struct span){ text.size, text.size };
+	return (struct span){ from + mark.start, from + mark.end };
+}
+
+/* Bars and headers may share a line with each other, and with any prefix. */
+static void take_parts(struct scan *scan, struct voice *voice, struct bytes text)
+{
+	struct span mark = find_keras_mark(scan->evidence, text, 0);
+	size_t start = 0;
+
+	while (start < text.size) {
+		bool bar = mark.start < text.size && is_digit(text.data[mark.start]);
+		struct span next = mark.start < text.size ? find_keras_mark(scan->evidence, text, mark.end) : mark;
+
+		start = bar ? mark.start : start;
+		(bar ? take_keras_bar : take_plain)(scan, voice, (struct bytes){ text.data + start, next.start - start });
+		start = next.start;
+		mark = next;
+	}
+}
+
+void recognise(struct scan *scan)
+{
+	struct bytes text = bytes_from(scan->line->text, scan->line->repeated);
+	struct voice *voice = meter_voice(&scan->meter, &text);
+	struct progress progress;
+
+	if (read_build_progress(text, &progress))
+		progress_merge(&scan->evidence->state.progress, &progress);
+	if (scan->cues)
+		take_parts(scan, voice, text);
+	else if (scan->evidence->own_metrics.count)
+		take_plain(scan, voice, text);
+}
+
+bool recognise_nonfinite(struct scan *scan)
+{
+	struct reading reading;
+
+	reading_init(&reading);
+	read_text(scan, bytes_from(scan->line->text, scan->line->repeated), &reading);
+	return nonfinite_loss(&reading) < METRICS_MAX;
+}

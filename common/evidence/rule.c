@@ -1,0 +1,150 @@
+#include "common/evidence/rule.h"
+
+#include <math.h>
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "common/evidence/model.h"
+#include "common/evidence/number.h"
+
+#define BLANKS " \t\r\n"
+#define MARK "{n}"
+
+static int check_size(const char *text, struct error *err)
+{
+	if (!text[strspn(text, BLANKS)])
+		return fail(err, ERR_INVALID, "it is empty");
+	if (strlen(text) > RULE_SIZE_MAX)
+		return fail(err, ERR_INVALID, "it is longer than the limit of %d bytes", RULE_SIZE_MAX);
+	if (strpbrk(text, "\r\n"))
+		return fail(err, ERR_INVALID, "'%.60s' spans lines, and output is read a line at a time", text);
+	return 0;
+}
+
+static const char *take_word(struct arena *arena, const char **at)
+{
+	const char *start = *at;
+
+	while (is_word(**at))
+		++*at;
+	return arena_bytes(arena, start, (size_t)(*at - start));
+}
+
+static int take_metric(struct arena *arena, const char **at, struct term *term, struct error *err)
+{
+	const struct texts known = { (const char **)aggregate_names, AGGREGATES };
+	const char *name;
+
+	*at += strspn(*at, BLANKS);
+	term->metric = take_word(arena, at);
+	if (!text_is_identifier(term->metric) || **at != '.')
+		return fail(err, ERR_INVALID, "expected METRIC.AGG, such as loss.last");
+	++*at;
+	name = take_word(arena, at);
+	*at += strspn(*at, BLANKS);
+	for (term->aggregate = 0; term->aggregate < AGGREGATES; term->aggregate++)
+		if (text_equal(name, aggregate_names[term->aggregate]))
+			return 0;
+	return fail(err, ERR_INVALID, "'%.40s' is not one of %s", name, text_join(arena, known, ", "));
+}
+
+static int take_operator(const char **at, struct check *check, struct error *err)
+{
+	char first = **at;
+	bool equals = first && (*at)[1] == '=';
+
+	if (first != '<' && first != '>' && !(equals && (first == '=' || first == '!')))
+		return fail(err, ERR_INVALID, "expected <, <=, >, >=, == or !=");
+	check->if_less = first == '<' || first == '!';
+	check->if_greater = first == '>' || first == '!';
+	check->if_equal = equals && first != '!';
+	*at += 1 + equals;
+	*at += strspn(*at, BLANKS);
+	return 0;
+}
+
+static int take_value(struct arena *arena, const char **at, struct term *term, struct error *err)
+{
+	size_t size = is_letter(**at) ? 0 : number_read(text_bytes(*at), &term->factor);
+
+	if (!size && !is_word(**at))
+		return fail(err, ERR_INVALID, "expected a number or METRIC.AGG after the operator");
+	if (!isfinite(term->factor))
+		return fail(err, ERR_INVALID, "the number is not finite");
+	*at += size + strspn(*at + size, BLANKS);
+	if (size && **at != '*')
+		return 0;
+	*at += size > 0;
+	return take_metric(arena, at, term, err);
+}
+
+int check_parse(struct arena *arena, const char *text, struct check *check, struct error *err)
+{
+	const char *at = text;
+
+	*check = (struct check){ text, { .factor = 1 }, { .factor = 1 } };
+	if (check_size(text, err) < 0)
+		return -1;
+	if (take_metric(arena, &at, &check->left, err) < 0 || take_operator(&at, check, err) < 0 ||
+	    take_value(arena, &at, &check->right, err) < 0)
+		return fail_within(err, "'%.200s'", text);
+	if (*at)
+		return fail(err, ERR_INVALID, "'%.200s': '%.60s' follows the comparison; a check is METRIC.AGG OP VALUE",
+			    text, at);
+	return 0;
+}
+
+bool check_holds(const struct check *check, double left, double right)
+{
+	return (check->if_less && left < right) || (check->if_equal && left == right) ||
+	       (check->if_greater && left > right);
+}
+
+int needle_parse(struct arena *arena, const char *text, struct needle *needle, struct error *err)
+{
+	size_t size = strlen(text);
+
+	*needle = (struct needle){ text };
+	if (check_size(text, err) < 0)
+		return -1;
+	if (size < 3 || text[0] != '/' || text[size - 1] != '/')
+		return 0;
+	needle->pattern = pattern_compile(arena, arena_bytes(arena, text + 1, size - 2), PATTERN_SEARCH, err);
+	return needle->pattern ? 0 : -1;
+}
+
+enum pattern_result needle_search(const struct needle *needle, struct bytes line)
+{
+	if (needle->pattern)
+		return pattern_match(needle->pattern, line);
+	return memmem(line.data, line.size, needle->text, strlen(needle->text)) ? PATTERN_MATCHED : PATTERN_MISSED;
+}
+
+/* Blanks match any run of blanks, since programs pad their numbers. */
+static void add_literal(struct buf *pattern, const char *text, const char *end)
+{
+	for (const char *at = text; at < end; at++)
+		if (!is_space(*at))
+			buf_format(pattern, "\\x%02x", (unsigned char)*at);
+		else if (at == text || !is_space(at[-1]))
+			buf_add_text(pattern, "\\s++");
+}
+
+struct pattern *metric_pattern(struct arena *arena, const char *text, struct error *err)
+{
+	AUTO(buf_clear) struct buf pattern = { 0 };
+	const char *mark = strstr(text, MARK);
+
+	if (check_size(text, err) < 0)
+		return NULL;
+	if (!mark || strstr(mark + 1, MARK)) {
+		error_set(err, ERR_INVALID, 0, "'%.200s' must hold " MARK " once, where the number is", text);
+		return NULL;
+	}
+	/* So that `loss: {n}` does not read val_loss, nor `{n} ms` the end of a number. */
+	buf_add_text(&pattern, mark == text ? "(?<![\\w.])" : is_word(*text) ? "(?<!\\w)" : "");
+	add_literal(&pattern, text, mark);
+	buf_format(&pattern, "%s(%s)", mark == text ? "" : "\\s*+", NUMBER_PATTERN);
+	add_literal(&pattern, mark + strlen(MARK), text + strlen(text));
+	return pattern_compile(arena, pattern.data, PATTERN_SEARCH, err);
+}

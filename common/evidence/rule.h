@@ -1,0 +1,33 @@
+/* The syntax of a step's rules. The server parses them at submission, and the worker again. */
+#pragma once
+
+#include "common/base/pattern.h"
+#include "common/evidence/series.h"
+
+struct term {
+	const char *metric; /* NULL in a plain number */
+	enum aggregate aggregate;
+	double factor;
+};
+
+struct check {
+	const char *text;
+	struct term left, right;
+	bool if_less, if_equal, if_greater; /* when it holds */
+};
+
+int check_parse(struct arena *arena, const char *text, struct check *check, struct error *err);
+/* Nothing holds of a NaN, not even `!=`. */
+bool check_holds(const struct check *check, double left, double right);
+
+/* An `expect` or a `forbid`. */
+struct needle {
+	const char *text;
+	struct pattern *pattern; /* NULL when it is literal */
+};
+
+int needle_parse(struct arena *arena, const char *text, struct needle *needle, struct error *err);
+enum pattern_result needle_search(const struct needle *needle, struct bytes line);
+
+/* From text in which `{n}` marks the number, which becomes group 1. */
+struct pattern *metric_pattern(struct arena *arena, const char *text, struct error *err);
