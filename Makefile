@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test lint format bench clean
+.PHONY: all run test lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -29,6 +29,9 @@ format:
 
 bench: all
 	@KILN_TEST_BIN=build/bin node tests/bench/run.mjs $(ONLY)
+
+check-samples: all
+	@scripts/check-samples.sh "$(SAMPLES)"
 
 clean:
 	rm -rf build

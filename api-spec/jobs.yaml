@@ -71,6 +71,7 @@ components:
           sources,
           streams,
           diagnoses,
+          progress,
           steps,
         ]
       properties:
@@ -89,11 +90,25 @@ components:
         devices: { type: array, items: { type: integer } }
         sources: { type: object }
         streams: { type: array, items: { type: string } }
-        diagnoses: { type: array, items: { type: object } }
+        diagnoses: { type: array, items: { $ref: "#/components/schemas/Diagnosis" } }
+        progress: { $ref: "#/components/schemas/Progress" }
         steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
     Step:
       type: object
-      required: [name, state, verdict, reason, exit_code, reused, batch_id, started_at, finished_at]
+      required:
+        [
+          name,
+          state,
+          verdict,
+          reason,
+          exit_code,
+          findings,
+          metrics,
+          reused,
+          batch_id,
+          started_at,
+          finished_at,
+        ]
       properties:
         name: { type: string }
         state: { $ref: "#/components/schemas/State" }
@@ -101,6 +116,8 @@ components:
         reason: { $ref: "#/components/schemas/Reason" }
         exit_code:
           { type: [integer, "null"], description: "The shell's, or 128 plus the signal that ended it." }
+        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        metrics: { type: array, items: { $ref: "#/components/schemas/FinalValue" } }
         reused: { type: boolean }
         batch_id: { type: [string, "null"] }
         started_at: { $ref: "#/components/schemas/Time" }

@@ -83,6 +83,14 @@ paths:
       responses:
         "200": { description: The summary., content: { text/plain: {} } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/runs/{id}/junit.xml:
+    get:
+      operationId: getJunit
+      summary: A run as JUnit XML, with a suite for each job and a case for each step
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { description: The report., content: { application/xml: {} } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/gate:
     post:
       operationId: gate

@@ -20,6 +20,9 @@ struct cli {
 	bool follow;
 	bool force;
 	const char *reason;
+	const char *log;
+	const char *diagnoses;
+	int64_t read_size;
 
 	struct arena arena;
 	struct texts operands;
@@ -30,6 +33,7 @@ struct cli {
 int command_run(struct cli *cli);
 int command_logs(struct cli *cli);
 int command_cancel(struct cli *cli);
+int command_check(struct cli *cli);
 
 /* Prints the error, and gives the exit status that suits it. */
 int cli_fail(const struct error *err);

@@ -26,6 +26,8 @@ static const struct command commands[] = {
 	{ "logs", command_logs, "RUN", 1, 1, "Prints a run's logs." },
 	{ "cancel", command_cancel, "RUN", 1, 1,
 	  "Cancels a run, and waits until its processes are gone." },
+	{ "check", command_check, "FILE", 1, 1,
+	  "Checks a job file, and tries a step's rules on a saved log. Needs no server.", true },
 };
 
 static const struct setting settings[] = {
@@ -36,17 +38,17 @@ static const struct setting settings[] = {
 	SETTING("token-file", TEXT, struct cli, token_file, .value = "FILE",
 		.help = "a file that holds it instead"),
 	SETTING("param", PAIRS, struct cli, params, .value = "NAME=VALUE", .letter = 'p',
-		.commands = "run", .help = "sets a param"),
+		.commands = "run check", .help = "sets a param"),
 	SETTING("detach", FLAG, struct cli, detach, .letter = 'd', .commands = "run",
 		.help = "print the run's number, and do not wait"),
 	/* In a step, KILN_JOB and KILN_ATTEMPT are that step's own. */
 	SETTING("job", TEXT, struct cli, job, .value = "JOB", .variable = "KILN_ONLY_JOB",
-		.commands = "logs", .help = "only the jobs of this name or number"),
+		.commands = "logs check", .help = "only the jobs of this name or number"),
 	SETTING("attempt", COUNT, struct cli, attempt, .value = "N", .min = 1,
 		.variable = "KILN_ONLY_ATTEMPT", .commands = "logs",
 		.help = "this attempt, and not the latest"),
-	SETTING("step", TEXT, struct cli, step, .value = "NAME", .commands = "logs",
-		.help = "only this step's own output"),
+	SETTING("step", TEXT, struct cli, step, .value = "NAME", .commands = "logs check",
+		.help = "only this step"),
 	SETTING("stream", TEXT, struct cli, stream, .value = "NAME", .commands = "logs",
 		.help = "this stream, and not main"),
 	SETTING("follow", FLAG, struct cli, follow, .letter = 'f', .commands = "logs",
@@ -55,6 +57,12 @@ static const struct setting settings[] = {
 		.help = "do not wait for a silent worker"),
 	SETTING("reason", TEXT, struct cli, reason, .value = "TEXT", .commands = "cancel",
 		.help = "why, for those who read the run later"),
+	SETTING("log", TEXT, struct cli, log, .value = "SAVED", .commands = "check",
+		.help = "the step's output, as a file"),
+	SETTING("diagnoses", TEXT, struct cli, diagnoses, .value = "FILE", .commands = "check",
+		.help = "a site's own known failures"),
+	SETTING("read-size", SIZE, struct cli, read_size, .value = "SIZE", .fallback = "256K",
+		.min = 1, .commands = "check", .help = "read the log in pieces of this size"),
 	{ 0 },
 };
 

@@ -64,6 +64,8 @@ $(OUT)/obj/%.o: %.c scripts/build.mk | $(QUERIES)
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(OUT)/obj/workers/supervisor/background.o: workers/supervisor/hook.bash
+
 .SECONDARY: $(QUERIES)
 $(GEN)/sql/%.h: server/store/sql/%.sql scripts/queries.awk
 	@mkdir -p $(@D)

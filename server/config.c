@@ -23,6 +23,8 @@ static const struct setting settings[] = {
 		.min = SECOND, .help = "how long a silent worker keeps its jobs"),
 	SETTING("threads", COUNT, struct config, threads, .value = "N", .fallback = "4", .min = 1,
 		.max = 256, .help = "handler threads, each with a database connection"),
+	SETTING("diagnoses", TEXT, struct config, diagnoses, .value = "FILE",
+		.help = "the site's own known failures, read at start-up"),
 	SETTING("max-job-file", SIZE, struct config, jobfile.size, .value = "SIZE",
 		.fallback = "1M", .min = 1, .max = 64 * MIB, .help = "the largest job file"),
 	SETTING("max-job-file-depth", COUNT, struct config, jobfile.doc.depth, .value = "N",

@@ -14,6 +14,8 @@ struct config {
 	bool new_admin_token;
 	int64_t lease_ms;
 	int64_t threads;
+	const char *diagnoses;
+	struct known_failures known_failures; /* read from that file */
 	struct jobfile_limits jobfile;
 };
 

@@ -6,6 +6,7 @@
 #include "common/base/spawn.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
+#include "common/job/site_failures.h"
 #include "server/api/api.h"
 #include "server/config.h"
 #include "server/db/private.h"
@@ -129,6 +130,9 @@ static int run(struct server *server, struct error *err)
 	sigset_t signals = program_block_signals();
 	int result;
 
+	if (config.diagnoses &&
+	    site_failures_load(&server->arena, config.diagnoses, &config.known_failures, err) < 0)
+		return -1;
 	if (open_folder(server, err) < 0 ||
 	    http_listen(&server->arena, config.listen, &server->listener, err) < 0)
 		return -1;

@@ -248,6 +248,8 @@ static bool is_blank(const struct field *field, const json_t *value)
 		return false;
 	if (json_is_integer(value))
 		return !field->nullable && json_integer_value(value) == 0;
+	if (json_is_real(value))
+		return json_real_value(value) == 0;
 	if (json_is_array(value) || json_is_object(value))
 		return json_array_size(value) + json_object_size(value) == 0;
 	return json_is_null(value) || json_is_false(value);
@@ -283,4 +285,12 @@ struct bytes fields_print(struct arena *arena, const struct field *fields, const
 	json_auto_t *object = fields_encode_sparse(fields, in);
 
 	return json_bytes(arena, object);
+}
+
+void fields_copy(struct arena *arena, const struct field *fields, const void *in, void *out)
+{
+	struct error err;
+
+	fields_decode(arena, json_keep(arena, fields_encode(fields, in)), fields, UNKNOWN_IGNORED,
+		      out, &err);
 }

@@ -60,8 +60,8 @@ struct pattern *pattern_compile(struct arena *arena, const char *source, enum pa
 
 static int match_with(struct pattern *pattern, struct bytes text, uint32_t options)
 {
-	return pcre2_match(pattern->code, (PCRE2_SPTR)(text.size ? text.data : ""), text.size, 0, options,
-			   pattern->groups, pattern->limits);
+	return pcre2_match(pattern->code, (PCRE2_SPTR)(text.size ? text.data : ""), text.size, 0,
+			   options, pattern->groups, pattern->limits);
 }
 
 enum pattern_result pattern_match(struct pattern *pattern, struct bytes text)

@@ -70,7 +70,8 @@ static void append(json_t *points, struct dot dot, int64_t *latest)
 	if (dot.index <= *latest)
 		return;
 	*latest = dot.index;
-	json_array_append_new(points, json_pack("[o, o]", json_from_real(dot.x), json_from_real(dot.value)));
+	json_array_append_new(
+		points, json_pack("[o, o]", json_from_real(dot.x), json_from_real(dot.value)));
 }
 
 json_t *curve_points(const struct curve *curve)

@@ -1,4 +1,5 @@
-/* A series thinned for display, in bounded memory. It keeps the ends, every spike and every NaN's stretch. */
+/* A series thinned for display, in bounded memory. It keeps the ends, every spike and every NaN's
+ * stretch. */
 #pragma once
 
 #include "common/base/json.h"

@@ -5,8 +5,9 @@
 #include "common/evidence/known.h"
 
 /* A line with one of these is shown when a step fails and nothing better is known. */
-#define ERROR_CUES \
-	"error: |error]|fatal: |exception: |command not found|undefined reference to|segmentation fault|: *** "
+#define ERROR_CUES                                                                  \
+	"error: |error]|fatal: |exception: |command not found|undefined reference " \
+	"to|segmentation fault|: *** "
 
 size_t evidence_metric(const struct evidence *evidence, const char *name)
 {
@@ -16,7 +17,8 @@ size_t evidence_metric(const struct evidence *evidence, const char *name)
 	return METRICS_MAX;
 }
 
-struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot, const char *source)
+struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot,
+				 const char *source)
 {
 	struct error err;
 
@@ -31,7 +33,8 @@ static void add_cues(struct evidence *evidence, const char *cues, size_t tag)
 		size_t size = strcspn(cues, "|");
 
 		if (size >= SIEVE_TEXT_MIN)
-			sieve_add(&evidence->sieve, evidence->arena, (struct bytes){ cues, size }, tag);
+			sieve_add(&evidence->sieve, evidence->arena, (struct bytes){ cues, size },
+				  tag);
 		cues += size + (cues[size] == '|');
 	}
 }
@@ -58,7 +61,8 @@ static void fill_sieve(struct evidence *evidence)
 		watch_failure(evidence, known);
 }
 
-static int watch_texts(struct evidence *evidence, struct texts texts, bool forbidden, struct error *err)
+static int watch_texts(struct evidence *evidence, struct texts texts, bool forbidden,
+		       struct error *err)
 {
 	EACH(text, texts) {
 		struct watched_text *watched = PUSH(evidence->arena, &evidence->texts);
@@ -75,7 +79,8 @@ static int add_metrics(struct evidence *evidence, struct pairs own, struct error
 	struct arena *arena = evidence->arena;
 
 	if (own.count > OWN_METRICS_MAX)
-		return fail(err, ERR_INVALID, "a step may have %d metrics of its own", OWN_METRICS_MAX);
+		return fail(err, ERR_INVALID, "a step may have %d metrics of its own",
+			    OWN_METRICS_MAX);
 	for (size_t metric = 0; metric < BUILTIN_METRICS; metric++)
 		*PUSH(arena, &evidence->names) = metric_names[metric];
 	EACH(pair, own) {
@@ -86,7 +91,8 @@ static int add_metrics(struct evidence *evidence, struct pairs own, struct error
 		if (!texts_contain(evidence->names, pair->name))
 			*PUSH(arena, &evidence->names) = pair->name;
 		*PUSH(arena, &evidence->own_metrics) =
-			(struct own_metric){ pair->value, pattern, evidence_metric(evidence, pair->name) };
+			(struct own_metric){ pair->value, pattern,
+					     evidence_metric(evidence, pair->name) };
 	}
 	return 0;
 }
@@ -99,14 +105,16 @@ static void note_median(struct evidence *evidence, const struct term *term)
 		evidence->medians |= BIT(metric);
 }
 
-struct evidence *evidence_new(struct arena *arena, const struct evidence_setup *setup, struct error *err)
+struct evidence *evidence_new(struct arena *arena, const struct evidence_setup *setup,
+			      struct error *err)
 {
 	struct evidence *evidence = NEW(arena, struct evidence);
 	const struct rules *rules = setup->rules;
 
 	evidence->arena = arena;
 	evidence->setup = *setup;
-	if (watch_texts(evidence, rules->forbid, true, err) < 0 || watch_texts(evidence, rules->expect, false, err) < 0 ||
+	if (watch_texts(evidence, rules->forbid, true, err) < 0 ||
+	    watch_texts(evidence, rules->expect, false, err) < 0 ||
 	    add_metrics(evidence, rules->metrics, err) < 0)
 		return NULL;
 	EACH(text, rules->checks) {
@@ -130,7 +138,8 @@ static void pass_point_on(void *context, size_t metric, double x, double value)
 {
 	struct scan *scan = context;
 	const struct evidence *evidence = scan->evidence;
-	struct point point = { &scan->meter.tracks[metric].id, evidence->names.items[metric], scan->name, x, value };
+	struct point point = { &scan->meter.tracks[metric].id, evidence->names.items[metric],
+			       scan->name, x, value };
 
 	if (evidence->setup.point)
 		evidence->setup.point(evidence->setup.context, &point);
@@ -149,7 +158,10 @@ struct scan *evidence_stream(struct evidence *evidence, const char *name, bool m
 	struct arena *arena = evidence->arena;
 	struct scan *scan = arena_defer(arena, release_scan, NEW(arena, struct scan));
 
-	*scan = (struct scan){ evidence, arena_text(arena, name), member, { scan_line, scan },
+	*scan = (struct scan){ evidence,
+			       arena_text(arena, name),
+			       member,
+			       { scan_line, scan },
 			       { pass_point_on, scan, .medians = evidence->medians } };
 	*PUSH(arena, &evidence->scans) = scan;
 	return scan;

@@ -17,7 +17,8 @@ struct point {
 struct evidence_setup {
 	const char *step;
 	const struct rules *rules;
-	struct known_failures site; /* these come before the built-in ones, and replace any of their id */
+	struct known_failures
+		site; /* these come before the built-in ones, and replace any of their id */
 	void (*point)(void *context, const struct point *point); /* may be NULL */
 	void *context;
 };
@@ -38,7 +39,8 @@ const struct evidence_state *evidence_state(const struct evidence *evidence);
 /* A `member` is a rank's stream or a followed file, which `every_stream` applies to. */
 struct scan *evidence_stream(struct evidence *evidence, const char *name, bool member);
 void scan_feed(struct scan *scan, struct bytes data);
-/* For a stream that has paused: an unfinished line is taken at its word if its loss is not finite. */
+/* For a stream that has paused: an unfinished line is taken at its word if its loss is not finite.
+ */
 void scan_pause(struct scan *scan);
 /* Ends the current line and bar. More may follow. */
 void scan_flush(struct scan *scan);

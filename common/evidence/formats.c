@@ -58,8 +58,10 @@ static const struct {
 	enum metric metric;
 	double scale;
 } meanings[] = {
-	{ "loss", METRIC_LOSS, 1 },           { "throughput", METRIC_THROUGHPUT, 1 },
-	{ "step_ms", METRIC_STEP_TIME, 1 },   { "step_s", METRIC_STEP_TIME, 1000 },
+	{ "loss", METRIC_LOSS, 1 },
+	{ "throughput", METRIC_THROUGHPUT, 1 },
+	{ "step_ms", METRIC_STEP_TIME, 1 },
+	{ "step_s", METRIC_STEP_TIME, 1000 },
 	{ "step_us", METRIC_STEP_TIME, 1e-3 },
 };
 

@@ -66,7 +66,8 @@ struct scan {
 /* METRICS_MAX when there is none of that name. */
 size_t evidence_metric(const struct evidence *evidence, const char *name);
 /* Compiles a pattern that is known to be sound, unless `*slot` has it. */
-struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot, const char *source);
+struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot,
+				 const char *source);
 
 struct sighting scan_sighting(const struct scan *scan);
 /* Records a rule as broken by the line in hand. */

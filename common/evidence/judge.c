@@ -10,7 +10,8 @@ static const struct series *series_of(const struct scan *scan, const char *metri
 }
 
 /* Adds what the term comes to, in words. False when the stream lacks its metric. */
-static bool evaluate(const struct scan *scan, const struct term *term, struct sample *sample, struct buf *words)
+static bool evaluate(const struct scan *scan, const struct term *term, struct sample *sample,
+		     struct buf *words)
 {
 	const struct series *series = series_of(scan, term->metric);
 
@@ -23,7 +24,8 @@ static bool evaluate(const struct scan *scan, const struct term *term, struct sa
 		return false;
 	}
 	*sample = series_aggregate(series, term->aggregate);
-	buf_format(words, "%s.%s is %s", term->metric, aggregate_names[term->aggregate], number_label(sample->value).text);
+	buf_format(words, "%s.%s is %s", term->metric, aggregate_names[term->aggregate],
+		   number_label(sample->value).text);
 	sample->value *= term->factor;
 	return true;
 }
@@ -32,10 +34,14 @@ static struct finding check_stream(const struct scan *scan, const struct check *
 {
 	struct buf words = { 0 };
 	struct sample left, right;
-	bool held = evaluate(scan, &check->left, &left, &words) && evaluate(scan, &check->right, &right, &words) &&
+	bool held = evaluate(scan, &check->left, &left, &words) &&
+		    evaluate(scan, &check->right, &right, &words) &&
 		    check_holds(check, left.value, right.value);
 
-	return (struct finding){ { scan->name, left.line_number }, "check", check->text, held,
+	return (struct finding){ { scan->name, left.line_number },
+				 "check",
+				 check->text,
+				 held,
 				 buf_keep(&words, scan->evidence->arena) };
 }
 
@@ -61,7 +67,8 @@ static struct finding judge_check(const struct evidence *evidence, const struct 
 		const struct scan *scan = *each;
 		struct finding finding;
 
-		if (!series_of(scan, check->left.metric) && !(scan->member && evidence->setup.rules->every_stream))
+		if (!series_of(scan, check->left.metric) &&
+		    !(scan->member && evidence->setup.rules->every_stream))
 			continue;
 		finding = check_stream(scan, check);
 		if (!finding.held)
@@ -80,9 +87,11 @@ void evidence_judge(const struct evidence *evidence, struct findings *findings)
 		bool seen = watched->seen.line;
 
 		if (seen || !watched->settled)
-			*PUSH(evidence->arena, findings) = (struct finding){
-				watched->seen, watched->forbidden ? "forbid" : "expect", watched->needle.text,
-				seen || watched->forbidden, seen ? "it appeared" : "it never appeared" };
+			*PUSH(evidence->arena, findings) =
+				(struct finding){ watched->seen,
+						  watched->forbidden ? "forbid" : "expect",
+						  watched->needle.text, seen || watched->forbidden,
+						  seen ? "it appeared" : "it never appeared" };
 	}
 	EACH(check, evidence->checks)
 		*PUSH(evidence->arena, findings) = judge_check(evidence, check);
@@ -97,8 +106,10 @@ struct final_values evidence_final_values(const struct evidence *evidence)
 			const struct series *series = meter_series(&(*scan)->meter, metric);
 
 			if (series)
-				*PUSH(evidence->arena, &values) = (struct final_value){
-					evidence->names.items[metric], (*scan)->name, series->last.value, series->count };
+				*PUSH(evidence->arena, &values) =
+					(struct final_value){ evidence->names.items[metric],
+							      (*scan)->name, series->last.value,
+							      series->count };
 		}
 	return values;
 }

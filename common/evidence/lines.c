@@ -47,7 +47,8 @@ static struct line make_line(struct lines *lines, struct bytes raw)
 		buf_add(&lines->plain, raw.data + at, end - at);
 		if (at < lines->repeated)
 			line.repeated += MIN(end, lines->repeated) - at;
-		at = end + (escape ? terminal_escape_size((struct bytes){ escape, raw.size - end }) : 0);
+		at = end +
+		     (escape ? terminal_escape_size((struct bytes){ escape, raw.size - end }) : 0);
 	}
 	line.text = buf_bytes(&lines->plain);
 	return line;

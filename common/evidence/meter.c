@@ -10,9 +10,9 @@
 #define REDRAWS_A_POINT 500
 #define PREFIX_SIZE_MAX 24
 
-#define EACH_METRIC(metric, set) \
+#define EACH_METRIC(metric, set)                                                   \
 	for (size_t metric = 0; metric < METRICS_MAX && (set) >> metric; metric++) \
-		if ((set) & BIT(metric))
+		if ((set)&BIT(metric))
 
 /* srun writes `3: `; mpirun `[1,3]<stdout>:` or `[3] `; torchrun `[rank3]:` or `[default3]:`. */
 struct voice *meter_voice(struct meter *meter, struct bytes *text)
@@ -20,12 +20,17 @@ struct voice *meter_voice(struct meter *meter, struct bytes *text)
 	bool bracket = byte_at(*text, 0) == '[';
 	size_t at = bracket, rank = 0;
 
-	while (at < PREFIX_SIZE_MAX && (bracket ? is_letter(byte_at(*text, at)) : byte_at(*text, at) == ' '))
+	while (at < PREFIX_SIZE_MAX &&
+	       (bracket ? is_letter(byte_at(*text, at)) : byte_at(*text, at) == ' '))
 		at++;
 	if (!is_digit(byte_at(*text, at)))
 		return meter->voices;
-	for (; at < PREFIX_SIZE_MAX && (is_digit(byte_at(*text, at)) || (bracket && byte_at(*text, at) == ',')); at++)
-		rank = text->data[at] == ',' ? 0 : (rank * 10 + (size_t)(text->data[at] - '0')) % VOICES;
+	for (; at < PREFIX_SIZE_MAX &&
+	       (is_digit(byte_at(*text, at)) || (bracket && byte_at(*text, at) == ','));
+	     at++)
+		rank = text->data[at] == ','
+			       ? 0
+			       : (rank * 10 + (size_t)(text->data[at] - '0')) % VOICES;
 	if (!bytes_start(bytes_from(*text, at), bracket ? "]" : ": "))
 		return meter->voices;
 	at += bracket ? 1 : 2;
@@ -37,7 +42,8 @@ struct voice *meter_voice(struct meter *meter, struct bytes *text)
 /* The step, counted on through epochs that each start again; or the epoch; or the next number. */
 static double next_x(struct track *track, double step, double epoch, bool bar)
 {
-	bool restarted = track->series.count && (epoch != track->epoch ? step <= track->step : bar && step < track->step);
+	bool restarted = track->series.count &&
+			 (epoch != track->epoch ? step <= track->step : bar && step < track->step);
 
 	track->epoch = epoch;
 	if (step == UNSAID)
@@ -80,7 +86,8 @@ static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
 	return hash;
 }
 
-/* The same values twice running are an echo if what comes before them differs in more than digits. */
+/* The same values twice running are an echo if what comes before them differs in more than digits.
+ */
 static bool is_echo(struct voice *voice, struct bytes text, const struct reading *reading)
 {
 	uint64_t said = mix(reading->metrics, &reading->step, sizeof(double)), manner = 1;
@@ -112,13 +119,15 @@ void meter_take(struct meter *meter, struct voice *voice, const struct line *lin
 		const struct reading *reading, enum drawing drawing)
 {
 	const struct progress *progress = &reading->progress;
-	bool unfinished = drawing ? drawing == DRAWING_KERAS_EARLY : reading->bar && progress->done < progress->total;
+	bool unfinished = drawing ? drawing == DRAWING_KERAS_EARLY
+				  : reading->bar && progress->done < progress->total;
 
 	if (reading->bar && progress->done < voice->bar_done)
 		meter_flush(meter);
 	if (reading->bar)
 		voice->bar_done = progress->done;
-	if (!reading->metrics || (!line->redrawn && !reading->bar && is_echo(voice, line->text, reading)))
+	if (!reading->metrics ||
+	    (!line->redrawn && !reading->bar && is_echo(voice, line->text, reading)))
 		return;
 	if (!meter->tracks)
 		meter->tracks = xcalloc(METRICS_MAX * sizeof(struct track));

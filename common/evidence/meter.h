@@ -41,7 +41,7 @@ struct meter {
 
 enum drawing {
 	DRAWING_NONE,
-	DRAWING_KERAS,      /* its last drawing, which has no sequel */
+	DRAWING_KERAS, /* its last drawing, which has no sequel */
 	DRAWING_KERAS_EARLY,
 };
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/buf.h"
+#include "common/base/text.h"
 #include "common/base/units.h"
 
 const struct field rules_fields[] = {
@@ -23,8 +24,9 @@ const struct field known_failure_fields[] = {
 	FIELD_END,
 };
 
-#define SIGHTING_FIELDS \
-	FIELD_TEXT(struct sighting, stream), FIELD_INT(struct sighting, line_number, .nullable = true), \
+#define SIGHTING_FIELDS                                                    \
+	FIELD_TEXT(struct sighting, stream),                               \
+		FIELD_INT(struct sighting, line_number, .nullable = true), \
 		FIELD_TEXT(struct sighting, line)
 
 const struct field sighting_fields[] = { SIGHTING_FIELDS, FIELD_END };
@@ -78,14 +80,16 @@ const char *progress_text(struct arena *arena, const struct progress *progress)
 
 	buf_format(&text, "%.0f%%", 100 * progress->fraction);
 	if (progress->epochs)
-		buf_format(&text, ", epoch %" PRId64 " of %" PRId64, progress->epoch, progress->epochs);
+		buf_format(&text, ", epoch %" PRId64 " of %" PRId64, progress->epoch,
+			   progress->epochs);
 	if (progress->total && progress->unit > UNIT_PERCENT)
-		buf_format(&text, ", %" PRId64 " of %" PRId64 " %s", progress->done, progress->total,
-			   unit_names[progress->unit]);
+		buf_format(&text, ", %" PRId64 " of %" PRId64 " %s", progress->done,
+			   progress->total, unit_names[progress->unit]);
 	if (progress->elapsed_s > 0)
 		buf_format(&text, ", in %g s", progress->elapsed_s);
 	if (progress->left_s)
-		buf_format(&text, ", about %s left", duration_label(progress->left_s * SECOND).text);
+		buf_format(&text, ", about %s left",
+			   duration_label(progress->left_s * SECOND).text);
 	return buf_keep(&text, arena);
 }
 
@@ -93,10 +97,13 @@ const char *finding_text(struct arena *arena, const struct finding *finding)
 {
 	struct buf text = { 0 };
 
-	buf_format(&text, "%s '%s' %s: %s", finding->key, finding->rule,
-		   finding->held ? "held" : "failed", finding->detail);
+	if (!text_equal(finding->key, "nonfinite"))
+		buf_format(&text, "%s '%s' %s: ", finding->key, finding->rule,
+			   finding->held ? "held" : "failed");
+	buf_add_text(&text, finding->detail);
 	if (finding->at.stream && finding->at.line_number)
-		buf_format(&text, " (%s, line %" PRId64 ")", finding->at.stream, finding->at.line_number);
+		buf_format(&text, " (%s, line %" PRId64 ")", finding->at.stream,
+			   finding->at.line_number);
 	else if (finding->at.stream)
 		buf_format(&text, " (%s)", finding->at.stream);
 	return buf_keep(&text, arena);

@@ -57,7 +57,7 @@ struct finding {
 	const char *key; /* the job file's: check, expect, forbid, nonfinite, makes or logs */
 	const char *rule;
 	bool held;
-	const char *detail; /* continues a sentence that starts with the rule */
+	const char *detail; /* what was found */
 };
 
 struct findings {

@@ -7,12 +7,13 @@
 #include "common/evidence/number.h"
 
 const char *const metric_names[BUILTIN_METRICS] = {
-	"loss", "accuracy", "val_loss", "val_accuracy", "eval_loss", "eval_accuracy", "lr", "throughput", "step_time",
+	"loss",          "accuracy", "val_loss",   "val_accuracy", "eval_loss",
+	"eval_accuracy", "lr",       "throughput", "step_time",
 };
 
 const char *const named_value_cues[] = {
-	"loss", "accuracy", "acc:", "acc=", "acc ", "acc'", "acc\"", "lr: ", "lr =", "lr=0", "lr=1", " lr:", " lr=", " lr ",
-	"learning", "throughput", "step_time", NULL,
+	"loss", "accuracy", "acc:", "acc=", "acc ", "acc'",     "acc\"",      "lr: ",      "lr =",
+	"lr=0", "lr=1",     " lr:", " lr=", " lr ", "learning", "throughput", "step_time", NULL,
 };
 
 void reading_init(struct reading *reading)
@@ -70,9 +71,11 @@ static size_t meaning_of(struct bytes word, struct bytes previous, enum scope sc
 		word = bytes_from(word, cut + 1);
 	if (is_among(word, " loss total_loss avg_loss mean_loss lm_loss loss_step "))
 		return METRIC_LOSS + scope;
-	if (is_among(word, " acc accuracy binary_accuracy categorical_accuracy sparse_categorical_accuracy "))
+	if (is_among(word, " acc accuracy binary_accuracy categorical_accuracy "
+			   "sparse_categorical_accuracy "))
 		return METRIC_ACCURACY + scope;
-	if (is_among(word, " lr learning_rate ") || (is_among(word, " rate ") && is_among(previous, " learning ")))
+	if (is_among(word, " lr learning_rate ") ||
+	    (is_among(word, " rate ") && is_among(previous, " learning ")))
 		return METRIC_LR;
 	if (is_among(word, " throughput "))
 		return METRIC_THROUGHPUT;
@@ -125,12 +128,16 @@ static bool convert(size_t name, struct bytes rest, bool whole, double *value)
 	double of;
 
 	if (name == METRIC_STEP_TIME) {
-		*value *= bytes_start(unit, "s") && (!is_word(byte_at(unit, 1)) || bytes_start(unit, "sec")) ? 1000 : 1;
+		*value *= bytes_start(unit, "s") &&
+					  (!is_word(byte_at(unit, 1)) || bytes_start(unit, "sec"))
+				  ? 1000
+				  : 1;
 		return true;
 	}
 	if (byte_at(unit, 0) == '%')
 		*value /= 100;
-	else if (accuracy && whole && byte_at(rest, 0) == '/' && number_read(bytes_from(rest, 1), &of) && of > 0)
+	else if (accuracy && whole && byte_at(rest, 0) == '/' &&
+		 number_read(bytes_from(rest, 1), &of) && of > 0)
 		*value /= of;
 	return (accuracy || byte_at(unit, 0) != '%') && ends_value(rest);
 }
@@ -140,7 +147,8 @@ static bool read_value(struct bytes line, size_t end, size_t name, double *value
 	size_t at = skip_separator(line, end);
 	size_t size = at > end ? number_read(bytes_from(line, at), value) : 0;
 
-	return size && convert(name, bytes_from(line, at + size), !memchr(line.data + at, '.', size), value);
+	return size && convert(name, bytes_from(line, at + size),
+			       !memchr(line.data + at, '.', size), value);
 }
 
 static void keep(struct reading *reading, size_t name, double value, size_t at)
@@ -158,8 +166,9 @@ static void keep(struct reading *reading, size_t name, double value, size_t at)
 /* A path, a flag and a field of a struct are each one word, and so no name. */
 static size_t word_end(struct bytes line, size_t at)
 {
-	while (is_word(byte_at(line, at)) || (byte_at(line, at) && strchr("./-", line.data[at]) &&
-					      (is_letter(byte_at(line, at + 1)) || byte_at(line, at + 1) == '-')))
+	while (is_word(byte_at(line, at)) ||
+	       (byte_at(line, at) && strchr("./-", line.data[at]) &&
+		(is_letter(byte_at(line, at + 1)) || byte_at(line, at + 1) == '-')))
 		at++;
 	return at;
 }
@@ -177,12 +186,15 @@ void read_named_values(struct bytes line, struct reading *reading)
 		word = (struct bytes){ line.data + at, end - at };
 		if (!word.size)
 			continue;
-		name = is_letter(*word.data) ? meaning_of(word, previous, reading->scope) : NAME_NONE;
-		if (name == NAME_NONE && !number_read(bytes_from(line, skip_separator(line, end)), &value))
+		name = is_letter(*word.data) ? meaning_of(word, previous, reading->scope)
+					     : NAME_NONE;
+		if (name == NAME_NONE &&
+		    !number_read(bytes_from(line, skip_separator(line, end)), &value))
 			scope_of(word, &reading->scope);
 		else if (name != NAME_NONE && read_value(line, end, name, &value) &&
 			 !(previous.data + previous.size + 1 == word.data &&
-			   is_among(previous, " best min max lowest previous target initial packet float double auto int ")))
+			   is_among(previous, " best min max lowest previous target initial packet "
+					      "float double auto int ")))
 			keep(reading, name, value, at);
 		previous = word;
 	}
@@ -193,7 +205,8 @@ bool is_quoted_code(struct bytes line)
 	size_t indent = skip_any(line, 0, " \t");
 	size_t digits = skip_any(line, indent, "0123456789");
 	size_t end = line.size;
-	bool gutter = digits > indent && digits >= 5 && bytes_start(bytes_from(line, digits), " | ");
+	bool gutter =
+		digits > indent && digits >= 5 && bytes_start(bytes_from(line, digits), " | ");
 	struct bytes after_name = bytes_from(line, word_end(line, indent));
 
 	while (end && is_space(line.data[end - 1]))
@@ -202,6 +215,8 @@ bool is_quoted_code(struct bytes line)
 		return true;
 	if (gutter)
 		return memchr(line.data, ';', line.size) || memchr(line.data, '"', line.size) ||
-		       memmem(line.data, line.size, " = ", 3) || memmem(line.data, line.size, "//", 2);
-	return indent && (line.data[end - !!end] == ';' || (indent >= 4 && bytes_start(after_name, " = ")));
+		       memmem(line.data, line.size, " = ", 3) ||
+		       memmem(line.data, line.size, "//", 2);
+	return indent &&
+	       (line.data[end - !!end] == ';' || (indent >= 4 && bytes_start(after_name, " = ")));
 }

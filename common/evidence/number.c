@@ -53,7 +53,8 @@ static size_t skip_nonfinite(struct bytes text, size_t at)
 
 	if (!bytes_start(rest, "nan") && !bytes_start(rest, "inf"))
 		return 0;
-	return is_word(byte_at(rest, size)) && !is_timestamp(bytes_from(rest, size)) ? 0 : at + size;
+	return is_word(byte_at(rest, size)) && !is_timestamp(bytes_from(rest, size)) ? 0
+										     : at + size;
 }
 
 static size_t skip_decimal(struct bytes text, size_t start)

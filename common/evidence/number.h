@@ -5,8 +5,9 @@
 #include "common/base/units.h"
 
 /* The same forms, for a regular expression. */
-#define NUMBER_PATTERN \
-	"[-+]?(?:(?:\\d{1,3}(?:,\\d{3})++(?!\\d)|\\d++)(?:\\.\\d*+)?(?:[eE][-+]?\\d++)?|\\.\\d++(?:[eE][-+]?\\d++)?|(?i:nan|inf(?:inity)?)(?![a-zA-Z_]))"
+#define NUMBER_PATTERN                                                                             \
+	"[-+]?(?:(?:\\d{1,3}(?:,\\d{3})++(?!\\d)|\\d++)(?:\\.\\d*+)?(?:[eE][-+]?\\d++)?|\\.\\d++(" \
+	"?:[eE][-+]?\\d++)?|(?i:nan|inf(?:inity)?)(?![a-zA-Z_]))"
 
 /*
  * Reads the number that the text starts with, and returns its size, or 0. It takes nan, inf and

@@ -11,7 +11,9 @@ static bool take_count(struct bytes line, size_t *at, int64_t *count)
 
 	while (byte_at(line, *at) == ' ')
 		++*at;
-	for (*count = 0; digits < 12 && (is_digit(byte_at(line, *at)) || (digits && byte_at(line, *at) == ',')); ++*at)
+	for (*count = 0;
+	     digits < 12 && (is_digit(byte_at(line, *at)) || (digits && byte_at(line, *at) == ','));
+	     ++*at)
 		if (line.data[*at] != ',') {
 			*count = *count * 10 + (line.data[*at] - '0');
 			digits++;
@@ -56,5 +58,7 @@ void progress_merge(struct progress *progress, const struct progress *news)
 	}
 	progress->fraction = news->total ? MIN(1, (double)news->done / (double)news->total) : 0;
 	if (progress->epochs)
-		progress->fraction = MIN(1, MAX(0, (double)progress->epoch - 1 + progress->fraction) / (double)progress->epochs);
+		progress->fraction =
+			MIN(1, MAX(0, (double)progress->epoch - 1 + progress->fraction) /
+				       (double)progress->epochs);
 }

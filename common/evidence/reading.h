@@ -32,7 +32,7 @@ enum scope {
 #define UNSAID (-1.0)
 
 struct reading {
-	uint64_t metrics; /* a bit for each of `values` that is set */
+	uint64_t metrics;   /* a bit for each of `values` that is set */
 	double step, epoch; /* or UNSAID */
 	struct progress progress;
 	enum scope scope;

@@ -1,4 +1,5 @@
-/* From a line to its readings. Keras needs more than a format: what its bars mean depends on what came before. */
+/* From a line to its readings. Keras needs more than a format: what its bars mean depends on what
+ * came before. */
 #include "common/evidence/internal.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@
 static void read_own_metrics(struct scan *scan, struct bytes text, struct reading *reading)
 {
 	EACH(own, scan->evidence->own_metrics) {
-		enum pattern_result result = own->pattern ? pattern_match(own->pattern, text) : PATTERN_MISSED;
+		enum pattern_result result =
+			own->pattern ? pattern_match(own->pattern, text) : PATTERN_MISSED;
 		struct span span;
 		double value;
 
@@ -37,7 +39,8 @@ static void read_text(struct scan *scan, struct bytes text, struct reading *read
 	if ((!scan->cues && !reading->metrics) || is_quoted_code(text))
 		return;
 	for (size_t row = 0; row < CUE_NAMED_VALUE && scan->cues >> row; row++)
-		if (scan->cues & BIT(row) && evidence_pattern(evidence, &evidence->formats[row], formats[row].pattern) &&
+		if (scan->cues & BIT(row) &&
+		    evidence_pattern(evidence, &evidence->formats[row], formats[row].pattern) &&
 		    pattern_match(evidence->formats[row], text) == PATTERN_MATCHED)
 			read_groups(evidence->formats[row], text, reading);
 	if (!reading->claimed && (reading->metrics || scan->cues & BIT(CUE_NAMED_VALUE)))
@@ -53,17 +56,20 @@ static size_t nonfinite_loss(const struct reading *reading)
 	return METRICS_MAX;
 }
 
-static void accept(struct scan *scan, struct voice *voice, struct bytes text, const struct reading *reading,
-		   enum drawing drawing)
+static void accept(struct scan *scan, struct voice *voice, struct bytes text,
+		   const struct reading *reading, enum drawing drawing)
 {
 	struct evidence *evidence = scan->evidence;
 	struct line line = { text, 0, scan->line->number, scan->line->redrawn };
 	size_t loss = nonfinite_loss(reading);
 
-	if (loss < METRICS_MAX && !evidence->setup.rules->allow_nonfinite && !evidence->state.must_stop) {
+	if (loss < METRICS_MAX && !evidence->setup.rules->allow_nonfinite &&
+	    !evidence->state.must_stop) {
 		evidence->state.must_stop = true;
 		scan_break(scan, "nonfinite", "fail",
-			   arena_format(evidence->arena, "%s is %s", metric_names[loss], number_label(reading->values[loss]).text));
+			   arena_format(evidence->arena, "%s is %s, which is not finite",
+					metric_names[loss],
+					number_label(reading->values[loss]).text));
 	}
 	meter_take(&scan->meter, voice, &line, reading, drawing);
 }
@@ -109,7 +115,8 @@ static void take_keras_bar(struct scan *scan, struct voice *voice, struct bytes 
 	reading.bar = true;
 	reading.step = UNSAID;
 	reading.epoch = training && voice->epoch ? (double)voice->epoch : UNSAID;
-	reading.progress = (struct progress){ UNIT_STEPS, (int64_t)MIN(done, 1e15), (int64_t)MIN(total, 1e15) };
+	reading.progress = (struct progress){ UNIT_STEPS, (int64_t)MIN(done, 1e15),
+					      (int64_t)MIN(total, 1e15) };
 	if (training || !scan->evidence->state.progress.epochs)
 		progress_merge(&scan->evidence->state.progress, &reading.progress);
 	if (!early && !scan->line->redrawn && voice->open_epochs)
@@ -123,7 +130,8 @@ static struct span find_keras_mark(struct evidence *evidence, struct bytes text,
 	struct pattern *pattern = evidence_pattern(evidence, &evidence->keras, KERAS_MARK);
 	struct span mark = { 0, 0 };
 
-	if (pattern_match(pattern, bytes_from(text, from)) != PATTERN_MATCHED || !pattern_group(pattern, 0, &mark))
+	if (pattern_match(pattern, bytes_from(text, from)) != PATTERN_MATCHED ||
+	    !pattern_group(pattern, 0, &mark))
 		return (struct span){ text.size, text.size };
 	return (struct span){ from + mark.start, from + mark.end };
 }
@@ -136,10 +144,13 @@ static void take_parts(struct scan *scan, struct voice *voice, struct bytes text
 
 	while (start < text.size) {
 		bool bar = mark.start < text.size && is_digit(text.data[mark.start]);
-		struct span next = mark.start < text.size ? find_keras_mark(scan->evidence, text, mark.end) : mark;
+		struct span next = mark.start < text.size
+					   ? find_keras_mark(scan->evidence, text, mark.end)
+					   : mark;
 
 		start = bar ? mark.start : start;
-		(bar ? take_keras_bar : take_plain)(scan, voice, (struct bytes){ text.data + start, next.start - start });
+		(bar ? take_keras_bar : take_plain)(
+			scan, voice, (struct bytes){ text.data + start, next.start - start });
 		start = next.start;
 		mark = next;
 	}

@@ -15,9 +15,11 @@ static int check_size(const char *text, struct error *err)
 	if (!text[strspn(text, BLANKS)])
 		return fail(err, ERR_INVALID, "it is empty");
 	if (strlen(text) > RULE_SIZE_MAX)
-		return fail(err, ERR_INVALID, "it is longer than the limit of %d bytes", RULE_SIZE_MAX);
+		return fail(err, ERR_INVALID, "it is longer than the limit of %d bytes",
+			    RULE_SIZE_MAX);
 	if (strpbrk(text, "\r\n"))
-		return fail(err, ERR_INVALID, "'%.60s' spans lines, and output is read a line at a time", text);
+		return fail(err, ERR_INVALID,
+			    "'%.60s' spans lines, and output is read a line at a time", text);
 	return 0;
 }
 
@@ -45,7 +47,8 @@ static int take_metric(struct arena *arena, const char **at, struct term *term, 
 	for (term->aggregate = 0; term->aggregate < AGGREGATES; term->aggregate++)
 		if (text_equal(name, aggregate_names[term->aggregate]))
 			return 0;
-	return fail(err, ERR_INVALID, "'%.40s' is not one of %s", name, text_join(arena, known, ", "));
+	return fail(err, ERR_INVALID, "'%.40s' is not one of %s", name,
+		    text_join(arena, known, ", "));
 }
 
 static int take_operator(const char **at, struct check *check, struct error *err)
@@ -89,8 +92,10 @@ int check_parse(struct arena *arena, const char *text, struct check *check, stru
 	    take_value(arena, &at, &check->right, err) < 0)
 		return fail_within(err, "'%.200s'", text);
 	if (*at)
-		return fail(err, ERR_INVALID, "'%.200s': '%.60s' follows the comparison; a check is METRIC.AGG OP VALUE",
-			    text, at);
+		return fail(
+			err, ERR_INVALID,
+			"'%.200s': '%.60s' follows the comparison; a check is METRIC.AGG OP VALUE",
+			text, at);
 	return 0;
 }
 
@@ -109,7 +114,8 @@ int needle_parse(struct arena *arena, const char *text, struct needle *needle, s
 		return -1;
 	if (size < 3 || text[0] != '/' || text[size - 1] != '/')
 		return 0;
-	needle->pattern = pattern_compile(arena, arena_bytes(arena, text + 1, size - 2), PATTERN_SEARCH, err);
+	needle->pattern =
+		pattern_compile(arena, arena_bytes(arena, text + 1, size - 2), PATTERN_SEARCH, err);
 	return needle->pattern ? 0 : -1;
 }
 
@@ -117,7 +123,8 @@ enum pattern_result needle_search(const struct needle *needle, struct bytes line
 {
 	if (needle->pattern)
 		return pattern_match(needle->pattern, line);
-	return memmem(line.data, line.size, needle->text, strlen(needle->text)) ? PATTERN_MATCHED : PATTERN_MISSED;
+	return memmem(line.data, line.size, needle->text, strlen(needle->text)) ? PATTERN_MATCHED
+										: PATTERN_MISSED;
 }
 
 /* Blanks match any run of blanks, since programs pad their numbers. */
@@ -138,7 +145,8 @@ struct pattern *metric_pattern(struct arena *arena, const char *text, struct err
 	if (check_size(text, err) < 0)
 		return NULL;
 	if (!mark || strstr(mark + 1, MARK)) {
-		error_set(err, ERR_INVALID, 0, "'%.200s' must hold " MARK " once, where the number is", text);
+		error_set(err, ERR_INVALID, 0,
+			  "'%.200s' must hold " MARK " once, where the number is", text);
 		return NULL;
 	}
 	/* So that `loss: {n}` does not read val_loss, nor `{n} ms` the end of a number. */

@@ -15,33 +15,39 @@ struct sighting scan_sighting(const struct scan *scan)
 	terminal_add_line(&shown, (struct bytes){ text.data, MIN(text.size, SHOWN_SIZE_MAX) });
 	if (text.size > SHOWN_SIZE_MAX)
 		buf_add_text(&shown, "...");
-	return (struct sighting){ scan->name, scan->line->number, text_trim(buf_keep(&shown, scan->evidence->arena)) };
+	return (struct sighting){ scan->name, scan->line->number,
+				  text_trim(buf_keep(&shown, scan->evidence->arena)) };
 }
 
 void scan_break(struct scan *scan, const char *key, const char *rule, const char *detail)
 {
 	struct evidence *evidence = scan->evidence;
 
-	*PUSH(evidence->arena, &evidence->state.broken) = (struct finding){ scan_sighting(scan), key, rule, false, detail };
+	*PUSH(evidence->arena, &evidence->state.broken) =
+		(struct finding){ scan_sighting(scan), key, rule, false, detail };
 }
 
 void scan_give_up(struct scan *scan, const char *key, const char *rule)
 {
 	scan_break(scan, "pattern", rule,
-		   arena_format(scan->evidence->arena, "this %s pattern takes too long to match, so its answer is unknown", key));
+		   arena_format(scan->evidence->arena,
+				"this %s pattern takes too long to match, so its answer is unknown",
+				key));
 }
 
 static void watch_texts(struct scan *scan)
 {
 	EACH(watched, scan->evidence->texts) {
 		enum pattern_result result =
-			watched->settled ? PATTERN_MISSED : needle_search(&watched->needle, scan->line->text);
+			watched->settled ? PATTERN_MISSED
+					 : needle_search(&watched->needle, scan->line->text);
 
 		if (result == PATTERN_MISSED)
 			continue;
 		watched->settled = true;
 		if (result == PATTERN_GAVE_UP)
-			scan_give_up(scan, watched->forbidden ? "forbid" : "expect", watched->needle.text);
+			scan_give_up(scan, watched->forbidden ? "forbid" : "expect",
+				     watched->needle.text);
 		else if (watched->forbidden)
 			scan_break(scan, "forbid", watched->needle.text, "it appeared");
 		else
@@ -53,7 +59,8 @@ static void diagnose(struct evidence *evidence, struct watched_failure *failure,
 {
 	failure->seen = true;
 	*PUSH(evidence->arena, &evidence->state.diagnoses) =
-		(struct diagnosis){ at, failure->known->id, evidence->setup.step, failure->known->advice };
+		(struct diagnosis){ at, failure->known->id, evidence->setup.step,
+				    failure->known->advice };
 }
 
 static void consider_failure(struct scan *scan, struct watched_failure *failure)
@@ -134,7 +141,9 @@ void evidence_note_status(struct evidence *evidence, const char *stream, int sta
 	EACH(failure, evidence->failures)
 		if (status && failure->known->status == status)
 			diagnose(evidence, failure,
-				 (struct sighting){ stream, 0, arena_format(evidence->arena, "exit status %d", status) });
+				 (struct sighting){
+					 stream, 0,
+					 arena_format(evidence->arena, "exit status %d", status) });
 }
 
 struct sighting evidence_first_error(const struct evidence *evidence, const char *stream)

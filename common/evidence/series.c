@@ -43,7 +43,8 @@ void series_add(struct series *series, struct sample sample)
 
 static int compare_values(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static double median(const struct series *series)
@@ -72,7 +73,8 @@ struct sample series_aggregate(const struct series *series, enum aggregate aggre
 	case AGG_MEDIAN:
 		return (struct sample){ median(series) };
 	default:
-		return (struct sample){ (double)(aggregate == AGG_COUNT ? series->count : series->rises) };
+		return (struct sample){ (double)(aggregate == AGG_COUNT ? series->count
+									: series->rises) };
 	}
 }
 

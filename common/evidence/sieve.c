@@ -38,7 +38,8 @@ void sieve_search(struct sieve *sieve, struct bytes line, void (*found)(void *co
 		while (__builtin_expect(index != 0, 0)) {
 			struct sieve_key *key = &sieve->keys.items[index - 1];
 
-			if (key->pass != sieve->pass && starts_with(line.data + at, line.size - at, key->text)) {
+			if (key->pass != sieve->pass &&
+			    starts_with(line.data + at, line.size - at, key->text)) {
 				key->pass = sieve->pass;
 				found(context, key->tag);
 			}

@@ -83,6 +83,12 @@ int decode_params(struct decoder *decoder, const struct node *node, struct pairs
 /* Reads the `when` of a map, and sets `decoder->dropped` if it does not hold. */
 int decode_when(struct decoder *decoder, const struct node *map, struct error *err);
 
+decode_fn decode_glob; /* to `const char *`: a path that is not the workspace itself */
+decode_fn decode_globs, decode_needles, decode_checks; /* to struct texts */
+decode_fn decode_metrics;                              /* to struct pairs */
+decode_fn decode_logs;                                 /* to struct log_plans */
+decode_fn decode_nonfinite, decode_background;         /* to bool: whether it is not the default */
+
 decode_fn decode_steps; /* to struct job_plan */
 /* `more` are the run's own keys, when the job stands at the top level. */
 int decode_job(struct decoder *decoder, const char *name, const struct node *map,

@@ -3,6 +3,8 @@
 
 #include "common/base/text.h"
 
+#define RANKS_MAX 256
+
 static int push_word(struct decoder *decoder, const struct node *node, void *out, struct error *err)
 {
 	return decode_late(decoder, node, PUSH(decoder->arena, (struct texts *)out), err);
@@ -28,6 +30,16 @@ static int decode_shell(struct decoder *decoder, const struct node *node, void *
 	return 0;
 }
 
+static int decode_ranks(struct decoder *decoder, const struct node *node, void *out,
+			struct error *err)
+{
+	if (decode_count(decoder, node, out, err) < 0)
+		return -1;
+	if (*(int64_t *)out < 1 || *(int64_t *)out > RANKS_MAX)
+		return fail(err, ERR_INVALID, "expected 1 to %d", RANKS_MAX);
+	return 0;
+}
+
 static const struct key step_keys[] = {
 	KEY("name", decode_title, struct step_plan, name),
 	KEY("run", decode_script, struct step_plan, run),
@@ -36,6 +48,17 @@ static const struct key step_keys[] = {
 	KEY("setup", decode_script, struct step_plan, setup),
 	KEY("shell", decode_shell, struct step_plan, shell),
 	KEY("timeout", decode_duration, struct step_plan, timeout_ms),
+	KEY("background", decode_background, struct step_plan, stop_background),
+	KEY("ranks", decode_ranks, struct step_plan, ranks),
+	KEY("logs", decode_logs, struct step_plan, logs),
+	KEY("makes", decode_globs, struct step_plan, makes),
+	KEY("clean", decode_globs, struct step_plan, clean),
+	KEY("expect", decode_needles, struct step_plan, rules.expect),
+	KEY("forbid", decode_needles, struct step_plan, rules.forbid),
+	KEY("metrics", decode_metrics, struct step_plan, rules.metrics),
+	KEY("check", decode_checks, struct step_plan, rules.checks),
+	KEY("every_stream", decode_bool, struct step_plan, rules.every_stream),
+	KEY("nonfinite", decode_nonfinite, struct step_plan, rules.allow_nonfinite),
 	{ .name = "when" },
 	{ 0 },
 };

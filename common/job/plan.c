@@ -1,5 +1,11 @@
 #include "common/job/plan.h"
 
+static const struct field log_plan_fields[] = {
+	FIELD_TEXT(struct log_plan, path, .required = true),
+	FIELD_INT(struct log_plan, count),
+	FIELD_END,
+};
+
 static const struct field step_plan_fields[] = {
 	FIELD_TEXT(struct step_plan, name, .required = true),
 	FIELD_TEXT(struct step_plan, run),
@@ -8,6 +14,12 @@ static const struct field step_plan_fields[] = {
 	FIELD_TEXTS(struct step_plan, shell),
 	FIELD_PAIRS(struct step_plan, env),
 	FIELD_INT(struct step_plan, timeout_ms),
+	FIELD_BOOL(struct step_plan, stop_background),
+	FIELD_INT(struct step_plan, ranks),
+	FIELD_LIST(struct step_plan, logs, log_plan_fields),
+	FIELD_TEXTS(struct step_plan, makes),
+	FIELD_TEXTS(struct step_plan, clean),
+	FIELD_OBJECT(struct step_plan, rules, rules_fields),
 	FIELD_END,
 };
 
@@ -18,6 +30,7 @@ const struct field job_plan_fields[] = {
 	FIELD_TEXT(struct job_plan, setup),
 	FIELD_INT(struct job_plan, timeout_ms, .required = true),
 	FIELD_LIST(struct job_plan, steps, step_plan_fields, .required = true),
+	FIELD_LIST(struct job_plan, known_failures, known_failure_fields),
 	FIELD_END,
 };
 

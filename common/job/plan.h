@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "common/evidence/model.h"
 #include "common/job/demand.h"
 
 /*
@@ -13,6 +14,16 @@
  * dollar sign. A variable that is not set is empty.
  */
 const char *late_expand(struct arena *arena, const char *text, struct pairs variables);
+
+struct log_plan {
+	const char *path;
+	int64_t count;
+};
+
+struct log_plans {
+	struct log_plan *items;
+	size_t count;
+};
 
 struct step_plan {
 	const char *name;
@@ -22,6 +33,11 @@ struct step_plan {
 	struct texts shell; /* late; empty is bash */
 	struct pairs env;   /* late */
 	int64_t timeout_ms; /* 0 is none */
+	bool stop_background;
+	int64_t ranks; /* 0 is one shell, whose stream is main */
+	struct log_plans logs;
+	struct texts makes, clean;
+	struct rules rules;
 };
 
 struct job_plan {
@@ -31,6 +47,7 @@ struct job_plan {
 	const char *setup;
 	int64_t timeout_ms;
 	LIST_OF(struct step_plan) steps;
+	struct known_failures known_failures; /* the site's own */
 };
 
 extern const struct field job_plan_fields[];

@@ -13,6 +13,11 @@ static const struct field step_status_fields[] = {
 	FIELD_INT(struct step_status, started_ms, .max = ELAPSED_MAX),
 	FIELD_INT(struct step_status, finished_ms, .max = ELAPSED_MAX),
 	FIELD_INTS(struct step_status, spans),
+	FIELD_LIST(struct step_status, starts, stream_size_fields),
+	FIELD_LIST(struct step_status, findings, finding_fields),
+	FIELD_LIST(struct step_status, metrics, final_value_fields),
+	FIELD_TEXT(struct step_status, stream),
+	FIELD_OBJECT(struct step_status, first_error, sighting_fields),
 	FIELD_END,
 };
 
@@ -28,6 +33,9 @@ const struct field attempt_status_fields[] = {
 	FIELD_TEXT(struct attempt_status, reason),
 	FIELD_LIST(struct attempt_status, steps, step_status_fields),
 	FIELD_LIST(struct attempt_status, streams, stream_size_fields),
+	FIELD_OBJECT(struct attempt_status, progress, progress_fields),
+	FIELD_LIST(struct attempt_status, diagnoses, diagnosis_fields),
+	FIELD_BOOL(struct attempt_status, fault_shown),
 	FIELD_END,
 };
 

@@ -5,10 +5,26 @@
 #pragma once
 
 #include "common/base/fields.h"
+#include "common/evidence/model.h"
 #include "common/job/verdict.h"
 
 #define STREAM_MAIN "main"
+/* Streams whose names start so are Kiln's own records, and are not listed to users. */
+#define HIDDEN_STREAM "kiln:"
+/* A line of JSON begins a series: {name, step, stream}. Any other is "SERIES X VALUE", counting
+ * series from 1. */
+#define STREAM_METRICS HIDDEN_STREAM "metrics"
 #define NO_EXIT_CODE (-1)
+
+struct stream_size {
+	const char *name;
+	int64_t size;
+};
+
+struct stream_sizes {
+	struct stream_size *items;
+	size_t count;
+};
 
 /* Times count from the attempt's start, on a steady clock, so the worker's date never matters. */
 struct step_status {
@@ -23,16 +39,12 @@ struct step_status {
 	 * means that the last span is still growing.
 	 */
 	struct ints spans;
-};
-
-struct stream_size {
-	const char *name;
-	int64_t size;
-};
-
-struct stream_sizes {
-	struct stream_size *items;
-	size_t count;
+	struct stream_sizes starts; /* where it began to write to each other stream */
+	struct findings findings;
+	struct final_values metrics;
+	/* For one that failed. */
+	const char *stream; /* the one to look at */
+	struct sighting first_error;
 };
 
 struct attempt_status {
@@ -40,8 +52,11 @@ struct attempt_status {
 	enum verdict verdict; /* set in the last one, when no process is left */
 	const char *reason;
 	LIST_OF(struct step_status) steps; /* those that have started */
-	struct stream_sizes
-		streams; /* in the order they began; sizes count once it has a verdict */
+	/* In the order they began. Their sizes count once it has a verdict. */
+	struct stream_sizes streams;
+	struct progress progress;
+	struct diagnoses diagnoses;
+	bool fault_shown; /* it failed a check, a forbid or nonfinite */
 };
 
 extern const struct field stream_size_fields[];

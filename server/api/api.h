@@ -34,9 +34,9 @@ extern const struct route routes[];
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
-	api_run_summary;
+	api_run_summary, api_run_junit;
 handler_fn api_gate;
-handler_fn api_job_get, api_job_log;
+handler_fn api_job_get, api_job_log, api_job_metrics;
 handler_fn api_events;
 handler_fn api_workers_list, api_worker_delete;
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;

@@ -5,6 +5,7 @@
 #include "server/api/api.h"
 #include "server/api/views.h"
 #include "server/service/logs.h"
+#include "server/service/metrics.h"
 
 int api_job_get(struct request *req, struct reply *reply, struct error *err)
 {
@@ -54,4 +55,30 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 	return progress == LOG_END
 		       ? 0
 		       : reply_later(reply, progress == LOG_WAITING ? clock_ms() + HOUR : 0);
+}
+
+int api_job_metrics(struct request *req, struct reply *reply, struct error *err)
+{
+	struct metrics_reader *reader = req->state;
+	json_t *series;
+	int more;
+
+	if (!reader) {
+		reader = req->state = NEW(&req->arena, struct metrics_reader);
+		*reader = (struct metrics_reader){ { req->id }, .points = 2000 };
+		if (query_int(req, "attempt", 1, INT32_MAX, &reader->log.attempt, err) < 0 ||
+		    query_int(req, "points", 4, 10000, &reader->points, err) < 0)
+			return -1;
+	}
+	more = metrics_read(req->db, &req->arena, reader, err);
+	if (more)
+		return more < 0 ? -1 : reply_later(reply, 0);
+	series = json_array();
+	EACH(each, reader->series)
+		if (json_object_update_new(each->head,
+					   json_pack("{s:I, s:o}", "count",
+						     (json_int_t)each->curve.last.index, "points",
+						     curve_points(&each->curve))) == 0)
+			json_array_append(series, each->head);
+	return reply_json(req, reply, 200, json_pack("{s:o}", "series", series));
 }

@@ -3,6 +3,7 @@
 #include "server/api/api.h"
 #include "server/api/views.h"
 #include "server/service/cancel.h"
+#include "server/service/junit.h"
 #include "server/service/summary.h"
 
 int api_runs_list(struct request *req, struct reply *reply, struct error *err)
@@ -69,4 +70,17 @@ int api_run_summary(struct request *req, struct reply *reply, struct error *err)
 {
 	reply_as(req, reply, 200, TYPE_TEXT);
 	return run_summary(req->db, req->id, &reply->body, err);
+}
+
+int api_run_junit(struct request *req, struct reply *reply, struct error *err)
+{
+	int more;
+
+	if (!req->state)
+		req->state = NEW(&req->arena, struct page);
+	more = run_junit(req->db, req->id, req->state, &reply->body, err);
+	if (more < 0)
+		return -1;
+	reply_as(req, reply, 200, "application/xml");
+	return more ? reply_later(reply, 0) : 0;
 }

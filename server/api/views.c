@@ -1,5 +1,6 @@
 #include "server/api/views.h"
 
+#include "common/base/text.h"
 #include "server/service/steps.h"
 
 #define JOBS_IN_RUN 500
@@ -46,6 +47,14 @@ static const struct field step_status_fields[] = {
 	FIELD_ENUM(struct step_status, verdict, verdict_names),
 	FIELD_TEXT(struct step_status, reason),
 	FIELD_INT(struct step_status, exit_code, .nullable = true, .none = NO_EXIT_CODE),
+	FIELD_LIST(struct step_status, findings, finding_fields),
+	FIELD_LIST(struct step_status, metrics, final_value_fields),
+	FIELD_END,
+};
+
+static const struct field status_fields[] = {
+	FIELD_LIST(struct attempt_status, diagnoses, diagnosis_fields),
+	FIELD_OBJECT(struct attempt_status, progress, progress_fields),
 	FIELD_END,
 };
 
@@ -67,14 +76,17 @@ json_t *job_view(struct explainer *explainer, struct job *job, struct error *err
 		return NULL;
 	streams = json_array();
 	EACH(stream, job->status.streams)
-		json_array_append_new(streams, json_text(stream->name));
+		if (!text_after(stream->name, HIDDEN_STREAM))
+			json_array_append_new(streams, json_text(stream->name));
 	step_views = json_array();
 	EACH(step, steps)
 		json_array_append_new(step_views, step_view(step));
 	view = fields_encode(job_fields, job);
-	json_object_update_new(view,
-			       json_pack("{s:[], s:{}, s:o, s:[], s:o}", "devices", "sources",
-					 "streams", streams, "diagnoses", "steps", step_views));
+	json_object_update_new(view, json_pack("{s:[], s:{}, s:o, s:o}", "devices", "sources",
+					       "streams", streams, "steps", step_views));
+	json_object_update_new(view, fields_encode(status_fields, &job->status));
+	if (!job->status.progress.unit)
+		json_object_set_new(view, "progress", json_null());
 	return view;
 }
 

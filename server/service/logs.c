@@ -7,6 +7,21 @@
 /* Bounds what one reader holds in memory. */
 #define WINDOW (1 * MIB)
 
+/* In a stream other than main, a step's part lasts until a later step's begins. */
+static void add_part(struct arena *arena, const struct log *log, const char *stream, size_t index,
+		     struct ints *spans)
+{
+	for (size_t i = index; i < log->status.steps.count && spans->count < 2; i++) {
+		const struct stream_size *start =
+			stream_sizes_find(log->status.steps.items[i].starts, stream);
+
+		if (start)
+			*PUSH(arena, spans) = MIN(start->size, log->size);
+		else if (i == index)
+			return;
+	}
+}
+
 /* The start and end offsets, in turn, of the stored bytes that the reader sees. */
 static int select_spans(struct arena *arena, const struct log *log, const struct log_reader *reader,
 			struct ints *spans, struct error *err)
@@ -21,6 +36,8 @@ static int select_spans(struct arena *arena, const struct log *log, const struct
 			    reader->step);
 	if (!reader->step)
 		*PUSH(arena, spans) = 0;
+	else if (!text_equal(reader->stream, STREAM_MAIN))
+		add_part(arena, log, reader->stream, index, spans);
 	else if (index < log->status.steps.count)
 		EACH(edge, log->status.steps.items[index].spans)
 			*PUSH(arena, spans) = MAX(0, MIN(*edge, log->size));
@@ -64,6 +81,7 @@ static int open_reader(const struct log *log, int64_t size, struct log_reader *r
 		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no attempt %" PRId64,
 			    reader->job, reader->attempt);
 	if (!log->stream && !may_appear && !text_equal(reader->stream, STREAM_MAIN) &&
+	    !text_after(reader->stream, HIDDEN_STREAM) &&
 	    !stream_sizes_find(log->status.streams, reader->stream))
 		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no stream '%.200s'",
 			    reader->job, reader->stream);

@@ -1,5 +1,9 @@
 #include "server/service/steps.h"
 
+#include <inttypes.h>
+
+#include "common/base/terminal.h"
+
 /* A job can end without its worker's last word. No step then stays open, and none passes. */
 static void close_step(struct step *step, const struct job *job)
 {
@@ -34,4 +38,18 @@ struct steps job_steps(struct arena *arena, const struct job *job)
 			close_step(step, job);
 	}
 	return steps;
+}
+
+const char *job_title(struct arena *arena, const struct job *job)
+{
+	struct buf title = { 0 };
+
+	buf_add_text(&title, job->name);
+	EACH(pair, job->matrix) {
+		buf_format(&title, " %s=", pair->name);
+		terminal_add_line(&title, text_bytes(pair->value));
+	}
+	if (job->repeat > 1)
+		buf_format(&title, " #%" PRId64, job->repeat);
+	return buf_keep(&title, arena);
 }

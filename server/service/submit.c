@@ -71,6 +71,7 @@ static int store(struct db *db, void *context, struct error *err)
 	EACH(job, pending->spec.jobs) {
 		int64_t lane;
 
+		job->plan.known_failures = config.known_failures;
 		if (lane_ensure(db, submission->user, &job->demand, &lane, err) < 0 ||
 		    job_insert(db, submission->run, lane, job, err) < 0)
 			return -1;

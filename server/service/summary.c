@@ -5,13 +5,11 @@
 #include "common/base/terminal.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "server/service/account.h"
 #include "server/service/explain.h"
-#include "server/service/logs.h"
 #include "server/service/steps.h"
 
 #define JOBS_SHOWN 10
-#define TAIL_BYTES (8 * KIB)
-#define TAIL_LINES 20
 
 static const char *standing(enum state state, enum verdict verdict)
 {
@@ -51,34 +49,19 @@ static void add_counts(const struct counts *counts, struct buf *out)
 	buf_add_char(out, '\n');
 }
 
-/* The margin keeps a CI system from taking a job's output for a command of its own. */
-static int add_tail(struct db *db, const struct job *job, const char *step, struct buf *out,
-		    struct error *err)
-{
-	struct log_reader reader = { job->id, job->attempt, STREAM_MAIN,
-				     step,    -TAIL_BYTES,  TAIL_BYTES };
-	AUTO(buf_clear) struct buf tail = { 0 };
-	struct texts lines;
-
-	if (log_read_all(db, &reader, &tail, err) < 0)
-		return -1;
-	lines = terminal_lines(db_arena(db), buf_bytes(&tail));
-	for (size_t i = lines.count - MIN(lines.count, TAIL_LINES); i < lines.count; i++)
-		buf_format(out, "    | %s\n", lines.items[i]);
-	return 0;
-}
-
 static int add_job(struct db *db, const struct job *job, struct buf *out, struct error *err)
 {
 	struct steps steps = job_steps(db_arena(db), job);
 
-	buf_format(out, "\nJob %" PRId64 " (%s) %s", job->id, job->name,
+	buf_format(out, "\nJob %" PRId64 " (%s) %s", job->id, job_title(db_arena(db), job),
 		   standing(job->state, job->verdict));
 	if (job->worker)
 		buf_format(out, " on %s", job->worker);
 	if (job->attempt > 1)
 		buf_format(out, ", attempt %" PRId64, job->attempt);
 	add_reason(out, job->reason);
+	if (job->state == STATE_RUNNING && job->status.progress.unit)
+		buf_format(out, "  %s\n", progress_text(db_arena(db), &job->status.progress));
 	EACH(step, steps) {
 		enum verdict verdict = step->status.verdict;
 
@@ -88,8 +71,7 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 				out, " (%s)",
 				duration_label((step->finished_at - step->started_at) / 1000).text);
 		buf_add_char(out, '\n');
-		if ((verdict == VERDICT_FAILED || verdict == VERDICT_ERROR) &&
-		    add_tail(db, job, step->name, out, err) < 0)
+		if (step_account(db, job, step, out, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -1,5 +1,6 @@
 // `make bench`: each benchmark gets a new farm. docs/performance.md gives the figures and methods.
 import assert from "node:assert/strict";
+import { statSync } from "node:fs";
 import { Farm } from "../support/farm.mjs";
 import { compilerOutput, peakMemory, quantile, report, timed } from "./measure.mjs";
 
@@ -13,6 +14,27 @@ const benchmarks = {
 		}
 		report("`true`, from request to verdict: median", quantile(times, 0.5), "ms", { under: 50 });
 		report("`true`, from request to verdict: 99th percentile", quantile(times, 0.99), "ms", { under: 50 });
+	},
+
+	async evidence(farm) {
+		const log = farm.write("output", compilerOutput().repeat(300));
+		const job = farm.write("job.yml", "steps: [make]");
+		const times = [];
+		for (let n = 0; n < 5; n++)
+			times.push(
+				await timed(async () =>
+					assert.match(
+						(await farm.kiln(["check", job, "--log", log]).done).stdout,
+						/^progress: .*\npassed\n$/,
+					),
+				),
+			);
+		report(
+			"evidence read from compiler output, on one core",
+			statSync(log).size / 1e6 / quantile(times, 0.5),
+			"MB/s",
+			{ over: 300 },
+		);
 	},
 
 	async log(farm) {

@@ -50,12 +50,18 @@ static void impose_own_end(const struct attempt *attempt, struct batch *batch)
 				       fields_encode_sparse(attempt_status_fields, &batch->status));
 }
 
-/* The main stream is measured before the status is read, so its spans cover every byte sent. */
-static void read_spool(struct attempt *attempt, struct batch *batch)
+/* The `known` streams are measured before the status is read, so that it accounts for every byte
+ * sent. */
+static void read_spool(struct attempt *attempt, size_t known, struct batch *batch)
 {
-	int64_t main_size = spool_log_size(&attempt->spool, 0);
+	struct ints before = { 0 };
 	struct error err;
 
+	while (before.count < MAX(known, 1)) {
+		int64_t size = spool_log_size(&attempt->spool, before.count);
+
+		*PUSH(&batch->arena, &before) = size;
+	}
 	batch->status_json =
 		spool_read_status(&batch->arena, &attempt->spool, &batch->status, &err);
 	if (!batch->status_json) {
@@ -65,8 +71,9 @@ static void read_spool(struct attempt *attempt, struct batch *batch)
 	if (!attempt->supervised && !batch->status.verdict && !attempt->own_end.verdict)
 		supervision_lost(attempt);
 	for (size_t i = 0; i < batch->status.streams.count; i++) {
-		int64_t size =
-			i || batch->status.verdict ? spool_log_size(&attempt->spool, i) : main_size;
+		int64_t size = i >= before.count || batch->status.verdict
+				       ? spool_log_size(&attempt->spool, i)
+				       : before.items[i];
 
 		*PUSH(&batch->arena, &batch->sizes) = size;
 		if (batch->status.verdict && size < batch->status.streams.items[i].size)
@@ -143,7 +150,7 @@ static int send_report(struct relay *relay, struct batch *batch, struct receipt 
 	return 0;
 }
 
-enum progress {
+enum {
 	FINISHED,
 	BEHIND,
 	CAUGHT_UP
@@ -154,7 +161,7 @@ static int relay_once(struct relay *relay, struct error *err)
 	AUTO(batch_clear) struct batch batch = { 0 };
 	struct receipt receipt = { 0 };
 
-	read_spool(relay->attempt, &batch);
+	read_spool(relay->attempt, relay->stored.count, &batch);
 	if (fill_report(relay, &batch, err) < 0)
 		return -1;
 	if (relay->in_step && !batch.report.status && !batch.report.chunks.count)
@@ -177,7 +184,7 @@ static void see_ended(struct attempt *attempt)
 			&err);
 		supervision_await(attempt, AWAIT_END, clock_ms() + RECHECK_EVERY);
 	}
-	read_spool(attempt, &batch);
+	read_spool(attempt, 0, &batch);
 }
 
 void relay_until_finished(struct attempt *attempt)

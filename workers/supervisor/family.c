@@ -1,5 +1,6 @@
 #include "workers/supervisor/family.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
@@ -8,7 +9,6 @@
 #include "workers/spool/spool.h"
 
 #define ENVIRONMENT_SIZE_MAX (8 * MIB)
-#define COMMAND_SHOWN 120
 
 bool family_adopt_orphans(void)
 {
@@ -127,16 +127,32 @@ const char *process_command(struct arena *arena, pid_t pid)
 	for (size_t i = 0; i < raw.size; i++)
 		if (!raw.data[i])
 			raw.data[i] = ' ';
-	terminal_add_line(&shown, (struct bytes){ raw.data, MIN(raw.size, COMMAND_SHOWN) });
-	if (raw.size > COMMAND_SHOWN)
-		buf_add_text(&shown, "...");
+	terminal_add_line(&shown, buf_bytes(&raw));
 	return text_trim(buf_keep(&shown, arena));
 }
 
-static bool has_member(struct processes members, pid_t pid)
+const char *process_output(struct arena *arena, pid_t pid)
 {
-	EACH(member, members)
-		if (member->pid == pid)
+	char link[64], target[PATH_MAX];
+	ssize_t size;
+
+	snprintf(link, sizeof(link), "/proc/%d/fd/1", pid);
+	size = readlink(link, target, sizeof(target));
+	return size > 0 ? arena_bytes(arena, target, (size_t)size) : NULL;
+}
+
+bool process_lives(pid_t pid)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	AUTO(buf_clear) struct buf scratch = { 0 };
+
+	return read_living(&arena, &(struct process){ pid }, &scratch);
+}
+
+bool process_has_parent_among(const struct process *process, struct processes others)
+{
+	EACH(other, others)
+		if (other->pid == process->parent)
 			return true;
 	return false;
 }
@@ -157,7 +173,7 @@ struct processes family_end(struct arena *arena, struct arena *scratch, const st
 		/* What a process starts after its TERM is its clean-up, and is spared while it
 		 * lives. */
 		if (ints_contain(ending->warned, member->pid) ||
-		    (!first && has_member(members, member->parent)))
+		    (!first && process_has_parent_among(member, members)))
 			continue;
 		*PUSH(arena, &ending->warned) = member->pid;
 		kill(member->pid, SIGTERM);

@@ -31,8 +31,12 @@ bool family_can_adopt(void);
 
 /* Those that are alive, without the root. */
 struct processes family_list(struct arena *arena, const struct family *family);
-/* Its command line, shortened, on one line. */
+bool process_lives(pid_t pid);
+bool process_has_parent_among(const struct process *process, struct processes others);
+/* Its command line, on one line. */
 const char *process_command(struct arena *arena, pid_t pid);
+/* What its standard output leads to, or NULL. */
+const char *process_output(struct arena *arena, pid_t pid);
 
 /* Ready to use when zeroed. */
 struct ending {

@@ -44,8 +44,13 @@ struct outcome job_run(struct supervisor *supervisor)
 	if (supervisor->stop.verdict)
 		return supervisor->stop;
 	for (size_t i = 0; outcome.verdict == VERDICT_PASSED && i < supervisor->plan.steps.count;
-	     i++)
-		outcome = supervisor_must_stop(supervisor) ? supervisor->stop
-							   : step_run(supervisor, i);
+	     i++) {
+		if (supervisor_must_stop(supervisor))
+			return supervisor->stop;
+		journal_note(&supervisor->journal, "step %zu of %zu: %s", i + 1,
+			     supervisor->plan.steps.count, supervisor->plan.steps.items[i].name);
+		supervisor->journal.status.progress = (struct progress){ 0 };
+		outcome = step_run(supervisor, i);
+	}
 	return outcome;
 }

@@ -40,6 +40,7 @@ size_t journal_stream(struct journal *journal, const char *name)
 	*PUSH(journal->arena, streams) =
 		(struct stream_size){ arena_text(journal->arena, name),
 				      spool_log_size(journal->spool, index) };
+	journal->unpublished = true;
 	return index;
 }
 
@@ -48,6 +49,7 @@ void journal_publish(struct journal *journal)
 	struct error err;
 
 	journal->status.revision++;
+	journal->unpublished = false;
 	if (spool_write_status(journal->spool, &journal->status, MAY_VANISH, &err) < 0)
 		note_failure(journal, &err);
 	fifo_poke(SUPERVISOR_WAKE_FD);
@@ -90,6 +92,16 @@ static void set_span(struct journal *journal, bool open)
 	if (!step || step->spans.count % 2 == open)
 		return;
 	*PUSH(journal->arena, &step->spans) = journal->status.streams.items[MAIN].size;
+	journal_publish(journal);
+}
+
+void journal_join_step(struct journal *journal, size_t stream)
+{
+	struct step_status *step = running_step(journal);
+
+	if (!step || stream == MAIN)
+		return;
+	*PUSH(journal->arena, &step->starts) = journal->status.streams.items[stream];
 	journal_publish(journal);
 }
 

@@ -11,14 +11,17 @@ struct journal {
 	struct attempt_status status;
 	struct ints files; /* a descriptor for each of `status.streams` */
 	int64_t began_ms;
-	bool mid_line; /* the main stream does not end with a line's end */
-	bool failed;   /* something could not be written, and nothing more is appended */
+	bool unpublished; /* the status has news that can wait */
+	bool mid_line;    /* the main stream does not end with a line's end */
+	bool failed;      /* something could not be written, and nothing more is appended */
 	struct error failure;
 };
 
 void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool);
 /* Gives the stream's index, and begins the stream if it is new. */
 size_t journal_stream(struct journal *journal, const char *name);
+/* What is added to the stream from here on is the running step's. */
+void journal_join_step(struct journal *journal, size_t stream);
 /* What is added to the main stream counts as the running step's own output. */
 void journal_append(struct journal *journal, size_t stream, struct bytes data);
 /* Adds one of Kiln's own lines to the main stream. */

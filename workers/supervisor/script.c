@@ -20,9 +20,35 @@ static void set_late(struct arena *arena, struct pairs *variables, struct pairs 
 			  late_expand(arena, variable->value, *variables));
 }
 
-static struct pairs step_environment(struct arena *arena, const struct supervisor *supervisor,
-				     const struct step_plan *step)
+static void set_rank(struct arena *arena, struct pairs *variables,
+		     const struct script_request *request)
 {
+	static const char *const names[] = { "RANK", "LOCAL_RANK", "RANK_ID", "DEVICE_ID" };
+
+	for (size_t i = 0; i < LENGTH(names); i++)
+		set_number(arena, variables, names[i], request->rank);
+	set_number(arena, variables, "WORLD_SIZE", request->step->ranks);
+	set_number(arena, variables, "RANK_SIZE", request->step->ranks);
+	set_number(arena, variables, "MASTER_PORT", request->port);
+	pairs_set(arena, variables, "MASTER_ADDR", "127.0.0.1");
+}
+
+/* Bash expands this variable as if it stood in double quotes. */
+static void set_hook(struct arena *arena, struct pairs *variables, const char *stem)
+{
+	struct buf path = { 0 };
+
+	for (const char *at = stem; *at; at++)
+		buf_format(&path, "%s%c", strchr("$`\\\"", *at) ? "\\" : "", *at);
+	buf_add_text(&path, ".hook");
+	pairs_set(arena, variables, "KILN_BASH_ENV", pairs_get(*variables, "BASH_ENV"));
+	pairs_set(arena, variables, "BASH_ENV", buf_keep(&path, arena));
+}
+
+static struct pairs step_environment(struct arena *arena, const struct supervisor *supervisor,
+				     const struct script_request *request)
+{
+	const struct step_plan *step = request->step;
 	const struct offer *offer = &supervisor->order.offer;
 	struct pairs variables = environment_copy(arena);
 
@@ -33,10 +59,14 @@ static struct pairs step_environment(struct arena *arena, const struct superviso
 	set_number(arena, &variables, "KILN_RUN", offer->run);
 	set_number(arena, &variables, "KILN_JOB", offer->job);
 	set_number(arena, &variables, "KILN_ATTEMPT", offer->attempt);
+	if (step->ranks)
+		set_rank(arena, &variables, request);
 	EACH(param, supervisor->plan.params)
 		pairs_set(arena, &variables, param->name, param->value);
 	set_late(arena, &variables, supervisor->plan.env);
 	set_late(arena, &variables, step->env);
+	if (!step->stop_background)
+		set_hook(arena, &variables, request->stem);
 	return variables;
 }
 
@@ -124,6 +154,21 @@ static const char *find_shell(struct arena *arena, const char *name, const char 
 	return found;
 }
 
+/* Watching for jobs slows every command a little, so a script that cannot start one is spared. */
+static void add_hook_call(struct writer *writer, const struct supervisor *supervisor,
+			  const struct step_plan *step)
+{
+	static const char *const signs[] = { "&",      "source", ". ", "eval",
+					     "coproc", "kill",   "<(", ">(" };
+	bool watch = step->logs.count || step->setup || supervisor->plan.setup;
+
+	for (size_t i = 0; i < LENGTH(signs); i++)
+		watch |= strstr(step->run, signs[i]) != NULL;
+	buf_format(&writer->text,
+		   "{ if [ -n \"${__kiln_name-}\" ]; then __kiln_begin '%s'; fi; } 2>/dev/null\n",
+		   watch ? "watch" : "");
+}
+
 /* Leaves the command in `argv`, and in the script the way to `run`. */
 static int choose_shell(struct writer *writer, struct texts shell, const char *run,
 			struct pairs environment, struct texts *argv, struct error *err)
@@ -156,8 +201,10 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 	EACH(word, step->shell)
 		*PUSH(writer->arena, &shell) =
 			late_expand(writer->arena, *word, script->environment);
-	if (!run || add_prelude(writer, supervisor, step, script, err) < 0 ||
-	    choose_shell(writer, shell, run, script->environment, &argv, err) < 0 ||
+	if (!run || add_prelude(writer, supervisor, step, script, err) < 0)
+		return -1;
+	add_hook_call(writer, supervisor, step);
+	if (choose_shell(writer, shell, run, script->environment, &argv, err) < 0 ||
 	    !(path = write_part(writer, "sh", buf_text(&writer->text), err)))
 		return -1;
 	*PUSH(writer->arena, &argv) = path;
@@ -166,15 +213,16 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 	return 0;
 }
 
-int script_prepare(struct arena *arena, const struct supervisor *supervisor, size_t index,
-		   struct script *script, struct error *err)
+int script_prepare(struct arena *arena, const struct supervisor *supervisor,
+		   const struct script_request *request, struct script *script, struct error *err)
 {
-	const struct step_plan *step = &supervisor->plan.steps.items[index];
-	struct writer writer = { arena, arena_format(arena, "%s/step-%zu", supervisor->spool.path,
-						     index + 1) };
+	const struct step_plan *step = request->step;
+	struct writer writer = { arena, step->ranks ? arena_format(arena, "%s.%d", request->stem,
+								   request->rank)
+						    : request->stem };
 	int result;
 
-	*script = (struct script){ .environment = step_environment(arena, supervisor, step) };
+	*script = (struct script){ .environment = step_environment(arena, supervisor, request) };
 	result = write_script(&writer, supervisor, step, script, err);
 	buf_clear(&writer.text);
 	return result;

@@ -1,160 +1,112 @@
-/* Running one step: start it, carry its output, and see that all of its processes end. */
-#include <errno.h>
-#include <poll.h>
-#include <sys/wait.h>
+/* Starting a step. */
+#include "workers/supervisor/execution.h"
 
-#include "workers/supervisor/script.h"
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
-#define READ_SIZE (256 * KIB)
-/* How often processes that send no SIGCHLD are looked for. */
-#define LOOK_EVERY 50
+#include "common/base/file.h"
+#include "common/base/spawn.h"
+#include "workers/supervisor/products.h"
 
-struct execution {
-	struct supervisor *supervisor;
-	const struct step_plan *plan;
-	struct step_status *status;
-	struct arena arena;
-	struct script script;
-	pid_t shell; /* 0 once it has ended */
-	int output;
-	int64_t deadline;
-	struct ending ending;
-	struct outcome outcome;
-};
-
-#define fail_step(execution, format, ...)                                                   \
-	outcome_set(&(execution)->outcome, &(execution)->supervisor->arena, VERDICT_FAILED, \
-		    "step '%s' " format, (execution)->plan->name, __VA_ARGS__)
-
-static int start(struct execution *execution, size_t index, struct error *err)
+/* One that is free now. The kernel does not hand out the same again soon. */
+static int free_port(struct error *err)
 {
+	AUTO(fd_close) int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(address);
+
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 ||
+	    getsockname(fd, (struct sockaddr *)&address, &size) < 0)
+		return fail_errno(err, "cannot find a free port");
+	return ntohs(address.sin_port);
+}
+
+static int start_shell(struct execution *execution, const struct script_request *request,
+		       struct error *err)
+{
+	struct arena *arena = &execution->arena;
+	struct shell *shell = PUSH(arena, &execution->shells);
 	AUTO(fd_close) int writer = -1;
 	int ends[2];
 
-	if (script_prepare(&execution->arena, execution->supervisor, index, &execution->script,
-			   err) < 0)
+	shell->pipe = -1;
+	shell->output = output_open(
+		&execution->outputs,
+		execution->plan->ranks ? arena_format(arena, "rank%d", request->rank) : STREAM_MAIN,
+		err);
+	if (!shell->output ||
+	    script_prepare(arena, execution->supervisor, request, &shell->script, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot make a pipe");
-	execution->output = ends[0];
+	shell->pipe = ends[0];
 	writer = ends[1];
-	fcntl(execution->output, F_SETFL, O_NONBLOCK);
-	execution->shell = spawn(&(struct spawn){ execution->script.argv,
-						  environment_block(&execution->arena,
-								    execution->script.environment),
-						  execution->supervisor->workspace, writer,
-						  .new_session = true },
-				 err);
-	return execution->shell < 0 ? -1 : 0;
+	fcntl(shell->pipe, F_SETFL, O_NONBLOCK);
+	shell->pid = spawn(&(struct spawn){ shell->script.argv,
+					    environment_block(arena, shell->script.environment),
+					    execution->supervisor->workspace, writer,
+					    .new_session = true },
+			   err);
+	if (shell->pid > 0)
+		return 0;
+	shell->pid = 0;
+	return -1;
 }
 
-/* Returns whether there was any. */
-static bool carry_output(struct execution *execution)
-{
-	static char bytes[READ_SIZE];
-	ssize_t size = execution->output < 0 ? -1 : read(execution->output, bytes, sizeof(bytes));
-
-	if (size == 0)
-		fd_close(&execution->output);
-	if (size > 0)
-		journal_append(&execution->supervisor->journal, MAIN,
-			       (struct bytes){ bytes, (size_t)size });
-	return size > 0;
-}
-
-static void shell_ended(struct execution *execution, int status)
-{
-	const char *shortfall =
-		script_fell_short(&execution->arena, &execution->script, execution->plan, status);
-
-	execution->shell = 0;
-	execution->status->exit_code = wait_status_code(status);
-	if (shortfall || status)
-		fail_step(execution, "%s",
-			  shortfall ? shortfall : wait_status_text(&execution->arena, status));
-}
-
-/* Returns whether any process is left. */
-static bool reap(struct execution *execution)
-{
-	AUTO(arena_clear) struct arena scratch = { 0 };
-	const struct family *family = &execution->supervisor->family;
-	int status;
-	pid_t pid;
-
-	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-		if (pid == execution->shell)
-			shell_ended(execution, status);
-	return pid == 0 || (family->spool && family_list(&scratch, family).count);
-}
-
-static void check_limits(struct execution *execution)
-{
-	if (supervisor_must_stop(execution->supervisor) && !execution->outcome.verdict)
-		execution->outcome = execution->supervisor->stop;
-	if (clock_ms() >= execution->deadline)
-		fail_step(execution, "ran past its time limit of %s",
-			  duration_label(execution->plan->timeout_ms).text);
-}
-
-static void await_event(struct execution *execution)
+static int start(struct execution *execution, size_t index, struct error *err)
 {
 	struct supervisor *supervisor = execution->supervisor;
-	struct pollfd ready[] = { { execution->output, POLLIN },
-				  { supervisor->signals, POLLIN },
-				  { supervisor->control, POLLIN } };
-	int64_t until = MIN(execution->deadline, supervisor->deadline);
+	const struct step_plan *plan = execution->plan;
+	struct arena *arena = &execution->arena;
+	struct script_request request = { plan, arena_format(arena, "%s/step-%zu",
+							     supervisor->spool.path, index + 1) };
 
-	if (execution->outcome.verdict || !execution->shell)
-		until = clock_ms() + LOOK_EVERY;
-	while (poll(ready, LENGTH(ready), poll_timeout(until)) == 1 && ready[0].revents &&
-	       clock_ms() < until && !supervisor->journal.failed) {
-		carry_output(execution);
-		ready[0].fd = execution->output;
-	}
-	carry_output(execution);
+	execution->followed = (struct followed){ &execution->outputs, plan };
+	if (products_remove(supervisor, plan, err) < 0 ||
+	    followed_start(&execution->followed, err) < 0)
+		return -1;
+	if (!plan->stop_background &&
+	    background_init(&execution->background, arena, request.stem, plan->logs.count, err) < 0)
+		return -1;
+	if (plan->ranks && (request.port = free_port(err)) < 0)
+		return -1;
+	for (; request.rank < MAX(plan->ranks, 1); request.rank++)
+		if (start_shell(execution, &request, err) < 0)
+			return -1;
+	return 0;
 }
 
-static void watch(struct execution *execution)
+static void execution_clear(struct execution *execution)
 {
-	for (;;) {
-		AUTO(arena_clear) struct arena scratch = { 0 };
-
-		check_limits(execution);
-		if (!reap(execution))
-			break;
-		if (execution->outcome.verdict)
-			family_end(&execution->arena, &scratch, &execution->supervisor->family,
-				   &execution->ending);
-		await_event(execution);
-	}
-	/* A process outside the family may have been handed the pipe, so its end is not waited for.
-	 */
-	for (int reads = 0; reads < 16 && carry_output(execution); reads++)
-		continue;
+	EACH(shell, execution->shells)
+		fd_close(&shell->pipe);
+	background_clear(&execution->background);
+	followed_clear(&execution->followed);
+	outputs_clear(&execution->outputs);
+	arena_clear(&execution->arena);
 }
 
 struct outcome step_run(struct supervisor *supervisor, size_t index)
 {
 	struct journal *journal = &supervisor->journal;
-	struct execution execution = { supervisor, &supervisor->plan.steps.items[index],
-				       .output = -1 };
+	const struct step_plan *plan = &supervisor->plan.steps.items[index];
+	AUTO(execution_clear)
+	struct execution execution = { supervisor, plan, .background.notes = -1 };
 	struct error err;
 
-	journal_note(journal, "step %zu of %zu: %s", index + 1, supervisor->plan.steps.count,
-		     execution.plan->name);
 	execution.status = journal_begin_step(journal);
-	execution.deadline =
-		execution.plan->timeout_ms ? clock_ms() + execution.plan->timeout_ms : INT64_MAX;
+	execution.deadline = plan->timeout_ms ? clock_ms() + plan->timeout_ms : INT64_MAX;
 	journal_publish(journal);
-	if (start(&execution, index, &err) < 0)
+	if (outputs_init(&execution.outputs, supervisor, &execution.arena, plan, &err) < 0) {
 		outcome_of_error(&execution.outcome, &supervisor->arena, &err);
-	else
-		watch(&execution);
-	if (!execution.outcome.verdict)
-		execution.outcome.verdict = VERDICT_PASSED;
+	} else {
+		if (start(&execution, index, &err) < 0)
+			outcome_of_error(&execution.outcome, &supervisor->arena, &err);
+		execution_watch(&execution);
+		execution_conclude(&execution);
+	}
 	journal_end_step(journal, execution.outcome.verdict, execution.outcome.reason);
-	fd_close(&execution.output);
-	arena_clear(&execution.arena);
 	return execution.outcome;
 }

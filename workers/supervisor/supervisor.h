@@ -23,6 +23,7 @@ struct supervisor {
 	int64_t deadline;
 	const char *workspace;
 	int workspace_fd;
+	int64_t series;      /* how many the metrics stream has begun */
 	struct outcome stop; /* why the whole job must end now */
 };
 

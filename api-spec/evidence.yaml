@@ -1,0 +1,95 @@
+paths:
+  /api/v1/jobs/{id}/metrics:
+    get:
+      operationId: getMetrics
+      summary: A job's metrics, a series for each name, step and stream
+      description: A long series is thinned. It keeps its ends, its spikes and its values that are not finite.
+      parameters:
+        - { $ref: "#/components/parameters/id" }
+        - {
+            name: attempt,
+            in: query,
+            description: By default the latest.,
+            schema: { type: integer, minimum: 1 },
+          }
+        - name: points
+          in: query
+          description: About the most points in a series.
+          schema: { type: integer, minimum: 4, maximum: 10000, default: 2000 }
+      responses:
+        "200":
+          description: The series.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [series]
+                properties: { series: { type: array, items: { $ref: "#/components/schemas/Series" } } }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  schemas:
+    Value:
+      oneOf: [{ type: number }, { type: string, enum: [nan, inf, -inf] }]
+    LineNumber:
+      description: From 1, within what the step wrote to the stream.
+      type: [integer, "null"]
+    Series:
+      type: object
+      required: [name, step, stream, count, points]
+      properties:
+        name: { type: string }
+        step: { type: string, description: The step's name. }
+        stream: { type: string }
+        count: { type: integer, description: How many points it has before thinning. }
+        points:
+          description: "Each is [x, value]. x is the training's step, or else its epoch, or else a count."
+          type: array
+          items: { type: array, minItems: 2, maxItems: 2, items: { $ref: "#/components/schemas/Value" } }
+    FinalValue:
+      type: object
+      required: [name, stream, last, count]
+      properties:
+        name: { type: string }
+        stream: { type: string }
+        last: { $ref: "#/components/schemas/Value" }
+        count: { type: integer }
+    Finding:
+      description: How one of a step's rules came out.
+      type: object
+      required: [key, rule, held, detail, stream, line_number, line]
+      properties:
+        key:
+          {
+            type: string,
+            description: "The job file's key, or `pattern` for one that was too costly to match.",
+          }
+        rule: { type: string }
+        held: { type: boolean }
+        detail: { type: string }
+        stream: { type: [string, "null"] }
+        line_number: { $ref: "#/components/schemas/LineNumber" }
+        line: { type: [string, "null"] }
+    Diagnosis:
+      description: A known failure that the output shows. It never decides a verdict.
+      type: object
+      required: [id, step, stream, line_number, line, advice]
+      properties:
+        id: { type: string }
+        step: { type: string }
+        stream: { type: string }
+        line_number: { $ref: "#/components/schemas/LineNumber" }
+        line: { type: string, description: The line's text. }
+        advice: { type: string }
+    Progress:
+      description: Of the latest step, if its output says. In a training, `done` and `total` count within the epoch.
+      type: [object, "null"]
+      required: [unit, done, total, epoch, epochs, fraction, elapsed_s, left_s]
+      properties:
+        unit: { type: string, enum: [percent, actions, steps] }
+        done: { type: integer }
+        total: { type: [integer, "null"] }
+        epoch: { type: [integer, "null"] }
+        epochs: { type: [integer, "null"] }
+        fraction: { type: number, minimum: 0, maximum: 1 }
+        elapsed_s: { type: number, description: "The build tool's own figure, or 0." }
+        left_s: { type: [integer, "null"], description: An estimate from the pace so far. }

@@ -1,0 +1,145 @@
+/* The keys of a step that say what counts as success. */
+#include "common/job/decode.h"
+
+#include "common/base/text.h"
+#include "common/evidence/rule.h"
+
+#define LOG_GLOBS_MAX 64
+
+/* A block scalar ends with a line feed that nobody means. */
+static int decode_rule_text(struct decoder *decoder, const struct node *node, const char **text,
+			    struct error *err)
+{
+	if (decode_text(decoder, node, text, err) < 0)
+		return -1;
+	if (node->block)
+		*text = text_trim(arena_text(decoder->arena, *text));
+	return 0;
+}
+
+static int push_needle(struct decoder *decoder, const struct node *node, void *out,
+		       struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	const char **text = PUSH(decoder->arena, (struct texts *)out);
+
+	return decode_rule_text(decoder, node, text, err) < 0
+		       ? -1
+		       : needle_parse(&scratch, *text, &(struct needle){ 0 }, err);
+}
+
+int decode_needles(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return node->absent ? fail(err, ERR_INVALID, "it is empty")
+			    : decode_each(decoder, node, push_needle, out, err);
+}
+
+static int push_check(struct decoder *decoder, const struct node *node, void *out,
+		      struct error *err)
+{
+	const char **text = PUSH(decoder->arena, (struct texts *)out);
+
+	return decode_rule_text(decoder, node, text, err) < 0
+		       ? -1
+		       : check_parse(decoder->arena, *text, &(struct check){ 0 }, err);
+}
+
+int decode_checks(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return node->absent ? fail(err, ERR_INVALID, "it is empty")
+			    : decode_each(decoder, node, push_check, out, err);
+}
+
+int decode_metrics(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	if (expect_map(node, err) < 0)
+		return -1;
+	if (node->entries.count > OWN_METRICS_MAX)
+		return fail(err, ERR_INVALID, "the limit is %d", OWN_METRICS_MAX);
+	EACH(entry, node->entries) {
+		AUTO(arena_clear) struct arena scratch = { 0 };
+		struct pair *metric = PUSH(decoder->arena, (struct pairs *)out);
+
+		metric->name = entry->key;
+		if (!text_is_identifier(entry->key) || !text_is_name(entry->key))
+			return fail_at(err, entry->line,
+				       "'%.60s' cannot name a metric: use up to 100 letters, "
+				       "digits and '_'",
+				       entry->key);
+		if (decode_rule_text(decoder, entry->value, &metric->value, err) < 0 ||
+		    !metric_pattern(&scratch, metric->value, err))
+			return fail_at(err, entry->line, "%s: %s", entry->key, err->text);
+	}
+	return 0;
+}
+
+/* Sets a bool to whether it is the second word. */
+static int decode_either(struct decoder *decoder, const struct node *node, const char *usual,
+			 const char *other, bool *out, struct error *err)
+{
+	const char *text = NULL;
+
+	if (decode_text(decoder, node, &text, err) < 0)
+		return -1;
+	*out = text_equal(text, other);
+	if (!*out && !text_equal(text, usual))
+		return fail(err, ERR_INVALID, "expected %s or %s, not '%.60s'", usual, other, text);
+	return 0;
+}
+
+int decode_nonfinite(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return decode_either(decoder, node, "fail", "allow", out, err);
+}
+
+int decode_background(struct decoder *decoder, const struct node *node, void *out,
+		      struct error *err)
+{
+	return decode_either(decoder, node, "wait", "stop", out, err);
+}
+
+int decode_glob(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	if (decode_path(decoder, node, out, err) < 0)
+		return -1;
+	if (text_equal(*(const char **)out, "."))
+		return fail_at(err, node->line,
+			       "expected a path or a glob, not the workspace itself");
+	return 0;
+}
+
+static int push_glob(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return decode_glob(decoder, node, PUSH(decoder->arena, (struct texts *)out), err);
+}
+
+int decode_globs(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return decode_each(decoder, node, push_glob, out, err);
+}
+
+static const struct key log_keys[] = {
+	KEY("path", decode_glob, struct log_plan, path),
+	KEY("count", decode_count, struct log_plan, count),
+	{ 0 },
+};
+
+static int push_log(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	struct log_plans *logs = out;
+	struct log_plan *log = PUSH(decoder->arena, logs);
+
+	log->count = 1;
+	if (logs->count > LOG_GLOBS_MAX)
+		return fail(err, ERR_INVALID, "the limit is %d globs", LOG_GLOBS_MAX);
+	if (node->kind != NODE_MAP)
+		return decode_glob(decoder, node, &log->path, err);
+	if (decode_keys(decoder, node, "logs", log_keys, NULL, log, err) < 0)
+		return -1;
+	return node_get(node, "path") ? 0 : fail(err, ERR_INVALID, "it needs a 'path'");
+}
+
+int decode_logs(struct decoder *decoder, const struct node *node, void *out, struct error *err)
+{
+	return decode_each(decoder, node, push_log, out, err);
+}

@@ -1,0 +1,10 @@
+/* A run as JUnit XML: a suite for each job, and a case for each step. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "server/store/page.h"
+#include "server/store/run.h"
+
+/* Appends the next jobs. Start with a zeroed `page`. Returns 1 while there are more, or 0, or -1.
+ */
+int run_junit(struct db *db, int64_t id, struct page *page, struct buf *out, struct error *err);

@@ -1,0 +1,49 @@
+/*
+ * Judging what a step leaves in the background. Deaths are learnt by adopting orphans, and from the
+ * notes of hook.bash, which also say what the script killed or waited for on purpose.
+ */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/base/error.h"
+#include "workers/supervisor/family.h"
+
+/* A process that runs, or ran, in the background. Only `pid` is sure to be known. */
+struct stray {
+	pid_t pid;
+	const char *command;
+	const char *rank;
+	const char *dir;    /* where it was started */
+	const char *output; /* the file that it writes to */
+	int status;         /* a wait status */
+
+	pid_t shell;  /* that has reported it, and may yet answer for it while it lives */
+	bool job;     /* a script started it with `&` */
+	bool aside;   /* a process substitution, whose exit status a shell ignores */
+	bool excused; /* the script killed it, or waited for it */
+	bool swept;   /* the script sent signals that may have been for it */
+	bool held, ended;
+};
+
+struct background {
+	struct arena *arena;
+	int notes;
+	struct buf unread;
+	LIST_OF(struct stray) strays;
+	int64_t swept_until;
+	int64_t shells_ended; /* when the step's own did; 0 before */
+	struct stray culprit; /* the first that failed */
+};
+
+/* Writes the hook as `stem`.hook. With `deep`, it watches the jobs of every bash, and not only the
+ * first. */
+int background_init(struct background *background, struct arena *arena, const char *stem, bool deep,
+		    struct error *err);
+void background_clear(struct background *background);
+/* Takes in the hook's notes. Returns whether to call again soon, since a shell is just leaving. */
+bool background_update(struct background *background);
+/* For an orphan that has ended, before it is reaped. */
+void background_ended(struct background *background, pid_t pid, int status);
+/* Learns what it can of the living. Returns one to wait for, or NULL if only build daemons are
+ * left. */
+const struct stray *background_survey(struct background *background, struct processes living);

@@ -1,0 +1,139 @@
+/* Deciding how a step came out, and saying why. The first cause found is the one that explains. */
+#include "workers/supervisor/execution.h"
+
+#include "common/base/spawn.h"
+#include "common/base/text.h"
+#include "workers/supervisor/products.h"
+
+void execution_blame_shell(struct execution *execution, const struct shell *shell, int status)
+{
+	struct arena *arena = &execution->arena;
+	const char *shortfall = script_fell_short(arena, &shell->script, execution->plan, status);
+	const char *how = shortfall ? shortfall : wait_status_text(arena, status);
+
+	if (!execution->outcome.verdict || execution->status->exit_code == NO_EXIT_CODE)
+		execution->status->exit_code = wait_status_code(status);
+	if (execution->outcome.verdict || (!shortfall && !status))
+		return;
+	execution->blamed = shell->output->name;
+	execution->failure_code = wait_status_code(status);
+	if (execution->plan->ranks)
+		fail_step(execution, ": rank %td (%s) %s", shell - execution->shells.items,
+			  shell->output->name, how);
+	else
+		fail_step(execution, " %s", how);
+}
+
+void execution_blame_background(struct execution *execution)
+{
+	const struct stray *culprit = &execution->background.culprit;
+	const char *stream = followed_stream(&execution->followed, culprit->output, culprit->dir);
+	AUTO(buf_clear) struct buf who = { 0 };
+	struct texts words;
+
+	if (execution->outcome.verdict)
+		return;
+	execution->blamed = stream;
+	execution->failure_code = wait_status_code(culprit->status);
+	words = text_split(&execution->arena, culprit->command ? culprit->command : "", " \t");
+	if (culprit->rank)
+		buf_format(&who, "rank %.20s, ", culprit->rank);
+	buf_format(&who, "background process %d (%.80s)", culprit->pid,
+		   text_join(&execution->arena, words, " "));
+	fail_step(execution, ": %s%s %s%s%s", who.data, culprit->rank ? "," : "",
+		  wait_status_text(&execution->arena, culprit->status), stream ? "; see " : "",
+		  stream ? stream : "");
+}
+
+static void blame_finding(struct execution *execution, const struct finding *finding)
+{
+	if (execution->outcome.verdict || finding->held)
+		return;
+	execution->blamed = finding->at.stream;
+	fail_step(execution, ": %s", finding_text(&execution->arena, finding));
+}
+
+void execution_blame_evidence(struct execution *execution)
+{
+	const struct findings broken = evidence_state(execution->outputs.evidence)->broken;
+
+	EACH(finding, broken)
+		if (text_equal(finding->key, "nonfinite"))
+			blame_finding(execution, finding);
+	EACH(finding, broken)
+		blame_finding(execution, finding);
+}
+
+/* What is missing from a step that was cut short says nothing, so it is not judged. */
+static struct findings gather_findings(struct execution *execution)
+{
+	struct evidence *evidence = execution->outputs.evidence;
+	struct findings findings = { 0 };
+
+	EACH(finding, evidence_state(evidence)->broken)
+		*PUSH(&execution->arena, &findings) = *finding;
+	if (execution->outcome.verdict)
+		return findings;
+	followed_judge(&execution->followed, &findings);
+	products_judge(&execution->arena, execution->supervisor, execution->plan, &findings);
+	evidence_judge(evidence, &findings);
+	return findings;
+}
+
+static bool shows_fault(const struct finding *finding)
+{
+	return text_equal(finding->key, "check") || text_equal(finding->key, "forbid") ||
+	       text_equal(finding->key, "nonfinite");
+}
+
+static void record(struct execution *execution, struct findings findings)
+{
+	struct journal *journal = &execution->supervisor->journal;
+	const struct evidence *evidence = execution->outputs.evidence;
+	struct final_values values = evidence_final_values(evidence);
+	struct sighting error = evidence_first_error(evidence, execution->blamed);
+	struct step_status *status = execution->status;
+
+	EACH(finding, findings) {
+		fields_copy(journal->arena, finding_fields, finding,
+			    PUSH(journal->arena, &status->findings));
+		journal_note(journal, "%s", finding_text(&execution->arena, finding));
+	}
+	EACH(value, values)
+		fields_copy(journal->arena, final_value_fields, value,
+			    PUSH(journal->arena, &status->metrics));
+	if (execution->outcome.verdict != VERDICT_FAILED)
+		return;
+	/* A rule that was broken outright outranks the crash that it led to; other rules are judged
+	 * in order. */
+	EACH(finding, findings)
+		if (!finding->held) {
+			journal->status.fault_shown = shows_fault(finding);
+			break;
+		}
+	fields_copy(journal->arena, sighting_fields, &error, &status->first_error);
+	status->stream =
+		arena_text(journal->arena, execution->blamed ? execution->blamed : error.stream);
+	EACH(diagnosis, evidence_state(evidence)->diagnoses)
+		journal_note(journal, "%s: %s", diagnosis->id, diagnosis->advice);
+}
+
+void execution_conclude(struct execution *execution)
+{
+	struct findings findings;
+
+	outputs_finish(&execution->outputs);
+	if (execution->failure_code) {
+		evidence_note_status(execution->outputs.evidence,
+				     execution->blamed ? execution->blamed : STREAM_MAIN,
+				     execution->failure_code);
+		outputs_finish(&execution->outputs);
+	}
+	findings = gather_findings(execution);
+	execution_blame_evidence(execution);
+	EACH(finding, findings)
+		blame_finding(execution, finding);
+	if (!execution->outcome.verdict)
+		execution->outcome.verdict = VERDICT_PASSED;
+	record(execution, findings);
+}

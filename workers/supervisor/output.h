@@ -1,0 +1,38 @@
+/* A step's output on its way: into the journal, and through the reader of evidence. */
+#pragma once
+
+#include "common/evidence/evidence.h"
+#include "workers/supervisor/supervisor.h"
+
+struct outputs;
+
+struct output {
+	struct outputs *outputs;
+	const char *name;
+	size_t stream;
+	struct scan *scan;
+	int64_t fed_ms; /* 0 once its pause has been dealt with */
+};
+
+struct outputs {
+	struct supervisor *supervisor;
+	struct arena *arena;
+	struct evidence *evidence;
+	LIST_OF(struct output *) all;
+	struct buf points;
+	size_t diagnosed; /* how many of the evidence's diagnoses are in the status */
+	int64_t publish_at;
+	struct progress origin; /* what the time left is reckoned from, and when that was */
+	int64_t origin_ms;
+};
+
+int outputs_init(struct outputs *outputs, struct supervisor *supervisor, struct arena *arena,
+		 const struct step_plan *step, struct error *err);
+/* ERR_INVALID when the job has too many streams. */
+struct output *output_open(struct outputs *outputs, const char *name, struct error *err);
+void output_feed(struct output *output, struct bytes data);
+/* Call several times a second. It brings the status up to date with the evidence. */
+void outputs_tend(struct outputs *outputs);
+/* For when nothing more will come. */
+void outputs_finish(struct outputs *outputs);
+void outputs_clear(struct outputs *outputs);

@@ -1,0 +1,60 @@
+#include "workers/supervisor/products.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/glob.h"
+#include "common/base/text.h"
+#include "common/base/tree.h"
+
+static int remove_match(struct supervisor *supervisor, const char *path, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	char *whole = arena_format(&arena, "%s/%s", supervisor->workspace, path),
+	     *slash = strrchr(whole, '/');
+	const char *parent, *rest;
+
+	*slash = '\0';
+	parent = dir_real(&arena, whole, err);
+	if (!parent)
+		return 0; /* it went with an earlier match */
+	rest = text_after(parent, supervisor->workspace);
+	if (rest && (!*rest || *rest == '/'))
+		return tree_remove(AT_FDCWD, arena_format(&arena, "%s/%s", parent, slash + 1), err);
+	journal_note(&supervisor->journal, "%s is outside the workspace, and stays as it is", path);
+	return 0;
+}
+
+int products_remove(struct supervisor *supervisor, const struct step_plan *step, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct texts paths = { 0 };
+
+	EACH(glob, step->makes)
+		glob_paths(&arena, supervisor->workspace_fd, *glob, &paths);
+	EACH(glob, step->clean)
+		glob_paths(&arena, supervisor->workspace_fd, *glob, &paths);
+	EACH(path, paths)
+		if (remove_match(supervisor, *path, err) < 0)
+			return -1;
+	return 0;
+}
+
+void products_judge(struct arena *arena, const struct supervisor *supervisor,
+		    const struct step_plan *step, struct findings *findings)
+{
+	EACH(glob, step->makes) {
+		struct finding *finding = PUSH(arena, findings);
+		struct texts paths = { 0 };
+
+		*finding = (struct finding){ .key = "makes", *glob, false, "nothing matches" };
+		glob_paths(arena, supervisor->workspace_fd, *glob, &paths);
+		EACH(path, paths)
+			if (!finding->held &&
+			    faccessat(supervisor->workspace_fd, *path, F_OK, 0) == 0) {
+				finding->held = true;
+				finding->detail = arena_format(arena, "%s is there", *path);
+			}
+	}
+}

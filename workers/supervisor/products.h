@@ -1,0 +1,10 @@
+/* A step's `makes` and `clean`. */
+#pragma once
+
+#include "workers/supervisor/supervisor.h"
+
+/* Removes what matches either. It removes nothing that a symlink leads to outside the workspace. */
+int products_remove(struct supervisor *supervisor, const struct step_plan *step, struct error *err);
+/* Appends whether each `makes` matches something. */
+void products_judge(struct arena *arena, const struct supervisor *supervisor,
+		    const struct step_plan *step, struct findings *findings);
