@@ -58,8 +58,9 @@ const doomed = {
 };
 
 withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (farm) => {
-	const bothWays = (script) => [
+	const everyWay = (script) => [
 		{ steps: [{ run: script, timeout: 60 }] },
+		{ files: { "s.sh": script }, steps: [{ run: "bash s.sh", timeout: 60 }] },
 		{
 			files: { "s.sh": script },
 			steps: [{ run: "bash s.sh", timeout: 60, logs: { path: "none", count: 0 } }],
@@ -68,13 +69,13 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 
 	for (const [title, script] of Object.entries(unharmed))
 		it(`passes a script that ${title}`, async () => {
-			const plain = { files: { "s.sh": script }, steps: [{ run: "bash s.sh", timeout: 60 }] };
-			for (const file of [...bothWays(script), plain]) await farm.expect("passed", file);
+			
+			for (const file of everyWay(script)) await farm.expect("passed", file);
 		});
 
 	for (const [title, script] of Object.entries(doomed))
 		it(`fails a script that ${title}`, async () => {
-			for (const file of bothWays(script))
+			for (const file of everyWay(script))
 				await farm.expect("failed", file, /background process .* exited with status 3/);
 		});
 

@@ -20,25 +20,28 @@ __kiln_note() {
 }
 
 __kiln_excuse() {
-	local pid
+	local IFS=$' \n' pid
 	for pid; do
-		[[ $pid != %* ]] || pid=$(builtin jobs -l "$pid" | command sed -n 's/^\(\[[0-9]*\][-+]*\)\{0,1\} *\([0-9][0-9]*\) .*/\2/p') || :
-		for pid in $pid; do
-			__kiln_note excused "$pid"
-			__kiln_jobs=${__kiln_jobs/ $pid / }
-		done
+		if [[ $pid == %* ]]; then
+			# Each of the job's lines starts with a pid, and the first with "[N]+" before that.
+			pid=$(builtin jobs -l "$pid") || continue
+			while builtin read -r pid _; do __kiln_excuse "$pid"; done <<<"${pid#\[*\]?}"
+			continue
+		fi
+		__kiln_note excused "$pid"
+		__kiln_jobs=${__kiln_jobs/ $pid / }
 	done
 }
 
-# Sets state, parent, group and session, and fails unless the process is this shell's child.
+# Sets state, parent, group, session and threads, and fails unless the process is this shell's child.
 __kiln_inspect() {
 	local line
-	state='' parent='' group='' session=''
+	state='' parent='' group='' session='' threads=''
 	IFS= builtin read -r line <"/proc/$1/stat" || return
 	IFS=' '
 	# shellcheck disable=SC2086
 	set -- ${line##*) }
-	state=$1 parent=$2 group=$3 session=$4
+	state=$1 parent=$2 group=$3 session=$4 threads=${18}
 	[[ $parent == "$BASHPID" ]]
 }
 
@@ -112,14 +115,13 @@ xargs() {
 
 # Reports each job that has ended, and that the script has not answered for.
 __kiln_look() {
-	local result=$? IFS=' ' pid status state parent group session
+	local result=$? IFS=' ' pid status state parent group session threads
 	[[ $__kiln_owner == "$BASHPID" ]] || return "$result"
 	for pid in $__kiln_jobs; do
-		! __kiln_inspect "$pid" || [[ $state == Z && ! -d /proc/$pid/task/$((pid + 1)) ]] || continue
+		! __kiln_inspect "$pid" || [[ $state == Z && $threads == 1 ]] || continue
 		builtin wait "$pid" 2>|"$__kiln_notes.$BASHPID" && status=0 || status=$?
 		# With a complaint, 127 is wait's own status: the job was disowned.
 		[[ $status == 127 && -s $__kiln_notes.$BASHPID ]] || __kiln_note ended "$pid" "$BASHPID" "$status"
-		__kiln_jobs=${__kiln_jobs/ $pid / }
 	done
 	return "$result"
 }
@@ -128,7 +130,7 @@ __kiln_look() {
 # are stopped, and the supervisor continues them once the shell has gone. That is safe only in a
 # session's first group: the kernel hangs up any other that is orphaned with a stopped member.
 __kiln_leave() {
-	local IFS=' ' pid held='' tries state parent group session
+	local IFS=' ' pid held='' tries state parent group session threads
 	[[ $__kiln_owner == "$BASHPID" && $__kiln_jobs == *[0-9]* ]] || return 0
 	__kiln_inspect "$BASHPID" || :
 	if [[ $group == "$session" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
@@ -141,7 +143,7 @@ __kiln_leave() {
 	fi
 	for pid in $held; do
 		for ((tries = 0; tries < 25; tries++)); do
-			__kiln_inspect "$pid" && [[ $state != [TtZ] ]] && command sleep 0.002 || break
+			{ __kiln_inspect "$pid" && [[ $state != [TtZ] ]] && command sleep 0.002; } || break
 		done
 		[[ $group == "$session" ]] || builtin kill -CONT "$pid" || :
 	done
@@ -168,7 +170,7 @@ __kiln_started() {
 	job=$(builtin jobs -l %%) || :
 	__kiln_watch_exit
 	if [[ $job == *" $! "* ]]; then
-		__kiln_note started "$!" "${RANK_ID:-${RANK:--}}" "$PWD"$'\t'"${job#*  *[!\ ]  }"
+		__kiln_note started "$!" "${RANK_ID:-${RANK:--}}" "$PWD"$'\t'"${job#*[[:alnum:])]  }"
 	else
 		__kiln_note aside "$!"
 		[[ ! -d /proc/$! ]] || return 0
@@ -193,7 +195,7 @@ __kiln_see() {
 
 # `wait` answers for the jobs that it names, or else for all that have ended by its return.
 __kiln_waited() {
-	local result=$? IFS=' ' pid state parent group session
+	local result=$? IFS=' ' pid state parent group session threads
 	[[ $# == 0 || $1 == -* ]] || return "$result"
 	for pid in $__kiln_jobs; do
 		__kiln_inspect "$pid" || __kiln_excuse "$pid"
@@ -203,7 +205,7 @@ __kiln_waited() {
 
 __kiln_track() {
 	wait() {
-		{ [[ $# == 0 || $1 == -* ]] || IFS=$' \n' __kiln_excuse "$@"; } 2>/dev/null
+		{ [[ $# == 0 || $1 == -* ]] || __kiln_excuse "$@"; } 2>/dev/null
 		builtin wait "$@" && :
 		{ __kiln_waited "$@" || return; } 2>/dev/null
 	}
@@ -219,7 +221,17 @@ __kiln_begin() {
 	[[ ! $1 ]] || __kiln_track
 }
 
-# A trap would keep `bash -c PROGRAM` from becoming that program.
-if [[ $__kiln_deep && $PPID != "$__kiln_supervisor" && ${BASH_EXECUTION_STRING-x& } == *[!\&\>\<]\&@(|[!\&\>]*) ]]; then
+# Watching slows each command, and keeps `bash -c PROGRAM` from becoming that program. So outside
+# steps with `logs`, it is for short scripts that show a job or a process substitution.
+__kiln_worth_watching() {
+	local text=${BASH_EXECUTION_STRING-}
+	if [[ ! $text ]]; then
+		[[ ! $__kiln_deep ]] || return 0
+		[[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 text <"$0" || return
+	fi
+	[[ "$text " == *[!\&\>\<\|]\&[[:space:]\)]* || $text == *[\<\>]\(* ]]
+}
+
+if [[ $0 != "${__kiln_notes%.notes}"*.sh ]] && __kiln_worth_watching; then
 	__kiln_track
 fi
