@@ -92,5 +92,5 @@ files:
       return 0;
     }
 steps:
-  - { name: build, run: cc -O2 -o train train.c -lm }
-  - { name: train, run: ./train "$EPOCHS", timeout: 5m }
+  - { name: build, run: cc -O2 -o train train.c -lm, makes: train }
+  - { name: train, run: ./train "$EPOCHS", timeout: 5m, check: [accuracy.last >= 0.95] }

@@ -35,6 +35,11 @@ static void add_cues(struct evidence *evidence, const char *cues, size_t tag)
 		if (size >= SIEVE_TEXT_MIN)
 			sieve_add(&evidence->sieve, evidence->arena, (struct bytes){ cues, size },
 				  tag);
+		for (const char *next = " [.0123456789"; size == SIEVE_TEXT_MIN - 1 && *next;
+		     next++)
+			sieve_add(&evidence->sieve, evidence->arena,
+				  text_bytes(arena_format(evidence->arena, "%.4s%c", cues, *next)),
+				  tag);
 		cues += size + (cues[size] == '|');
 	}
 }
@@ -52,8 +57,7 @@ static void fill_sieve(struct evidence *evidence)
 {
 	for (size_t row = 0; formats[row].cue; row++)
 		add_cues(evidence, formats[row].cue, row);
-	for (const char *const *cue = named_value_cues; *cue; cue++)
-		add_cues(evidence, *cue, CUE_NAMED_VALUE);
+	add_cues(evidence, named_value_cues, CUE_NAMED_VALUE);
 	add_cues(evidence, ERROR_CUES, CUE_ERROR);
 	EACH(known, evidence->setup.site)
 		watch_failure(evidence, known);

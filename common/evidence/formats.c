@@ -35,8 +35,8 @@ const struct format formats[] = {
 	{ "batch_cost", "batch_cost: (?<step_s>" N ")" },
 	{ " ips:", " ips: (?<throughput>" N ")" },
 	/* tqdm, and so Lightning */
-	{ "it/s", "\\| *(?<done>\\d+)/(?<total>\\d+) \\[[\\d:]+<[\\d:?]+, +(?:(?<throughput>" N ")|\\?)it/s(?<bar>)" },
-	{ "s/it", "\\| *(?<done>\\d+)/(?<total>\\d+) \\[[\\d:]+<[\\d:?]+, +(?<step_s>" N ")s/it(?<bar>)" },
+	{ "it/s,|it/s]", "\\| *(?<done>\\d+)/(?<total>\\d+) \\[[\\d:]+<[\\d:?]+, +(?:(?<throughput>" N ")|\\?)it/s(?<bar>)" },
+	{ "s/it,|s/it]", "\\| *(?<done>\\d+)/(?<total>\\d+) \\[[\\d:]+<[\\d:?]+, +(?<step_s>" N ")s/it(?<bar>)" },
 	/* Keras, and loops written by hand */
 	{ "s/step", EDGE "(?:(?<step_ms>" N ") ?ms|(?<step_us>" N ") ?us|(?<step_s>" N ") ?s)/step" },
 	{ "ples/s", EDGE "(?<throughput>" N ") ?(?:samples|examples)/s(?:ec)?\\b" },

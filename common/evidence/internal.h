@@ -29,6 +29,7 @@ struct own_metric {
 struct watched_failure {
 	const struct known_failure *known;
 	struct pattern *pattern; /* compiled when first needed */
+	int64_t tried;           /* the last of the evidence's `lines` that it was tried on */
 	bool seen;
 };
 
@@ -45,6 +46,7 @@ struct evidence {
 	LIST_OF(struct watched_failure) failures;
 	LIST_OF(struct scan *) scans;
 
+	int64_t lines; /* so far, in all streams */
 	struct sieve sieve;
 	struct pattern *formats[CUE_NAMED_VALUE]; /* each compiled when first needed */
 	struct pattern *keras;

@@ -3,36 +3,36 @@
 #include "common/base/terminal.h"
 
 #define ESCAPE '\033'
-#define EVERY_BYTE(byte) (UINT64_MAX / 255 * (byte))
+/* Bounds the search for one kind of ending when another comes first. */
+#define STRETCH 512
 
 static bool is_ending(char c)
 {
 	return c == '\n' || c == '\r' || c == '\b';
 }
 
-/* Passes over eight bytes at a time while none is below 14, as every ending is. */
+static size_t find_byte(const char *text, size_t size, char byte)
+{
+	const char *found = memchr(text, byte, size);
+
+	return found ? (size_t)(found - text) : size;
+}
+
 static size_t find_ending(const char *text, size_t size)
 {
-	size_t at = 0;
+	for (size_t at = 0; at < size; at += STRETCH) {
+		const char *from = text + at;
+		size_t stretch = MIN(STRETCH, size - at);
+		size_t end = find_byte(from, find_byte(from, find_byte(from, stretch, '\n'), '\r'),
+				       '\b');
 
-	while (at < size) {
-		uint64_t word;
-
-		if (at + sizeof(word) <= size) {
-			memcpy(&word, text + at, sizeof(word));
-			if (!((word - EVERY_BYTE(14)) & ~word & EVERY_BYTE(0x80))) {
-				at += sizeof(word);
-				continue;
-			}
-		}
-		for (size_t end = MIN(at + sizeof(word), size); at < end; at++)
-			if (is_ending(text[at]))
-				return at;
+		if (end < stretch)
+			return at + end;
 	}
 	return size;
 }
 
-static struct line make_line(struct lines *lines, struct bytes raw)
+static inline struct line make_line(struct lines *lines, struct bytes raw)
 {
 	struct line line = { raw, lines->repeated, lines->feeds + 1 };
 

@@ -75,7 +75,7 @@ void meter_flush(struct meter *meter)
 
 void meter_end_line(struct meter *meter)
 {
-	if (!meter->bar_held)
+	if (meter->tracks && !meter->bar_held)
 		meter_flush(meter);
 }
 

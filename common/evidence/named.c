@@ -11,10 +11,9 @@ const char *const metric_names[BUILTIN_METRICS] = {
 	"eval_accuracy", "lr",       "throughput", "step_time",
 };
 
-const char *const named_value_cues[] = {
-	"loss", "accuracy", "acc:", "acc=", "acc ", "acc'",     "acc\"",      "lr: ",      "lr =",
-	"lr=0", "lr=1",     " lr:", " lr=", " lr ", "learning", "throughput", "step_time", NULL,
-};
+const char named_value_cues[] =
+	"loss:|loss=|loss |loss\t|loss'|loss\"|loss_|accuracy|acc:|acc=|acc |acc':|acc\":|"
+	"lr: |lr =|lr=0.|lr=1e| lr:| lr=| lr |lr': |learning|throughput|step_time";
 
 void reading_init(struct reading *reading)
 {

@@ -48,8 +48,9 @@ void reading_set(struct reading *reading, size_t metric, double value);
 
 /* Reads names with numbers after them, such as `loss: 1.2`, `'val_acc': 0.9` and `step 7`. */
 void read_named_values(struct bytes line, struct reading *reading);
-/* Texts of which a line has one if read_named_values() can find a metric in it. */
-extern const char *const named_value_cues[];
+/* A line in which that can find a metric holds one of these. One of four bytes comes before a
+ * number. */
+extern const char named_value_cues[];
 /* Whether it is program text that a compiler, a traceback or `set -x` has quoted. */
 bool is_quoted_code(struct bytes line);
 /* Reads the counter that starts a line of CMake, Ninja or Bazel. */
@@ -57,7 +58,7 @@ bool read_build_progress(struct bytes line, struct progress *progress);
 
 /* A kind of line that has a form of its own. formats.c lists them. */
 struct format {
-	const char *cue; /* text that each such line holds */
+	const char *cue; /* five bytes or more that each such line holds; `|` parts alternatives */
 	const char *pattern;
 };
 

@@ -159,9 +159,12 @@ static void take_parts(struct scan *scan, struct voice *voice, struct bytes text
 void recognise(struct scan *scan)
 {
 	struct bytes text = bytes_from(scan->line->text, scan->line->repeated);
-	struct voice *voice = meter_voice(&scan->meter, &text);
 	struct progress progress;
+	struct voice *voice;
 
+	if (!scan->cues && !scan->evidence->own_metrics.count && byte_at(text, 0) != '[')
+		return;
+	voice = meter_voice(&scan->meter, &text);
 	if (read_build_progress(text, &progress))
 		progress_merge(&scan->evidence->state.progress, &progress);
 	if (scan->cues)

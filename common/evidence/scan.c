@@ -68,8 +68,9 @@ static void consider_failure(struct scan *scan, struct watched_failure *failure)
 	const char *source = failure->known->pattern;
 	struct bytes text = scan->line->text;
 
-	if (failure->seen || is_quoted_code(text))
+	if (failure->seen || failure->tried == scan->evidence->lines || is_quoted_code(text))
 		return;
+	failure->tried = scan->evidence->lines;
 	if (!source || (evidence_pattern(scan->evidence, &failure->pattern, source) &&
 			pattern_match(failure->pattern, text) == PATTERN_MATCHED))
 		diagnose(scan->evidence, failure, scan_sighting(scan));
@@ -93,6 +94,7 @@ void scan_line(void *context, const struct line *line)
 
 	scan->line = line;
 	scan->cues = 0;
+	scan->evidence->lines++;
 	watch_texts(scan);
 	sieve_search(&scan->evidence->sieve, line->text, note_cue, scan);
 	recognise(scan);

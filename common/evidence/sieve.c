@@ -12,10 +12,13 @@ static uint32_t hash(const char *text)
 
 void sieve_add(struct sieve *sieve, struct arena *arena, struct bytes text, size_t tag)
 {
-	uint16_t *head = &sieve->heads[hash(text.data)];
+	for (size_t lead = 0; lead < 2 && sieve->keys.count < UINT16_MAX; lead++) {
+		uint16_t *head = &sieve->heads[hash(text.data + lead) % LENGTH(sieve->heads)];
 
-	*PUSH(arena, &sieve->keys) = (struct sieve_key){ text, tag, *head };
-	*head = (uint16_t)sieve->keys.count;
+		sieve->used[hash(text.data + lead)] = 1;
+		*PUSH(arena, &sieve->keys) = (struct sieve_key){ text, tag, lead, *head };
+		*head = (uint16_t)sieve->keys.count;
+	}
 }
 
 static bool starts_with(const char *text, size_t size, struct bytes key)
@@ -28,22 +31,36 @@ static bool starts_with(const char *text, size_t size, struct bytes key)
 	return true;
 }
 
-void sieve_search(struct sieve *sieve, struct bytes line, void (*found)(void *context, size_t tag),
-		  void *context)
+static void try_keys(const struct sieve *sieve, struct bytes line, size_t at,
+		     void (*found)(void *, size_t), void *context)
 {
-	sieve->pass++;
-	for (size_t at = 0; at + SIEVE_TEXT_MIN <= line.size; at++) {
-		size_t index = sieve->heads[hash(line.data + at)];
+	for (size_t index = sieve->heads[hash(line.data + at) % LENGTH(sieve->heads)]; index;) {
+		const struct sieve_key *key = &sieve->keys.items[index - 1];
+		size_t start = at - key->lead;
 
-		while (__builtin_expect(index != 0, 0)) {
-			struct sieve_key *key = &sieve->keys.items[index - 1];
-
-			if (key->pass != sieve->pass &&
-			    starts_with(line.data + at, line.size - at, key->text)) {
-				key->pass = sieve->pass;
-				found(context, key->tag);
-			}
-			index = key->next;
-		}
+		if (at >= key->lead && starts_with(line.data + start, line.size - start, key->text))
+			found(context, key->tag);
+		index = key->next;
 	}
+}
+
+void sieve_search(const struct sieve *sieve, struct bytes line,
+		  void (*found)(void *context, size_t tag), void *context)
+{
+	const uint8_t *used = sieve->used;
+	size_t at = 0;
+
+	/* One branch serves four places. */
+	for (; at + 10 <= line.size; at += 8) {
+		const char *text = line.data + at;
+
+		if (used[hash(text)] | used[hash(text + 2)] | used[hash(text + 4)] |
+		    used[hash(text + 6)])
+			for (size_t i = 0; i < 8; i += 2)
+				if (used[hash(text + i)])
+					try_keys(sieve, line, at + i, found, context);
+	}
+	for (; at + 4 <= line.size; at += 2)
+		if (used[hash(line.data + at)])
+			try_keys(sieve, line, at, found, context);
 }

@@ -6,25 +6,26 @@
 
 #include "common/base/mem.h"
 
-#define SIEVE_TEXT_MIN 4
-#define SIEVE_BITS 14
+/* Four bytes are hashed at every second place, so a key is entered under its first two quartets. */
+#define SIEVE_TEXT_MIN 5
+#define SIEVE_BITS 15
 
 struct sieve_key {
 	struct bytes text;
 	size_t tag;
+	size_t lead;   /* how many of its bytes come before the quartet */
 	uint16_t next; /* from 1: another key with the same hash */
-	uint64_t pass; /* the last that found it */
 };
 
 /* Ready to use when zeroed. */
 struct sieve {
-	uint16_t heads[1 << SIEVE_BITS];
+	uint8_t used[1 << SIEVE_BITS]; /* by hash; small enough to stay in the nearest cache */
+	uint16_t heads[2048];
 	LIST_OF(struct sieve_key) keys;
-	uint64_t pass;
 };
 
 /* Borrows the text, which has SIEVE_TEXT_MIN bytes or more. */
 void sieve_add(struct sieve *sieve, struct arena *arena, struct bytes text, size_t tag);
-/* Calls `found` once for each key that the line holds. */
-void sieve_search(struct sieve *sieve, struct bytes line, void (*found)(void *context, size_t tag),
-		  void *context);
+/* Calls `found` for each place where the line holds a key. */
+void sieve_search(const struct sieve *sieve, struct bytes line,
+		  void (*found)(void *context, size_t tag), void *context);

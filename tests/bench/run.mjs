@@ -16,27 +16,6 @@ const benchmarks = {
 		report("`true`, from request to verdict: 99th percentile", quantile(times, 0.99), "ms", { under: 50 });
 	},
 
-	async evidence(farm) {
-		const log = farm.write("output", compilerOutput().repeat(300));
-		const job = farm.write("job.yml", "steps: [make]");
-		const times = [];
-		for (let n = 0; n < 5; n++)
-			times.push(
-				await timed(async () =>
-					assert.match(
-						(await farm.kiln(["check", job, "--log", log]).done).stdout,
-						/^progress: .*\npassed\n$/,
-					),
-				),
-			);
-		report(
-			"evidence read from compiler output, on one core",
-			statSync(log).size / 1e6 / quantile(times, 0.5),
-			"MB/s",
-			{ over: 300 },
-		);
-	},
-
 	async log(farm) {
 		const file = farm.write("output", compilerOutput());
 		let run = await farm.submit({
@@ -56,6 +35,27 @@ const benchmarks = {
 		report("100 MB log: read at", 100 / read, "MB/s");
 		report("100 MB log: the server's peak memory", peakMemory(farm.server), "MiB", { under: 64 });
 		report("100 MB log: the agent's peak memory", peakMemory(farm.agents[0]), "MiB");
+	},
+
+	async evidence(farm) {
+		const log = farm.write("output", compilerOutput().repeat(300));
+		const job = farm.write("job.yml", "steps: [make]");
+		const times = [];
+		for (let n = 0; n < 5; n++)
+			times.push(
+				await timed(async () =>
+					assert.match(
+						(await farm.kiln(["check", job, "--log", log]).done).stdout,
+						/^progress: .*\npassed\n$/,
+					),
+				),
+			);
+		report(
+			"evidence read from compiler output, on one core",
+			statSync(log).size / 1e6 / quantile(times, 0.5),
+			"MB/s",
+			{ over: 300 },
+		);
 	},
 };
 

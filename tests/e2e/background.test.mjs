@@ -69,7 +69,6 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 
 	for (const [title, script] of Object.entries(unharmed))
 		it(`passes a script that ${title}`, async () => {
-			
 			for (const file of everyWay(script)) await farm.expect("passed", file);
 		});
 

@@ -35,8 +35,7 @@ struct background {
 	struct stray culprit; /* the first that failed */
 };
 
-/* Writes the hook as `stem`.hook. With `deep`, it watches the jobs of every bash, and not only the
- * first. */
+/* Writes the hook as `stem`.hook. With `deep`, it watches every bash script, however long. */
 int background_init(struct background *background, struct arena *arena, const char *stem, bool deep,
 		    struct error *err);
 void background_clear(struct background *background);
