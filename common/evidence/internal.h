@@ -76,7 +76,7 @@ struct sighting scan_sighting(const struct scan *scan);
 void scan_break(struct scan *scan, const char *key, const char *rule, const char *detail);
 /* Records that a pattern was too costly, so that its answer is unknown. */
 void scan_give_up(struct scan *scan, const char *key, const char *rule);
-void scan_line(void *scan, const struct line *line);
+void scan_line(void *context, const struct line *line);
 
 /* Finds the metrics and the progress in the line in hand. */
 void recognise(struct scan *scan);

@@ -10,9 +10,11 @@
 #define REDRAWS_A_POINT 500
 #define PREFIX_SIZE_MAX 24
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `metric` is a name being declared. */
 #define EACH_METRIC(metric, set)                                                   \
 	for (size_t metric = 0; metric < METRICS_MAX && (set) >> metric; metric++) \
 		if ((set)&BIT(metric))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* srun writes `3: `; mpirun `[1,3]<stdout>:` or `[3] `; torchrun `[rank3]:` or `[default3]:`. */
 struct voice *meter_voice(struct meter *meter, struct bytes *text)

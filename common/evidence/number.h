@@ -26,7 +26,7 @@ static inline struct bytes bytes_from(struct bytes text, size_t at)
 /* NUL past the end. */
 static inline char byte_at(struct bytes text, size_t at)
 {
-	return at < text.size ? text.data[at] : (char)0;
+	return (char)(at < text.size ? text.data[at] : 0);
 }
 
 /* Whether the text starts with the prefix, in any case. */

@@ -17,6 +17,11 @@ static int check_size(const char *text, struct error *err)
 	if (strlen(text) > RULE_SIZE_MAX)
 		return fail(err, ERR_INVALID, "it is longer than the limit of %d bytes",
 			    RULE_SIZE_MAX);
+	if (strstr(text, NO_BREAK_SPACE))
+		return fail(err, ERR_INVALID,
+			    "'%.60s' holds a no-break space; if it is meant, write \\xc2\\xa0 in a "
+			    "/regex/",
+			    text);
 	if (strpbrk(text, "\r\n"))
 		return fail(err, ERR_INVALID,
 			    "'%.60s' spans lines, and output is read a line at a time", text);

@@ -245,7 +245,7 @@ static int read_stream(struct reader *reader, const struct node **root, struct e
 		const struct node *node;
 
 		if (reader->event.type == YAML_STREAM_END_EVENT)
-			return *root ? 0 : fail_at(err, 1, "the job file is empty");
+			return *root ? 0 : fail_at(err, 1, "the file is empty");
 		if (reader->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
 		node = advance(reader, err) < 0 ? NULL : read_node(reader, 1, err);

@@ -30,6 +30,8 @@ static int push_failure(struct decoder *decoder, const struct node *node, void *
 		return fail_at(err, node->line, "a diagnosis needs 'id', 'text' and 'advice'");
 	if (!text_is_name(failure->id))
 		return fail_at(err, node->line, "id: " TEXT_NAME_RULE);
+	if (strstr(failure->text, NO_BREAK_SPACE))
+		return fail_at(err, node->line, "text: it holds a no-break space");
 	cues = text_split(decoder->arena, failure->text, "|");
 	EACH(cue, cues)
 		if (strlen(*cue) < SIEVE_TEXT_MIN)

@@ -149,8 +149,8 @@ TEST(a_text_is_found_anywhere_in_a_very_long_line)
 		char *log =
 			memset(arena_alloc(arena, 4 * LINE_SIZE_MAX), 'x', 4 * LINE_SIZE_MAX - 1);
 
-		memcpy(log + at, needle,
-		       strlen(needle)); /* NOLINT(bugprone-not-null-terminated-result) */
+		for (size_t i = 0; needle[i]; i++)
+			log[at + i] = needle[i];
 		ck_assert(!judge(log, (struct rules){ .forbid = { &needle, 1 } }).held);
 		arena_clear(arena);
 	}
