@@ -42,6 +42,12 @@ paths:
               properties:
                 holding: { $ref: "#/components/schemas/AttemptIds" }
                 stopping: { $ref: "#/components/schemas/AttemptIds" }
+                removed:
+                  {
+                    type: array,
+                    items: { type: integer },
+                    description: Those of the last removals that are done.,
+                  }
       responses:
         "200":
           description: The orders, which may be none.
@@ -49,8 +55,16 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [offers, stops]
+                required: [offers, stops, removals]
                 properties:
+                  removals:
+                    type: array
+                    items:
+                      {
+                        type: object,
+                        required: [id, site],
+                        properties: { id: { type: integer }, site: { type: string } },
+                      }
                   offers: { type: array, items: { $ref: "#/components/schemas/Offer" } }
                   stops:
                     type: array
@@ -66,7 +80,9 @@ paths:
       description: Nothing may start before this succeeds. A 410 means that the offer no longer stands.
       parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
       responses:
-        "204": { description: The attempt may run. }
+        "200":
+          description: The attempt may run, once it has these. Members that are empty are left out.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Supplies" } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/attempts/{id}/report:
     post:
@@ -74,7 +90,7 @@ paths:
       summary: Send log chunks and the attempt's status
       description: >-
         The body is one line of JSON, `{"status": STATUS, "chunks": [{"stream", "offset", "size",
-        "packed_size"}]}`, then each chunk's zstd frame. A chunk that does not start at its stream's
+        "packed_size"}], "site_size"}`, then each chunk's zstd frame. A chunk that does not start at its stream's
         end is passed over. A status with a verdict ends the attempt once the server holds every
         byte that it lists. A 410 means that the attempt is not this worker's.
       parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
@@ -86,7 +102,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [streams, finished]
+                required: [streams, finished, keep_site]
                 properties:
                   streams:
                     type: array
@@ -95,6 +111,55 @@ paths:
                       required: [name, size]
                       properties: { name: { type: string }, size: { type: integer } }
                   finished: { type: boolean }
+                  keep_site: { type: boolean, description: The workspace stays until a removal names it. }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/agent/attempts/{id}/artifacts:
+    post:
+      operationId: agentArtifacts
+      summary: List the attempt's artifacts
+      description: Those whose bytes the server has are recorded. Send the rest, and then the list again.
+      parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              {
+                type: object,
+                required: [items],
+                properties: { items: { $ref: "#/components/schemas/Items" } },
+              }
+      responses:
+        "200":
+          description: The checksums that the server lacks.
+          content:
+            application/json:
+              schema:
+                {
+                  type: object,
+                  required: [missing],
+                  properties: { missing: { type: array, items: { type: string } } },
+                }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/agent/attempts/{id}/blobs/{name}:
+    get:
+      operationId: agentGetBlob
+      summary: Fetch a pack, an input or an upload by its SHA-256
+      parameters: &blob
+        - { $ref: "#/components/parameters/id" }
+        - { $ref: "#/components/parameters/name" }
+        - { $ref: "#/components/parameters/session" }
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        "206": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: agentPutBlob
+      summary: Send an artifact's bytes, under their SHA-256
+      parameters: *blob
+      requestBody: { content: { application/octet-stream: {} } }
+      responses:
+        "204": { description: Stored. }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/leave:
     post:
@@ -117,7 +182,50 @@ components:
         run: { type: integer }
         job: { type: integer }
         attempt: { type: integer, description: Its number within the job. }
+        repeat: { type: integer }
+        site:
+          {
+            type: [string, "null"],
+            description: "The workspace's folder under the agent's, or null for a fresh one.",
+          }
+        resuming: { type: boolean }
+        passed_steps: { type: array, items: { type: string }, description: In the job that it resumes. }
         plan:
           description: The job, checked and filled in. A worker refuses one with a member that it does not know.
           type: object
           additionalProperties: true
+    Item:
+      type: object
+      properties:
+        path: { type: string }
+        sha256: { type: string }
+        size: { type: integer }
+        mode: { type: integer }
+        link: { type: string }
+        step: { type: string }
+    Items: { type: array, items: { $ref: "#/components/schemas/Item" } }
+    Supplies:
+      type: object
+      properties:
+        sources:
+          type: array
+          items:
+            type: object
+            properties:
+              name: { type: string }
+              checkouts:
+                description: The source's own, then its submodules'.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    path: { type: string }
+                    url: { type: string }
+                    commit: { type: string }
+                    packs: { $ref: "#/components/schemas/Items" }
+                    refs: { $ref: "#/components/schemas/Texts" }
+        inputs: { $ref: "#/components/schemas/Items" }
+        upload: { $ref: "#/components/schemas/Item" }
+        upload_roots: { type: array, items: { type: string } }
+        secrets: { $ref: "#/components/schemas/Texts" }
+        problem: { type: string, description: Why the job must fail without starting. }

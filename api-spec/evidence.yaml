@@ -6,12 +6,7 @@ paths:
       description: A long series is thinned. It keeps its ends, its spikes and its values that are not finite.
       parameters:
         - { $ref: "#/components/parameters/id" }
-        - {
-            name: attempt,
-            in: query,
-            description: By default the latest.,
-            schema: { type: integer, minimum: 1 },
-          }
+        - { $ref: "#/components/parameters/attempt" }
         - name: points
           in: query
           description: About the most points in a series.

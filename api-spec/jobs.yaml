@@ -22,12 +22,7 @@ paths:
           in: query
           description: Only that step's own output. Offsets then count within it.
           schema: { type: string }
-        - {
-            name: attempt,
-            in: query,
-            description: By default the latest.,
-            schema: { type: integer, minimum: 1 },
-          }
+        - { $ref: "#/components/parameters/attempt" }
         - { name: offset, in: query, description: Below 0 counts from the end., schema: { type: integer } }
         - {
             name: length,
@@ -49,6 +44,14 @@ paths:
             Kiln-Log-Size: { description: The stream's size when the reply began., schema: { type: integer } }
           content: { text/plain: {} }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/diff:
+    get:
+      operationId: getDiff
+      summary: How the job has changed its sources, as a unified diff
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { description: "The diff, which is empty if there is no change.", content: { text/plain: {} } }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   schemas:
     Job:
@@ -68,7 +71,12 @@ components:
           started_at,
           finished_at,
           devices,
+          control,
+          fault_shown,
+          needs,
+          carried_from,
           sources,
+          diff_sha256,
           streams,
           diagnoses,
           progress,
@@ -88,7 +96,12 @@ components:
         started_at: { $ref: "#/components/schemas/Time" }
         finished_at: { $ref: "#/components/schemas/Time" }
         devices: { type: array, items: { type: integer } }
-        sources: { type: object }
+        control: { type: boolean }
+        fault_shown: { type: boolean, description: It is a control job that has failed as it should. }
+        needs: { type: array, items: { type: string } }
+        carried_from: { type: [integer, "null"], description: The job whose result a resume has taken over. }
+        sources: { $ref: "#/components/schemas/Sources" }
+        diff_sha256: { type: [string, "null"] }
         streams: { type: array, items: { type: string } }
         diagnoses: { type: array, items: { $ref: "#/components/schemas/Diagnosis" } }
         progress: { $ref: "#/components/schemas/Progress" }
@@ -122,3 +135,12 @@ components:
         batch_id: { type: [string, "null"] }
         started_at: { $ref: "#/components/schemas/Time" }
         finished_at: { $ref: "#/components/schemas/Time" }
+    Sources:
+      type: object
+      additionalProperties:
+        type: object
+        required: [git, ref, commit]
+        properties:
+          git: { type: string }
+          ref: { type: [string, "null"] }
+          commit: { type: [string, "null"], description: Null until the ref is resolved. }

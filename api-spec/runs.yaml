@@ -75,6 +75,45 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/runs/{id}/resume:
+    post:
+      operationId: resumeRun
+      summary: Make a new run that keeps this one's commits, and all that passed and is unchanged
+      description: >-
+        The run must be done. The body may be a corrected job file, or a form. Params and the upload
+        stay unless they are given. An admin may resume another's run, without changes.
+      parameters:
+        - { $ref: "#/components/parameters/id" }
+        - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/key" }
+      requestBody: { $ref: "#/components/requestBodies/Submission" }
+      responses:
+        "200": { $ref: "#/components/responses/Run", description: The run that the key made before. }
+        "201": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/runs/{id}/compare/{other}:
+    get:
+      operationId: compareRuns
+      summary: What differs between two runs
+      description: Jobs are paired by name, matrix values and repeat. The first 500 of each run count.
+      parameters:
+        [
+          { $ref: "#/components/parameters/id" },
+          { name: other, in: path, required: true, schema: { type: integer } },
+        ]
+      responses:
+        "200":
+          description: The differences.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [a, b, differences]
+                properties:
+                  a: { type: integer }
+                  b: { type: integer }
+                  differences: { type: array, items: { $ref: "#/components/schemas/Difference" } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/summary:
     get:
       operationId: getSummary
@@ -140,9 +179,19 @@ components:
       schema: { type: string, minLength: 1, maxLength: 255 }
   requestBodies:
     Submission:
-      description: A job file in YAML or JSON, whatever the Content-Type.
-      required: true
+      description: A job file in YAML or JSON, under any Content-Type but that of a form.
       content:
+        multipart/form-data:
+          schema:
+            type: object
+            properties:
+              job: { type: string, description: The job file. }
+              files:
+                {
+                  type: string,
+                  contentMediaType: application/x-tar,
+                  description: A tarball to unpack into each workspace.,
+                }
         application/yaml: { schema: { $ref: "#/components/schemas/JobFile" } }
         application/json: { schema: { $ref: "#/components/schemas/JobFile" } }
   responses:
@@ -154,7 +203,21 @@ components:
   schemas:
     Run:
       type: object
-      required: [id, name, user, state, verdict, reason, params, created_at, started_at, finished_at, counts]
+      required:
+        [
+          id,
+          name,
+          user,
+          state,
+          verdict,
+          reason,
+          params,
+          created_at,
+          started_at,
+          finished_at,
+          resumed_from,
+          counts,
+        ]
       properties:
         id: { type: [integer, "null"], description: Null in a dry run. }
         name: { type: string }
@@ -166,8 +229,26 @@ components:
         created_at: { $ref: "#/components/schemas/Time" }
         started_at: { $ref: "#/components/schemas/Time" }
         finished_at: { $ref: "#/components/schemas/Time" }
+        resumed_from: { type: [integer, "null"] }
         counts:
           description: How many jobs are `queued`, `running`, or done with each verdict. Zeros are left out.
           type: object
           additionalProperties: { type: integer }
         jobs: { type: array, maxItems: 500, items: { $ref: "#/components/schemas/Job" } }
+    Difference:
+      type: object
+      required: [job, kind, name, a, b]
+      properties:
+        job: { type: [string, "null"], description: Null for the run itself. }
+        kind:
+          {
+            type: string,
+            enum: [verdict, job_file, upload, param, git, commit, diff, worker, fact, step, seconds, metric],
+          }
+        name:
+          {
+            type: [string, "null"],
+            description: "The param, source, fact or step; for a metric, STEP/STREAM/NAME.",
+          }
+        a: { type: [string, number, "null"] }
+        b: { type: [string, number, "null"] }

@@ -17,7 +17,7 @@ int command_cancel(struct cli *cli)
 	json_t *run;
 	int64_t id;
 
-	if (cli_run_operand(cli, &id, &err) < 0)
+	if (cli_run_operand(cli, 0, &id, &err) < 0)
 		return cli_fail(&err);
 	call.path = arena_format(arena, "/runs/%" PRId64 "/cancel?force=%d", id, cli->force);
 	run = remote_json(cli, arena, &call, &err);

@@ -34,9 +34,9 @@ static const struct step_plan *choose_step(struct cli *cli, const struct run_spe
 	EACH(job, run->jobs)
 		EACH(step, job->plan.steps) {
 			const char *name = arena_format(&cli->arena, "--job %s --step '%s'",
-							job->name, step->name);
+							job->plan.name, step->name);
 
-			if ((cli->job && !text_equal(cli->job, job->name)) ||
+			if ((cli->job && !text_equal(cli->job, job->plan.name)) ||
 			    (cli->step && !text_equal(cli->step, step->name)))
 				continue;
 			last = step;
@@ -104,8 +104,8 @@ static int check(struct cli *cli, struct error *err)
 	struct run_spec run;
 
 	if (cli_read(cli->operands.items[0], &file, err) < 0 ||
-	    jobfile_decode(&cli->arena, buf_bytes(&file), cli->params, &default_limits, &run, err) <
-		    0 ||
+	    jobfile_decode(&cli->arena, buf_bytes(&file), &(struct given_params){ cli->params },
+			   &default_limits, &run, err) < 0 ||
 	    (cli->diagnoses &&
 	     site_failures_load(&cli->arena, cli->diagnoses, &setup.site, err) < 0))
 		return -1;

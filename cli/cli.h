@@ -21,6 +21,8 @@ struct cli {
 	bool force;
 	const char *reason;
 	const char *log;
+	const char *upload;
+	const char *output;
 	const char *diagnoses;
 	int64_t read_size;
 
@@ -34,11 +36,14 @@ int command_run(struct cli *cli);
 int command_logs(struct cli *cli);
 int command_cancel(struct cli *cli);
 int command_check(struct cli *cli);
+int command_resume(struct cli *cli);
+int command_get(struct cli *cli);
+int command_diff(struct cli *cli);
 
 /* Prints the error, and gives the exit status that suits it. */
 int cli_fail(const struct error *err);
-/* The first operand, as a run's number. */
-int cli_run_operand(const struct cli *cli, int64_t *run, struct error *err);
+/* An operand, as a run's number. */
+int cli_run_operand(const struct cli *cli, size_t index, int64_t *run, struct error *err);
 /* The whole of a file, or of standard input for "-". */
 int cli_read(const char *path, struct buf *out, struct error *err);
 
@@ -50,6 +55,9 @@ json_t *remote_get(struct cli *cli, struct arena *arena, struct error *err, cons
 	PRINTF(4, 5);
 /* The items of every page of a list. */
 json_t *remote_list(struct cli *cli, struct arena *arena, const char *path, struct error *err);
+
+/* The jobs of the run that the first operand names, or those of them that --job does. */
+json_t *remote_jobs(struct cli *cli, struct error *err);
 
 /* Ready to use when zeroed. */
 struct outage {

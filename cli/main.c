@@ -23,7 +23,13 @@ struct command {
 static const struct command commands[] = {
 	{ "run", command_run, "FILE", 1, 1,
 	  "Submits a job file, follows its log, and exits with the verdict's status." },
+	{ "resume", command_resume, "RUN [FILE]", 1, 2,
+	  "Runs again what did not pass, with the same commits, and perhaps a corrected file." },
 	{ "logs", command_logs, "RUN", 1, 1, "Prints a run's logs." },
+	{ "get", command_get, "RUN [GLOB]...", 1, SIZE_MAX,
+	  "Downloads a run's artifacts, and checks them." },
+	{ "diff", command_diff, "RUN [OTHER]", 1, 2,
+	  "Prints what differs between two runs, or how one has changed its sources." },
 	{ "cancel", command_cancel, "RUN", 1, 1,
 	  "Cancels a run, and waits until its processes are gone." },
 	{ "check", command_check, "FILE", 1, 1,
@@ -38,12 +44,17 @@ static const struct setting settings[] = {
 	SETTING("token-file", TEXT, struct cli, token_file, .value = "FILE",
 		.help = "a file that holds it instead"),
 	SETTING("param", PAIRS, struct cli, params, .value = "NAME=VALUE", .letter = 'p',
-		.commands = "run check", .help = "sets a param"),
-	SETTING("detach", FLAG, struct cli, detach, .letter = 'd', .commands = "run",
+		.commands = "run resume check", .help = "sets a param"),
+	SETTING("upload", TEXT, struct cli, upload, .value = "PATH", .commands = "run resume",
+		.help = "put a folder's contents, a file, or a tarball's contents into the "
+			"workspace"),
+	SETTING("output", TEXT, struct cli, output, .value = "DIR", .letter = 'o', .fallback = ".",
+		.commands = "get", .help = "where to put them"),
+	SETTING("detach", FLAG, struct cli, detach, .letter = 'd', .commands = "run resume",
 		.help = "print the run's number, and do not wait"),
 	/* In a step, KILN_JOB and KILN_ATTEMPT are that step's own. */
 	SETTING("job", TEXT, struct cli, job, .value = "JOB", .variable = "KILN_ONLY_JOB",
-		.commands = "logs check", .help = "only the jobs of this name or number"),
+		.commands = "logs check get diff", .help = "only the jobs of this name or number"),
 	SETTING("attempt", COUNT, struct cli, attempt, .value = "N", .min = 1,
 		.variable = "KILN_ONLY_ATTEMPT", .commands = "logs",
 		.help = "this attempt, and not the latest"),
@@ -74,10 +85,11 @@ int cli_fail(const struct error *err)
 			    err->text);
 }
 
-int cli_run_operand(const struct cli *cli, int64_t *run, struct error *err)
+int cli_run_operand(const struct cli *cli, size_t index, int64_t *run, struct error *err)
 {
-	if (!text_to_int(cli->operands.items[0], run) || *run < 1)
-		return fail(err, ERR_INVALID, "'%s' is not a run's number", cli->operands.items[0]);
+	if (!text_to_int(cli->operands.items[index], run) || *run < 1)
+		return fail(err, ERR_INVALID, "'%s' is not a run's number",
+			    cli->operands.items[index]);
 	return 0;
 }
 

@@ -1,7 +1,10 @@
 /* Calls to the server that outlast its restarts. */
 #include "cli/cli.h"
 
+#include <inttypes.h>
+
 #include "common/base/program.h"
+#include "common/base/text.h"
 #include "common/base/units.h"
 
 /* A server that has never answered is more likely a wrong address than an outage. */
@@ -77,4 +80,24 @@ json_t *remote_list(struct cli *cli, struct arena *arena, const char *path, stru
 		cursor = json_get_text(page, "next");
 	} while (cursor);
 	return items;
+}
+
+json_t *remote_jobs(struct cli *cli, struct error *err)
+{
+	json_t *chosen = json_keep(&cli->arena, json_array()), *jobs, *job;
+	int64_t run, id;
+	size_t index;
+
+	if (cli_run_operand(cli, 0, &run, err) < 0 ||
+	    !(jobs = remote_list(cli, &cli->arena,
+				 arena_format(&cli->arena, "/runs/%" PRId64 "/jobs", run), err)))
+		return NULL;
+	json_array_foreach(jobs, index, job)
+		if (!cli->job || text_equal(json_get_text(job, "name"), cli->job) ||
+		    (text_to_int(cli->job, &id) && id == json_get_int(job, "id")))
+			json_array_append(chosen, job);
+	if (json_array_size(chosen))
+		return chosen;
+	error_set(err, ERR_NOT_FOUND, 0, "run %" PRId64 " has no job '%s'", run, cli->job);
+	return NULL;
 }

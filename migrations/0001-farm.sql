@@ -1,4 +1,4 @@
--- JSON columns are `json`, not `jsonb`: the order of members matters, and SQL never looks inside.
+-- JSON columns are `json`, not `jsonb`: the order of members matters, and SQL seldom looks inside.
 
 CREATE TYPE role AS ENUM ('viewer', 'user', 'admin');
 CREATE TYPE state AS ENUM ('queued', 'running', 'done');
@@ -50,6 +50,8 @@ CREATE TABLE runs (
 	state state NOT NULL DEFAULT 'queued',
 	verdict verdict,
 	reason text,
+	resumed_from bigint,
+	staged boolean NOT NULL, -- a job's end may free other jobs or a workspace, or prove a control arm
 	-- How many of its jobs stand where.
 	queued bigint NOT NULL CHECK (queued >= 0),
 	running bigint NOT NULL DEFAULT 0 CHECK (running >= 0),
@@ -70,6 +72,8 @@ CREATE TABLE submissions (
 	run_id bigint PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
 	user_id bigint NOT NULL,
 	job_file bytea NOT NULL,
+	params json NOT NULL, -- those that were given, without defaults
+	upload json,
 	idempotency_key text,
 	fingerprint text
 );
@@ -89,9 +93,14 @@ CREATE TABLE lanes (
 CREATE TABLE plans (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
-	lane_id bigint NOT NULL REFERENCES lanes,
 	name text NOT NULL,
-	matrix json NOT NULL DEFAULT '{}',
+	matrix json NOT NULL,
+	repeats bigint NOT NULL,
+	control boolean NOT NULL,
+	needs json,
+	inputs json,
+	workspace text,
+	blocked boolean NOT NULL, -- it waits for a source, or for other jobs
 	retries bigint NOT NULL,
 	overlap boolean NOT NULL,
 	step_names json NOT NULL,
@@ -103,7 +112,12 @@ CREATE TABLE jobs (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
 	plan_id bigint NOT NULL,
-	repeat bigint NOT NULL DEFAULT 1,
+	lane_id bigint NOT NULL,
+	repeat bigint NOT NULL,
+	blocked boolean NOT NULL,
+	resumed_steps json, -- those that passed in the job that it resumes
+	carried_from bigint, -- the job whose result a resume has taken over
+	fault_shown boolean NOT NULL DEFAULT false, -- a control job that failed as it should
 	state state NOT NULL DEFAULT 'queued',
 	verdict verdict,
 	reason text,
@@ -112,7 +126,7 @@ CREATE TABLE jobs (
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
 );
 CREATE INDEX jobs_by_run ON jobs (run_id, id);
-CREATE INDEX jobs_unfinished ON jobs (run_id, state, id) WHERE state <> 'done';
+CREATE INDEX jobs_unfinished ON jobs (run_id, state, blocked, id) WHERE state <> 'done';
 
 -- The queue: jobs that could start now, and are not on offer.
 CREATE TABLE ready (
@@ -130,6 +144,7 @@ CREATE TABLE attempts (
 	worker_id bigint NOT NULL,
 	worker text NOT NULL, -- its name, which outlives it
 	state attempt_state NOT NULL DEFAULT 'offered',
+	workspace_id bigint, -- null in a fresh one
 	stop_reason text, -- set once it is to be stopped
 	facts json NOT NULL, -- the worker's, at the time
 	revision bigint NOT NULL DEFAULT 0,
@@ -138,6 +153,8 @@ CREATE TABLE attempts (
 	UNIQUE (job_id, number)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX attempts_unfinished ON attempts (worker_id) WHERE state <> 'done';
+CREATE UNIQUE INDEX attempts_one_a_workspace ON attempts (workspace_id)
+	WHERE state <> 'done' AND workspace_id IS NOT NULL;
 
 CREATE TABLE log_streams (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -155,3 +172,73 @@ CREATE TABLE log_chunks (
 	PRIMARY KEY (stream_id, end_offset)
 );
 ALTER TABLE log_chunks ALTER packed SET STORAGE EXTERNAL;
+
+-- What the blob store holds.
+CREATE TABLE blobs (
+	sha256 text PRIMARY KEY,
+	size bigint NOT NULL,
+	created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE artifacts (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	attempt_id bigint NOT NULL REFERENCES attempts ON DELETE CASCADE,
+	path text COLLATE "C" NOT NULL,
+	step text NOT NULL,
+	mode bigint NOT NULL,
+	sha256 text REFERENCES blobs,
+	link text,
+	UNIQUE (attempt_id, path),
+	CHECK ((sha256 IS NULL) <> (link IS NULL))
+);
+
+-- The key that seals these is not in the database.
+CREATE TABLE secrets (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	user_id bigint NOT NULL REFERENCES users,
+	name text NOT NULL,
+	sealed bytea NOT NULL,
+	updated_at timestamptz NOT NULL DEFAULT now(),
+	UNIQUE (user_id, name)
+);
+
+-- A ref of a repository, resolved once for a run. It ends with `checkouts`, or with a verdict.
+CREATE TABLE sources (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+	git text NOT NULL,
+	ref text NOT NULL, -- empty for HEAD
+	secret text,
+	submodules boolean NOT NULL,
+	pending boolean NOT NULL DEFAULT true,
+	commit text,
+	checkouts json,
+	verdict verdict,
+	reason text,
+	UNIQUE (run_id, git, ref)
+);
+CREATE INDEX sources_pending ON sources (id) WHERE pending;
+
+CREATE TABLE plan_sources (
+	plan_id bigint NOT NULL REFERENCES plans ON DELETE CASCADE,
+	name text NOT NULL,
+	source_id bigint NOT NULL,
+	PRIMARY KEY (plan_id, name)
+);
+
+-- A kept workspace has a name. One without is that of a job that did not pass, held for a resume.
+CREATE TABLE workspaces (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	user_id bigint NOT NULL REFERENCES users,
+	worker_id bigint NOT NULL REFERENCES workers ON DELETE CASCADE,
+	name text,
+	site text NOT NULL, -- under the agent's folder
+	run_id bigint, -- that holds it
+	job_id bigint, -- that used it last
+	size bigint,
+	used_at timestamptz NOT NULL DEFAULT now(),
+	expires_at timestamptz, -- from then on it is out of use, and its worker is to remove it
+	UNIQUE (user_id, name, worker_id)
+);
+CREATE INDEX workspaces_held ON workspaces (run_id) WHERE run_id IS NOT NULL;
+CREATE INDEX workspaces_expiring ON workspaces (worker_id, expires_at) WHERE expires_at IS NOT NULL;

@@ -32,7 +32,7 @@ NODE_MODULES := node_modules/.package-lock.json
 .DELETE_ON_ERROR:
 .PHONY: programs test-programs generated
 
-programs: $(addprefix $(OUT)/bin/,kiln-server kiln-agent kiln-supervisor kiln)
+programs: $(addprefix $(OUT)/bin/,kiln-server kiln-mirror kiln-agent kiln-supervisor kiln)
 test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
 generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/flags
 
@@ -41,6 +41,7 @@ $(OUT)/workers.a: $(filter-out %/main.o,$(call objects,workers))
 $(OUT)/server.a: $(filter-out %/main.o,$(call objects,server)) $(OUT)/obj/$(GEN)/embedded.o
 
 $(OUT)/bin/kiln-server: $(OUT)/obj/server/main.o $(OUT)/server.a $(OUT)/common.a
+$(OUT)/bin/kiln-mirror: $(OUT)/obj/server/git/main.o $(OUT)/server.a $(OUT)/common.a
 $(OUT)/bin/kiln-agent: $(OUT)/obj/workers/agent/main.o $(OUT)/workers.a $(OUT)/common.a
 $(OUT)/bin/kiln-supervisor: $(OUT)/obj/workers/supervisor/main.o $(OUT)/workers.a $(OUT)/common.a
 $(OUT)/bin/kiln: $(call objects,cli) $(OUT)/common.a
@@ -48,7 +49,7 @@ $(OUT)/bin/kiln-unit-tests: $(call objects,tests/unit) $(OUT)/server.a $(OUT)/wo
 $(OUT)/bin/kiln-store-tests: $(call objects,tests/store) $(OUT)/obj/tests/unit/main.o $(OUT)/server.a $(OUT)/common.a
 
 USES := $(COMMON_LIBRARIES)
-$(OUT)/bin/kiln-server: USES := $(SERVER_LIBRARIES)
+$(OUT)/bin/kiln-server $(OUT)/bin/kiln-mirror: USES := $(SERVER_LIBRARIES)
 $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests: USES := $(SERVER_LIBRARIES) check
 
 $(OUT)/bin/%:

@@ -15,7 +15,7 @@ stop() {
 
 # The address file of a server that crashed would be taken for this one's.
 started=$(mktemp)
-"$bin/kiln-server" --data "$data" --local-agent --stop-jobs &
+"$bin/kiln-server" --data "$data" --local-agent --stop-jobs --allow-local-git &
 server=$!
 trap 'stop; rm -f "$started"' EXIT
 trap 'exit 0' INT TERM HUP
@@ -28,7 +28,17 @@ KILN_URL=$(<"$data/server.url")
 KILN_TOKEN=$(<"$data/admin.token")
 export KILN_URL KILN_TOKEN
 
-"$bin/kiln" run examples/train.yml
+# The example's source, in a repository of its own, so that no network is needed.
+repo=$(realpath "$data")/trainer.git
+trainer() {
+	GIT_CONFIG_GLOBAL=/dev/null git --git-dir="$repo" --work-tree=examples/trainer \
+		-c user.name=Kiln -c user.email=kiln@localhost "$@"
+}
+git init -q --bare "$repo"
+trainer add -A
+trainer diff --cached --quiet || trainer commit -qm "Update the trainer"
+
+"$bin/kiln" run examples/train.yml -p "REPO=$repo"
 
 cat <<TEXT
 
@@ -36,7 +46,7 @@ The dashboard, signed in: $KILN_URL/#token=$KILN_TOKEN
 
 To submit more, from another terminal:
   export KILN_URL=$KILN_URL KILN_TOKEN=\$(cat $(printf %q "$data/admin.token"))
-  $bin/kiln run examples/train.yml -p EPOCHS=30
+  $bin/kiln run examples/train.yml -p REPO=$(printf %q "$repo") -p EPOCHS=30
 
 Ctrl-C stops the farm.
 TEXT

@@ -2,7 +2,14 @@
 
 #include "common/base/units.h"
 
-struct config config;
+static int check_git(const char *url, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	return git_policy_apply(&arena, &config.git, url, &(struct remote){ 0 }, err);
+}
+
+struct config config = { .jobfile.check_git = check_git };
 
 static const struct setting settings[] = {
 	SETTING("data", TEXT, struct config, data, .value = "DIR", .required = true,
@@ -23,6 +30,29 @@ static const struct setting settings[] = {
 		.min = SECOND, .help = "how long a silent worker keeps its jobs"),
 	SETTING("threads", COUNT, struct config, threads, .value = "N", .fallback = "4", .min = 1,
 		.max = 256, .help = "handler threads, each with a database connection"),
+	SETTING("allow-local-git", FLAG, struct config, git.allow_local,
+		.help = "permit paths and file:// as sources"),
+	SETTING("git-hosts", TEXT, struct config, git.hosts, .value = "GLOB,...",
+		.help = "the only hosts that sources may come from"),
+	SETTING("git-rewrite", PAIRS, struct config, git.rewrites, .value = "PREFIX=NEW",
+		.help = "fetch URLs that start so from elsewhere"),
+	SETTING("secret-key-file", TEXT, struct config, secret_key, .value = "FILE",
+		.help = "the key that seals secrets; by default DIR/secret.key"),
+	SETTING("artifacts", TEXT, struct config, artifacts, .value = "DIR|URL",
+		.help = "a folder, or an S3 bucket as https://HOST/BUCKET; by default DIR/blobs"),
+	SETTING("s3-region", TEXT, struct config, s3_region, .value = "NAME",
+		.fallback = "us-east-1", .help = "the bucket's region"),
+	SETTING("s3-access-key", TEXT, struct config, s3_access_key, .value = "ID",
+		.help = "the bucket's access key"),
+	SETTING("s3-secret-key", TEXT, struct config, s3_secret_key, .value = "KEY",
+		.help = "its secret; the variable keeps it out of the process list"),
+	SETTING("hold", DURATION, struct config, hold_ms, .value = "DURATION", .fallback = "24h",
+		.help = "how long the workspace of a job that did not pass is held for a resume"),
+	SETTING("max-artifact", SIZE, struct config, max_artifact, .value = "SIZE",
+		.fallback = "100G", .min = 1, .help = "the largest artifact"),
+	SETTING("max-upload", SIZE, struct config, max_upload, .value = "SIZE", .fallback = "256M",
+		.min = 1, .max = 64 * GIB,
+		.help = "the largest tarball of files sent with a job file"),
 	SETTING("diagnoses", TEXT, struct config, diagnoses, .value = "FILE",
 		.help = "the site's own known failures, read at start-up"),
 	SETTING("max-job-file", SIZE, struct config, jobfile.size, .value = "SIZE",

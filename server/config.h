@@ -3,6 +3,7 @@
 
 #include "common/base/options.h"
 #include "common/job/jobfile.h"
+#include "server/git/policy.h"
 
 struct config {
 	const char *data;
@@ -14,6 +15,12 @@ struct config {
 	bool new_admin_token;
 	int64_t lease_ms;
 	int64_t threads;
+	const char *artifacts;
+	const char *s3_region, *s3_access_key, *s3_secret_key;
+	const char *secret_key;
+	struct git_policy git;
+	int64_t hold_ms;
+	int64_t max_artifact, max_upload;
 	const char *diagnoses;
 	struct known_failures known_failures; /* read from that file */
 	struct jobfile_limits jobfile;

@@ -8,10 +8,12 @@
 #include "common/base/units.h"
 #include "common/job/site_failures.h"
 #include "server/api/api.h"
+#include "server/blob/blob.h"
 #include "server/config.h"
 #include "server/db/private.h"
 #include "server/local_agent.h"
 #include "server/service/bootstrap.h"
+#include "server/service/secrets.h"
 #include "server/tasks/tasks.h"
 
 /* Holds the address while the server is up, for scripts that start it on port 0. */
@@ -43,7 +45,15 @@ static int open_folder(struct server *server, struct error *err)
 			       ? fail(err, ERR_CONFLICT, "another server is using %s", server->data)
 			       : -1;
 	unlinkat(server->data_fd, URL_FILE, 0);
-	return 0;
+	server->task.mirrors =
+		dir_ensure(&server->arena, arena_format(&server->arena, "%s/mirrors", server->data),
+			   0700, err);
+	if (!server->task.mirrors || blob_store_init(&server->arena, server->data, err) < 0)
+		return -1;
+	return secrets_init(config.secret_key
+				    ? config.secret_key
+				    : arena_format(&server->arena, "%s/secret.key", server->data),
+			    err);
 }
 
 static int prepare_database(struct server *server, struct error *err)
@@ -56,6 +66,7 @@ static int prepare_database(struct server *server, struct error *err)
 static void start_tasks(struct server *server)
 {
 	*PUSH(&server->arena, &server->threads) = thread_start(task_expire, &server->task);
+	*PUSH(&server->arena, &server->threads) = thread_start(task_fetch, &server->task);
 	if (!config.database)
 		return;
 	*PUSH(&server->arena, &server->threads) = thread_start(task_send_hints, &server->task);

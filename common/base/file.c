@@ -130,6 +130,13 @@ int file_replace(int dir, const char *path, struct bytes content, enum durabilit
 	return fsync(parent) < 0 ? fail_errno(err, "cannot sync the folder of %s", path) : 0;
 }
 
+int file_flush(const char *path, struct error *err)
+{
+	AUTO(fd_close) int fd = file_open(AT_FDCWD, path, O_RDONLY, 0, err);
+
+	return fd < 0 ? -1 : fsync(fd) < 0 ? fail_errno(err, "cannot flush %s", path) : 0;
+}
+
 int file_lock(int dir, const char *path, struct error *err)
 {
 	AUTO(fd_close) int fd = file_open(dir, path, O_RDWR | O_CREAT, 0600, err);

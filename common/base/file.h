@@ -33,6 +33,8 @@ enum durability {
 /* Replaces the file in one step, with mode 0600: a reader sees the old or the new, whole. */
 int file_replace(int dir, const char *path, struct bytes content, enum durability durability,
 		 struct error *err);
+/* Waits until a file or a folder is on its disk. */
+int file_flush(const char *path, struct error *err);
 /* Creates and locks the file. ERR_CONFLICT when another holds it. Closing releases it. */
 int file_lock(int dir, const char *path, struct error *err);
 

@@ -227,3 +227,8 @@ struct bytes utf8_skip_bom(struct bytes text)
 		return (struct bytes){ text.data + 3, text.size - 3 };
 	return text;
 }
+
+bool text_is_utf8(const char *text)
+{
+	return utf8_valid_prefix(text, strlen(text)) == strlen(text);
+}

@@ -58,6 +58,7 @@ const char *text_nearest(const char *text, struct texts candidates);
 
 /* How many leading bytes are valid UTF-8 with no NUL. */
 size_t utf8_valid_prefix(const char *bytes, size_t size);
+bool text_is_utf8(const char *text);
 /* Adds the bytes, with U+FFFD for each NUL and each byte that is not valid UTF-8. */
 void utf8_add_repaired(struct buf *out, const char *bytes, size_t size);
 struct bytes utf8_skip_bom(struct bytes text);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "common/base/units.h"
 
 /* Bounds the descriptors and stack that a removal holds. */
 #define REMOVE_DEPTH_MAX 500
@@ -101,4 +102,36 @@ static int remove_below(int parent, const char *name, int depth, struct error *e
 int tree_remove(int dir, const char *name, struct error *err)
 {
 	return remove_below(dir, name, 0, err);
+}
+
+static int64_t size_below(int parent, const char *name, int depth, int64_t deadline)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	AUTO(fd_close) int dir = -1;
+	struct texts names = { 0 };
+	struct error err;
+	struct stat file;
+	int64_t total;
+
+	if (fstatat(parent, name, &file, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	total = MAX(file.st_blocks * 512, S_ISDIR(file.st_mode));
+	if (S_ISDIR(file.st_mode) && depth < REMOVE_DEPTH_MAX)
+		dir = file_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0, &err);
+	if (dir >= 0)
+		dir_list(&arena, dir, ".", &names, &err);
+	EACH(child, names) {
+		int64_t size =
+			clock_ms() < deadline ? size_below(dir, *child, depth + 1, deadline) : -1;
+
+		if (size < 0)
+			return -1;
+		total += size;
+	}
+	return total;
+}
+
+int64_t tree_size(int dir, const char *name, int64_t deadline)
+{
+	return size_below(dir, name, 0, deadline);
 }

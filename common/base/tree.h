@@ -20,3 +20,5 @@ int tree_write(int root, const char *path, struct bytes content, mode_t mode, st
 
 /* Removes a file or a whole folder, read-only parts too. One that is absent is no error. */
 int tree_remove(int dir, const char *name, struct error *err);
+/* Bytes on disk, or -1 if counting them would last past a clock_ms() deadline. */
+int64_t tree_size(int dir, const char *name, int64_t deadline);

@@ -4,9 +4,9 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/client/transfer.h"
 
 #define REPLY_SIZE_MAX (256 * MIB)
-#define CONNECT_TIMEOUT (15 * SECOND)
 
 struct client {
 	struct arena arena;
@@ -90,53 +90,57 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
 	return transfer->aborted ? 0 : size;
 }
 
-static void free_headers(void *headers)
+static void free_form(void *form)
 {
-	curl_slist_free_all(headers);
+	curl_mime_free(form);
 }
 
-static struct curl_slist *headers_for(const struct client *client, struct arena *arena,
-				      const struct call *call)
+static void set_form(CURL *curl, struct arena *arena, const struct call *call)
 {
-	struct curl_slist *headers = curl_slist_append(NULL, client->authorization);
-	const char *type = call->content_type ? call->content_type : "application/json";
+	curl_mime *form = arena_defer(arena, free_form, curl_mime_init(curl));
+	curl_mimepart *part = curl_mime_addpart(form);
 
-	headers = curl_slist_append(headers, arena_format(arena, "Content-Type: %s", type));
-	headers = curl_slist_append(headers, "Expect:");
-	if (call->header)
-		headers = curl_slist_append(headers, call->header);
-	return arena_defer(arena, free_headers, headers);
+	curl_mime_name(part, "files");
+	curl_mime_filedata(part, call->upload);
+	if (call->body.size) {
+		part = curl_mime_addpart(form);
+		curl_mime_name(part, "job");
+		curl_mime_data(part, call->body.data, call->body.size);
+	}
+	curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
 }
 
 static void prepare(const struct client *client, struct arena *arena, struct transfer *transfer)
 {
 	const struct call *call = transfer->call;
+	const char *type =
+		arena_format(arena, "Content-Type: %s",
+			     call->content_type ? call->content_type : "application/json");
+	const char *headers[] = { client->authorization, call->header, call->upload ? NULL : type };
 	CURL *curl = client->curl;
 
-	curl_easy_reset(curl);
 	curl_easy_setopt(curl, CURLOPT_URL,
 			 arena_format(arena, "%s/api/v1%s", client->url, call->path));
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_for(client, arena, call));
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kiln/" KILN_VERSION);
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
-			 (long)((call->patience_ms ? call->patience_ms : MINUTE) / SECOND));
+	transfer_set_headers(curl, arena, (struct texts){ headers, LENGTH(headers) });
+	transfer_set_limits(curl, call->patience_ms ? call->patience_ms : MINUTE);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-	if (!call->method)
-		return;
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.size ? call->body.data : "");
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
+	if (call->file) {
+		transfer_send_file(curl, arena, call->file, call->range);
+	} else if (call->upload) {
+		set_form(curl, arena, call);
+	} else if (call->method) {
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.size ? call->body.data : "");
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
+	} else {
+		transfer_ask_range(curl, arena, call->range);
+	}
 }
 
-static int refused(const struct client *client, struct arena *arena, struct bytes body,
+static int refused(const struct client *client, struct arena *arena, long status, struct bytes body,
 		   struct error *err)
 {
-	long status = status_of(client->curl);
 	const char *detail = json_get_text(json_parse(arena, body, err), "detail");
 
 	if (detail)
@@ -153,17 +157,24 @@ int client_call(struct client *client, const struct call *call, struct buf *repl
 	struct transfer transfer = { client->curl, call, reply, .err = err };
 	struct bytes problem;
 	CURLcode result;
+	long status;
 
 	prepare(client, &arena, &transfer);
 	result = curl_easy_perform(client->curl);
+	status = status_of(client->curl);
+	curl_easy_reset(client->curl);
 	problem.size = transfer.problem.size;
 	problem.data = buf_keep(&transfer.problem, &arena);
 	if (transfer.aborted)
 		return -1;
 	if (result != CURLE_OK)
-		return fail(err, result == CURLE_URL_MALFORMAT ? ERR_INVALID : ERR_UNAVAILABLE,
+		return fail(err,
+			    result == CURLE_URL_MALFORMAT || result == CURLE_ABORTED_BY_CALLBACK ||
+					    result == CURLE_READ_ERROR
+				    ? ERR_INVALID
+				    : ERR_UNAVAILABLE,
 			    "cannot reach %s: %s", client->url, curl_easy_strerror(result));
-	return status_of(client->curl) / 100 == 2 ? 0 : refused(client, &arena, problem, err);
+	return status / 100 == 2 ? 0 : refused(client, &arena, status, problem, err);
 }
 
 json_t *client_json(struct client *client, struct arena *arena, const struct call *call,

@@ -5,6 +5,10 @@
 
 struct client;
 
+struct range {
+	int64_t start, size;
+};
+
 struct call {
 	const char *method; /* NULL is GET */
 	const char *path;   /* under /api/v1, with its query */
@@ -15,6 +19,10 @@ struct call {
 	/* Takes a successful reply's bytes as they come, instead of `reply`. */
 	int (*sink)(void *context, struct bytes data, struct error *err);
 	void *context;
+	int file;           /* whose `range` is the body instead; 0 for none */
+	struct range range; /* or else the bytes to ask for, unless it is empty */
+	const char
+		*upload; /* a tarball's path: the request is then a form, whose `job` is the body */
 };
 
 /* Call once, before starting any thread. */

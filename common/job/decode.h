@@ -25,6 +25,7 @@ struct decoder {
 	LIST_OF(struct param) params;
 	struct pairs variables; /* what ${NAME} and `when` see */
 	int64_t budget;         /* bytes that substitution may still produce */
+	int64_t cells_size;     /* bytes of jobs decoded so far, once for each cell */
 	/*
 	 * What `when` drops is still checked, except for values made from params: those may well be
 	 * unset for the very reason that it is dropped.
@@ -78,8 +79,8 @@ const struct node *key_node(struct decoder *decoder, const struct entry *entry);
 int check_variable_name(const char *name, int line, struct error *err);
 
 /* Reads the declarations, checks the caller's values, and sets `decoder->variables`. */
-int decode_params(struct decoder *decoder, const struct node *node, struct pairs given,
-		  struct error *err);
+int decode_params(struct decoder *decoder, const struct node *node,
+		  const struct given_params *given, struct error *err);
 /* Reads the `when` of a map, and sets `decoder->dropped` if it does not hold. */
 int decode_when(struct decoder *decoder, const struct node *map, struct error *err);
 
@@ -89,7 +90,22 @@ decode_fn decode_metrics;                              /* to struct pairs */
 decode_fn decode_logs;                                 /* to struct log_plans */
 decode_fn decode_nonfinite, decode_background;         /* to bool: whether it is not the default */
 
-decode_fn decode_steps; /* to struct job_plan */
-/* `more` are the run's own keys, when the job stands at the top level. */
-int decode_job(struct decoder *decoder, const char *name, const struct node *map,
-	       const struct key *more, struct run_spec *run, struct error *err);
+/* Whether params and matrix values match a map of NAME: VALUE or [VALUES]. Returns 1, or 0, or -1.
+ */
+int decode_condition(struct decoder *decoder, const struct node *map, struct error *err);
+/* Refuses a name that is neither a param nor a matrix value. */
+int check_declared(const struct decoder *decoder, const char *name, int line, struct error *err);
+
+decode_fn decode_steps, decode_sources; /* to struct job_plan */
+
+struct job_source {
+	const char *name;
+	const struct node *map;
+	const struct key *more; /* the run's own keys, when the job stands at the top level */
+};
+
+/* Each adds to the run's jobs. */
+int decode_job(struct decoder *decoder, const struct job_source *source, struct run_spec *run,
+	       struct error *err);
+int decode_cell(struct decoder *decoder, const struct job_source *source, struct pairs matrix,
+		struct run_spec *run, struct error *err);

@@ -1,6 +1,8 @@
 /* The keys of a job. */
 #include "common/job/decode.h"
 
+#include <inttypes.h>
+
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -84,6 +86,71 @@ static int decode_retries(struct decoder *decoder, const struct node *node, void
 		       : 0;
 }
 
+static int decode_repeat(struct decoder *decoder, const struct node *node, void *out,
+			 struct error *err)
+{
+	if (decode_count(decoder, node, out, err) < 0)
+		return -1;
+	return *(int64_t *)out ? 0 : fail(err, ERR_INVALID, "the least is 1");
+}
+
+static int decode_control(struct decoder *decoder, const struct node *node, void *out,
+			  struct error *err)
+{
+	int holds = decode_condition(decoder, node, err);
+
+	*(bool *)out = holds > 0;
+	return holds < 0 || node->entries.count
+		       ? holds
+		       : fail(err, ERR_INVALID, "expected NAME: VALUE, from the matrix");
+}
+
+static int decode_name(struct decoder *decoder, const struct node *node, void *out,
+		       struct error *err)
+{
+	if (decode_text(decoder, node, out, err) < 0)
+		return -1;
+	return text_is_name(*(const char **)out)
+		       ? 0
+		       : fail(err, ERR_INVALID, "'%.60s' will not do: " TEXT_NAME_RULE,
+			      *(const char **)out);
+}
+
+static int decode_secrets(struct decoder *decoder, const struct node *node, void *out,
+			  struct error *err)
+{
+	if (decode_texts(decoder, node, out, err) < 0)
+		return -1;
+	EACH(name, *(struct texts *)out)
+		if (check_variable_name(*name, node->line, err) < 0)
+			return -1;
+	return 0;
+}
+
+static const struct key input_keys[] = {
+	KEY("run", decode_count, struct input, run),
+	KEY("job", decode_name, struct input, job),
+	{ 0 },
+};
+
+static int decode_inputs(struct decoder *decoder, const struct node *node, void *out,
+			 struct error *err)
+{
+	if (expect_map(node, err) < 0)
+		return -1;
+	EACH(entry, node->entries) {
+		struct input *input = PUSH(decoder->arena, (struct inputs *)out);
+
+		if (decode_name(decoder, key_node(decoder, entry), &input->name, err) < 0 ||
+		    decode_keys(decoder, entry->value, "an input", input_keys, NULL, input, err) <
+			    0)
+			return -1;
+		if (!node_get(entry->value, "run"))
+			return fail_at(err, entry->line, "an input needs 'run'");
+	}
+	return 0;
+}
+
 static const struct key job_keys[] = {
 	KEY("steps", decode_steps, struct job_spec, plan),
 	KEY("requires", decode_requires, struct job_spec, demand),
@@ -93,26 +160,48 @@ static const struct key job_keys[] = {
 	KEY("timeout", decode_duration, struct job_spec, plan.timeout_ms),
 	KEY("retries", decode_retries, struct job_spec, retries),
 	KEY("overlap", decode_bool, struct job_spec, overlap),
+	KEY("sources", decode_sources, struct job_spec, plan),
+	KEY("workspace", decode_name, struct job_spec, demand.workspace),
+	KEY("secrets", decode_secrets, struct job_spec, plan.secrets),
+	KEY("needs", decode_texts, struct job_spec, plan.needs),
+	KEY("inputs", decode_inputs, struct job_spec, inputs),
+	KEY("repeat", decode_repeat, struct job_spec, repeats),
+	KEY("control", decode_control, struct job_spec, control),
+	{ .name = "matrix" },
 	{ .name = "when" },
 	{ 0 },
 };
 
-int decode_job(struct decoder *decoder, const char *name, const struct node *map,
-	       const struct key *more, struct run_spec *run, struct error *err)
+int decode_cell(struct decoder *decoder, const struct job_source *source, struct pairs matrix,
+		struct run_spec *run, struct error *err)
 {
+	const struct node *map = source->map;
 	struct job_spec job = {
-		.name = name,
+		.matrix = matrix,
+		.repeats = 1,
 		.retries = 1,
-		.plan = { .params = decoder->variables, .timeout_ms = DEFAULT_TIMEOUT },
+		.plan = { .name = source->name,
+			  .params = decoder->variables,
+			  .timeout_ms = DEFAULT_TIMEOUT },
 	};
 
 	decoder->dropped = false;
 	if (decode_when(decoder, map, err) < 0 ||
-	    decode_keys(decoder, map, "a job", job_keys, more, &job, err) < 0)
+	    decode_keys(decoder, map, "a job", job_keys, source->more, &job, err) < 0)
 		return -1;
 	if (!node_get(map, "steps"))
 		return fail_at(err, map->line, "a job needs 'steps'");
-	if (!decoder->dropped)
-		*PUSH(decoder->arena, &run->jobs) = job;
+	if (decoder->dropped)
+		return 0;
+	EACH(input, job.inputs)
+		if (texts_contain(job.plan.needs, input->name))
+			return fail_at(err, map->line,
+				       "'%s' names both an input and a job that it needs",
+				       input->name);
+	*PUSH(decoder->arena, &run->jobs) = job;
+	run->total += job.repeats;
+	if (run->total > decoder->limits->jobs)
+		return fail_at(err, map->line, "the run passes the limit of %" PRId64 " jobs",
+			       decoder->limits->jobs);
 	return 0;
 }

@@ -102,8 +102,8 @@ static int check_value(const struct decoder *decoder, const struct param *param,
 	return 0;
 }
 
-int decode_params(struct decoder *decoder, const struct node *node, struct pairs given,
-		  struct error *err)
+int decode_params(struct decoder *decoder, const struct node *node,
+		  const struct given_params *given, struct error *err)
 {
 	if (expect_map(node, err) < 0)
 		return -1;
@@ -111,12 +111,14 @@ int decode_params(struct decoder *decoder, const struct node *node, struct pairs
 		if (declare(decoder, entry, err) < 0)
 			return -1;
 	EACH(param, decoder->params) {
-		const char *value = pairs_get(given, param->name);
+		const char *value = pairs_get(given->values, param->name);
 
+		if (!value)
+			value = pairs_get(given->inherited, param->name);
 		*PUSH(decoder->arena, &decoder->variables) =
 			(struct pair){ param->name, value ? value : param->fallback };
 	}
-	EACH(pair, given)
+	EACH(pair, given->values)
 		if (!find_param(decoder, pair->name))
 			return undeclared(decoder, pair->name, node->line, err);
 	EACH(param, decoder->params)
@@ -125,6 +127,7 @@ int decode_params(struct decoder *decoder, const struct node *node, struct pairs
 	return 0;
 }
 
+/* Returns 1 if it holds. */
 static int test_condition(struct decoder *decoder, const struct entry *entry, struct error *err)
 {
 	const char *value = pairs_get(decoder->variables, entry->key);
@@ -145,20 +148,35 @@ static int test_condition(struct decoder *decoder, const struct entry *entry, st
 			return fail_at(err, entry->line, "%s is never '%.60s': its choices are %s",
 				       entry->key, *choice,
 				       text_join(decoder->arena, param->choices, ", "));
-	decoder->dropped |= !texts_contain(wanted, value);
-	return 0;
+	return texts_contain(wanted, value);
+}
+
+int decode_condition(struct decoder *decoder, const struct node *map, struct error *err)
+{
+	int all = 1;
+
+	if (expect_map(map, err) < 0)
+		return -1;
+	EACH(entry, map->entries) {
+		int holds = test_condition(decoder, entry, err);
+
+		if (holds < 0)
+			return -1;
+		all &= holds;
+	}
+	return all;
 }
 
 int decode_when(struct decoder *decoder, const struct node *map, struct error *err)
 {
 	const struct node *when = node_get(map, "when");
+	int holds = when ? decode_condition(decoder, when, err) : 1;
 
-	if (!when)
-		return 0;
-	if (expect_map(when, err) < 0)
-		return fail_within(err, "%s", "when");
-	EACH(entry, when->entries)
-		if (test_condition(decoder, entry, err) < 0)
-			return fail_within(err, "%s", "when");
-	return 0;
+	decoder->dropped |= !holds;
+	return holds < 0 ? fail_within(err, "%s", "when") : 0;
+}
+
+int check_declared(const struct decoder *decoder, const char *name, int line, struct error *err)
+{
+	return pairs_get(decoder->variables, name) ? 0 : undeclared(decoder, name, line, err);
 }

@@ -40,6 +40,20 @@ static int decode_ranks(struct decoder *decoder, const struct node *node, void *
 	return 0;
 }
 
+static int decode_seen_params(struct decoder *decoder, const struct node *node, void *out,
+			      struct error *err)
+{
+	struct step_plan *step = out;
+
+	step->limits_params = true;
+	if (decode_texts(decoder, node, &step->params, err) < 0)
+		return -1;
+	EACH(name, step->params)
+		if (check_declared(decoder, *name, node->line, err) < 0)
+			return -1;
+	return 0;
+}
+
 static const struct key step_keys[] = {
 	KEY("name", decode_title, struct step_plan, name),
 	KEY("run", decode_script, struct step_plan, run),
@@ -59,6 +73,9 @@ static const struct key step_keys[] = {
 	KEY("check", decode_checks, struct step_plan, rules.checks),
 	KEY("every_stream", decode_bool, struct step_plan, rules.every_stream),
 	KEY("nonfinite", decode_nonfinite, struct step_plan, rules.allow_nonfinite),
+	KEY("publish", decode_globs, struct step_plan, publish),
+	KEY("reuse", decode_bool, struct step_plan, reuse),
+	{ "params", decode_seen_params },
 	{ .name = "when" },
 	{ 0 },
 };

@@ -12,6 +12,10 @@ static const struct field requirement_fields[] = {
 
 const struct field demand_fields[] = {
 	FIELD_LIST(struct demand, requirements, requirement_fields),
+	FIELD_TEXT(struct demand, workspace),
+	FIELD_TEXTS(struct demand, workspaces),
+	FIELD_INT(struct demand, run),
+	FIELD_INT(struct demand, resumes),
 	FIELD_END,
 };
 

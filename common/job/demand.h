@@ -11,6 +11,11 @@ struct requirement {
 
 struct demand {
 	LIST_OF(struct requirement) requirements;
+	const char *workspace;   /* a kept one's name */
+	struct texts workspaces; /* those of all its run's jobs */
+	/* Set by the server. */
+	int64_t run;     /* which is to hold the kept workspace */
+	int64_t resumes; /* the id of the workspace that the job it resumes had */
 };
 
 extern const struct field demand_fields[];

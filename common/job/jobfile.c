@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/job/graph.h"
 
 static const struct key run_keys[] = {
 	KEY("name", decode_title, struct run_spec, name),
@@ -25,7 +26,8 @@ static int decode_jobs(struct decoder *decoder, const struct node *jobs, struct 
 		if (!text_is_name(entry->key))
 			return fail_at(err, entry->line,
 				       "'%.60s' cannot name a job: " TEXT_NAME_RULE, entry->key);
-		if (decode_job(decoder, entry->key, entry->value, NULL, run, err) < 0)
+		if (decode_job(decoder, &(struct job_source){ entry->key, entry->value }, run,
+			       err) < 0)
 			return fail_within(err, "job %s", entry->key);
 	}
 	return 0;
@@ -39,11 +41,11 @@ static int decode_lone_job(struct decoder *decoder, const struct node *root, str
 
 	if (name && decode_title(decoder, name, &run->name, err) < 0)
 		return fail_within(err, "%s", "name");
-	return decode_job(decoder, "main", root, run_keys, run, err);
+	return decode_job(decoder, &(struct job_source){ "main", root, run_keys }, run, err);
 }
 
-static int decode_run(struct decoder *decoder, const struct node *root, struct pairs given,
-		      struct run_spec *run, struct error *err)
+static int decode_run(struct decoder *decoder, const struct node *root,
+		      const struct given_params *given, struct run_spec *run, struct error *err)
 {
 	const struct node none = { .absent = true };
 	const struct node *params = node_get(root, "params");
@@ -68,11 +70,11 @@ static int decode_run(struct decoder *decoder, const struct node *root, struct p
 	if (!run->jobs.count)
 		return fail_at(err, root->line, "with these params, 'when' leaves the run no job");
 	if (!run->name)
-		run->name = run->jobs.items[0].name;
-	return 0;
+		run->name = run->jobs.items[0].plan.name;
+	return graph_settle(decoder->arena, jobs, run, err);
 }
 
-int jobfile_decode(struct arena *arena, struct bytes text, struct pairs given,
+int jobfile_decode(struct arena *arena, struct bytes text, const struct given_params *given,
 		   const struct jobfile_limits *limits, struct run_spec *run, struct error *err)
 {
 	struct decoder decoder = { arena, limits, .budget = limits->doc.expanded_size };

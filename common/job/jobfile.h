@@ -8,8 +8,15 @@ struct jobfile_limits {
 	int64_t size;
 	struct doc_limits doc;
 	int64_t jobs;
+	int (*check_git)(const char *url, struct error *err); /* NULL allows any */
 };
 
-/* `given` are the caller's params. An error names the line, in `err->line` and in its text. */
-int jobfile_decode(struct arena *arena, struct bytes text, struct pairs given,
+struct given_params {
+	struct pairs values;
+	struct pairs inherited; /* from a run that is resumed; those that the file no longer
+				   declares are dropped */
+};
+
+/* An error names the line, in `err->line` and in its text. */
+int jobfile_decode(struct arena *arena, struct bytes text, const struct given_params *given,
 		   const struct jobfile_limits *limits, struct run_spec *run, struct error *err);

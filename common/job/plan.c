@@ -6,7 +6,7 @@ static const struct field log_plan_fields[] = {
 	FIELD_END,
 };
 
-static const struct field step_plan_fields[] = {
+const struct field step_plan_fields[] = {
 	FIELD_TEXT(struct step_plan, name, .required = true),
 	FIELD_TEXT(struct step_plan, run),
 	FIELD_TEXT(struct step_plan, dir),
@@ -20,10 +20,44 @@ static const struct field step_plan_fields[] = {
 	FIELD_TEXTS(struct step_plan, makes),
 	FIELD_TEXTS(struct step_plan, clean),
 	FIELD_OBJECT(struct step_plan, rules, rules_fields),
+	FIELD_TEXTS(struct step_plan, publish),
+	FIELD_BOOL(struct step_plan, reuse),
+	FIELD_BOOL(struct step_plan, limits_params),
+	FIELD_TEXTS(struct step_plan, params),
+	FIELD_END,
+};
+
+static const struct field edit_plan_fields[] = {
+	FIELD_TEXT(struct edit_plan, file, .required = true),
+	FIELD_TEXT(struct edit_plan, replace, .required = true),
+	FIELD_TEXT(struct edit_plan, with, .required = true),
+	FIELD_END,
+};
+
+const struct field source_plan_fields[] = {
+	FIELD_TEXT(struct source_plan, name, .required = true),
+	FIELD_TEXT(struct source_plan, git, .required = true),
+	FIELD_TEXT(struct source_plan, ref),
+	FIELD_TEXT(struct source_plan, secret),
+	FIELD_BOOL(struct source_plan, skip_submodules),
+	FIELD_TEXTS(struct source_plan, patches),
+	FIELD_LIST(struct source_plan, edits, edit_plan_fields),
+	FIELD_TEXTS(struct source_plan, remove),
+	FIELD_END,
+};
+
+const struct field input_fields[] = {
+	FIELD_TEXT(struct input, name, .required = true),
+	FIELD_INT(struct input, run, .required = true),
+	FIELD_TEXT(struct input, job),
 	FIELD_END,
 };
 
 const struct field job_plan_fields[] = {
+	FIELD_TEXT(struct job_plan, name, .required = true),
+	FIELD_TEXTS(struct job_plan, needs),
+	FIELD_TEXTS(struct job_plan, secrets),
+	FIELD_LIST(struct job_plan, sources, source_plan_fields),
 	FIELD_PAIRS(struct job_plan, params),
 	FIELD_PAIRS(struct job_plan, env),
 	FIELD_PAIRS(struct job_plan, files),
@@ -53,4 +87,27 @@ const char *late_expand(struct arena *arena, const char *text, struct pairs vari
 		}
 	}
 	return buf_keep(&out, arena);
+}
+
+const char *matrix_folder(struct arena *arena, struct pairs matrix)
+{
+	struct buf name = { 0 };
+
+	EACH(pair, matrix) {
+		buf_format(&name, "%s%s=", name.size ? "," : "", pair->name);
+		for (const char *at = pair->value; *at; at++)
+			buf_add(&name, *at == '/' ? "%2F" : at, *at == '/' ? 3 : 1);
+	}
+	return buf_keep(&name, arena);
+}
+
+struct pairs step_params(struct arena *arena, const struct job_plan *plan,
+			 const struct step_plan *step)
+{
+	struct pairs seen = { 0 };
+
+	EACH(param, plan->params)
+		if (!step->limits_params || texts_contain(step->params, param->name))
+			*PUSH(arena, &seen) = *param;
+	return seen;
 }

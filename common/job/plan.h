@@ -38,23 +38,72 @@ struct step_plan {
 	struct log_plans logs;
 	struct texts makes, clean;
 	struct rules rules;
+	struct texts publish;
+	bool reuse;
+	bool limits_params; /* it sees only these: */
+	struct texts params;
+};
+
+struct edit_plan {
+	const char *file;
+	const char *replace;
+	const char *with; /* late */
+};
+
+struct source_plan {
+	const char *name;
+	const char *git;
+	const char *ref; /* NULL is the repository's HEAD */
+	const char *secret;
+	bool skip_submodules;
+	struct texts patches;
+	LIST_OF(struct edit_plan) edits;
+	struct texts remove;
 };
 
 struct job_plan {
-	struct pairs params;
-	struct pairs env;   /* late */
-	struct pairs files; /* by normalized path */
+	const char *name;
+	struct texts needs;
+	struct texts secrets;
+	LIST_OF(struct source_plan) sources;
+	struct pairs params; /* and matrix values */
+	struct pairs env;    /* late */
+	struct pairs files;  /* by normalized path */
 	const char *setup;
 	int64_t timeout_ms;
 	LIST_OF(struct step_plan) steps;
 	struct known_failures known_failures; /* the site's own */
 };
 
-extern const struct field job_plan_fields[];
+/* The params and matrix values that the step sees. */
+struct pairs step_params(struct arena *arena, const struct job_plan *plan,
+			 const struct step_plan *step);
 
-/* A job as the server schedules it. */
-struct job_spec {
+extern const struct field step_plan_fields[], source_plan_fields[], job_plan_fields[];
+
+/* An earlier run's artifacts. */
+struct input {
 	const char *name;
+	int64_t run;
+	const char *job; /* NULL when that run has only one */
+};
+
+struct inputs {
+	struct input *items;
+	size_t count;
+};
+
+extern const struct field input_fields[];
+
+/* "KEY=VALUE,...", with each `/` as %2F. */
+const char *matrix_folder(struct arena *arena, struct pairs matrix);
+
+/* One cell of a job, as the server schedules it. */
+struct job_spec {
+	struct pairs matrix;
+	int64_t repeats;
+	bool control;
+	struct inputs inputs;
 	struct demand demand;
 	int64_t retries;
 	bool overlap;
@@ -65,4 +114,5 @@ struct run_spec {
 	const char *name;
 	struct pairs params;
 	LIST_OF(struct job_spec) jobs;
+	int64_t total; /* of jobs, counting repeats */
 };

@@ -21,6 +21,7 @@ const struct field welcome_fields[] = {
 const struct field poll_request_fields[] = {
 	FIELD_INTS(struct poll_request, holding),
 	FIELD_INTS(struct poll_request, stopping),
+	FIELD_INTS(struct poll_request, removed),
 	FIELD_END,
 };
 
@@ -30,6 +31,10 @@ const struct field offer_fields[] = {
 	FIELD_INT(struct offer, job, .required = true),
 	FIELD_INT(struct offer, attempt, .required = true),
 	FIELD_JSON(struct offer, plan, .required = true),
+	FIELD_INT(struct offer, repeat),
+	FIELD_TEXT(struct offer, site),
+	FIELD_BOOL(struct offer, resuming),
+	FIELD_TEXTS(struct offer, passed_steps),
 	FIELD_END,
 };
 
@@ -39,9 +44,16 @@ static const struct field stop_order_fields[] = {
 	FIELD_END,
 };
 
+const struct field removal_fields[] = {
+	FIELD_INT(struct removal, id, .required = true),
+	FIELD_TEXT(struct removal, site, .required = true),
+	FIELD_END,
+};
+
 const struct field orders_fields[] = {
 	FIELD_LIST(struct orders, offers, offer_fields),
 	FIELD_LIST(struct orders, stops, stop_order_fields),
+	FIELD_LIST(struct orders, removals, removal_fields),
 	FIELD_END,
 };
 
@@ -56,12 +68,14 @@ static const struct field chunk_fields[] = {
 static const struct field report_fields[] = {
 	FIELD_JSON(struct report, status),
 	FIELD_LIST(struct report, chunks, chunk_fields),
+	FIELD_INT(struct report, site_size),
 	FIELD_END,
 };
 
 const struct field receipt_fields[] = {
 	FIELD_LIST(struct receipt, streams, stream_size_fields),
 	FIELD_BOOL(struct receipt, finished),
+	FIELD_BOOL(struct receipt, keep_site),
 	FIELD_END,
 };
 

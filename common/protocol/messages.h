@@ -13,6 +13,10 @@
 #define CHUNK_SIZE_MAX (1 * MIB)
 #define REPORT_SIZE_MAX (8 * MIB)
 
+/* Under an agent's folder: "work/ATTEMPT" for a fresh workspace, and "kept/USER/NAME". */
+#define FRESH_SITES "work"
+#define KEPT_SITES "kept"
+
 struct hello {
 	int64_t protocol;
 	const char *version;
@@ -32,6 +36,7 @@ struct welcome {
 struct poll_request {
 	struct ints holding;
 	struct ints stopping; /* those that it has already been told to stop */
+	struct ints removed;  /* the workspaces of the last reply's removals that are gone */
 };
 
 /* Nothing may start until the server has confirmed that the offer is accepted. */
@@ -41,6 +46,12 @@ struct offer {
 	int64_t job;
 	int64_t attempt; /* counts from 1 within the job */
 	json_t *plan;
+	int64_t repeat;
+	/* Its folder under the agent's, if that is a workspace that the server lists. Else it gets
+	 * a fresh one. */
+	const char *site;
+	bool resuming;
+	struct texts passed_steps; /* in the job that it resumes */
 };
 
 struct stop_order {
@@ -48,9 +59,15 @@ struct stop_order {
 	const char *reason;
 };
 
+struct removal {
+	int64_t id;
+	const char *site;
+};
+
 struct orders {
 	LIST_OF(struct offer) offers;
 	LIST_OF(struct stop_order) stops;
+	LIST_OF(struct removal) removals;
 };
 
 struct chunk {
@@ -65,17 +82,20 @@ struct chunk {
 struct report {
 	json_t *status; /* NULL when it has not changed */
 	LIST_OF(struct chunk) chunks;
+	int64_t site_size; /* bytes on disk, once the attempt is over; 0 if not known */
 };
 
 struct receipt {
 	struct stream_sizes streams; /* what the server holds, and so the offsets it wants next */
 	bool finished;               /* the attempt is over, and its spool may go */
+	bool keep_site;              /* until a removal names it */
 };
 
 extern const struct field hello_fields[];
 extern const struct field welcome_fields[];
 extern const struct field poll_request_fields[];
 extern const struct field offer_fields[];
+extern const struct field removal_fields[];
 extern const struct field orders_fields[];
 extern const struct field receipt_fields[];
 

@@ -10,6 +10,7 @@ static const struct field step_status_fields[] = {
 	FIELD_ENUM(struct step_status, verdict, verdict_names),
 	FIELD_TEXT(struct step_status, reason),
 	FIELD_INT(struct step_status, exit_code, .nullable = true, .none = NO_EXIT_CODE),
+	FIELD_BOOL(struct step_status, reused),
 	FIELD_INT(struct step_status, started_ms, .max = ELAPSED_MAX),
 	FIELD_INT(struct step_status, finished_ms, .max = ELAPSED_MAX),
 	FIELD_INTS(struct step_status, spans),
@@ -36,6 +37,8 @@ const struct field attempt_status_fields[] = {
 	FIELD_OBJECT(struct attempt_status, progress, progress_fields),
 	FIELD_LIST(struct attempt_status, diagnoses, diagnosis_fields),
 	FIELD_BOOL(struct attempt_status, fault_shown),
+	FIELD_TEXT(struct attempt_status, diff_sha256),
+	FIELD_INT(struct attempt_status, publications),
 	FIELD_END,
 };
 

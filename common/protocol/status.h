@@ -14,6 +14,8 @@
 /* A line of JSON begins a series: {name, step, stream}. Any other is "SERIES X VALUE", counting
  * series from 1. */
 #define STREAM_METRICS HIDDEN_STREAM "metrics"
+/* What the sources' patches, edits and removals have changed. */
+#define STREAM_DIFF HIDDEN_STREAM "diff"
 #define NO_EXIT_CODE (-1)
 
 struct stream_size {
@@ -32,6 +34,7 @@ struct step_status {
 	enum verdict verdict;
 	const char *reason;
 	int64_t exit_code;
+	bool reused;
 	int64_t started_ms;
 	int64_t finished_ms;
 	/*
@@ -56,7 +59,9 @@ struct attempt_status {
 	struct stream_sizes streams;
 	struct progress progress;
 	struct diagnoses diagnoses;
-	bool fault_shown; /* it failed a check, a forbid or nonfinite */
+	const char *diff_sha256;
+	int64_t publications; /* rises each time that the spool's list of artifacts changes */
+	bool fault_shown;     /* it failed a check, a forbid or nonfinite */
 };
 
 extern const struct field stream_size_fields[];

@@ -1,9 +1,12 @@
 /* The worker protocol. */
+#include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
 #include "server/service/dispatch.h"
 #include "server/service/report.h"
 #include "server/service/roster.h"
+#include "server/service/supply.h"
+#include "server/store/artifact.h"
 
 static int request_worker(struct request *req, struct worker *worker, struct error *err)
 {
@@ -47,7 +50,8 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	if (request_worker(req, &worker, err) < 0 ||
 	    worker_orders(req->db, &worker, &poll, &orders, err) < 0)
 		return -1;
-	if (orders.offers.count || orders.stops.count || worker.departed || clock_ms() >= deadline)
+	if (orders.offers.count || orders.stops.count || orders.removals.count || worker.departed ||
+	    clock_ms() >= deadline)
 		return reply_json(req, reply, 200, fields_encode(orders_fields, &orders));
 	if (worker.busy >= worker.slots)
 		req->watch.count = 1;
@@ -56,12 +60,15 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 
 int api_agent_accept(struct request *req, struct reply *reply, struct error *err)
 {
+	struct supplies supplies;
+	struct attempt attempt;
 	struct worker worker;
 
 	if (request_worker(req, &worker, err) < 0 ||
-	    offer_accept(req->db, &worker, req->id, err) < 0)
+	    offer_accept(req->db, &worker, req->id, &attempt, err) < 0 ||
+	    supplies_gather(req->db, &attempt, &supplies, err) < 0)
 		return -1;
-	return reply_empty(reply);
+	return reply_json(req, reply, 200, fields_encode_sparse(supplies_fields, &supplies));
 }
 
 int api_agent_report(struct request *req, struct reply *reply, struct error *err)
@@ -84,4 +91,63 @@ int api_agent_leave(struct request *req, struct reply *reply, struct error *err)
 	if (request_worker(req, &worker, err) < 0 || worker_leave(req->db, &worker, err) < 0)
 		return -1;
 	return reply_empty(reply);
+}
+
+static int request_attempt(struct request *req, struct attempt *attempt, struct error *err)
+{
+	struct worker worker;
+
+	return request_worker(req, &worker, err) < 0
+		       ? -1
+		       : attempt_of_worker(req->db, worker.id, req->id, attempt, err);
+}
+
+int api_agent_artifacts(struct request *req, struct reply *reply, struct error *err)
+{
+	struct artifact_list list = { 0 };
+	struct missing_blobs missing = { 0 };
+	struct attempt attempt;
+
+	if (request_attempt(req, &attempt, err) < 0 ||
+	    body_decode(req, artifact_list_fields, UNKNOWN_IGNORED, &list, err) < 0 ||
+	    artifacts_register(req->db, &attempt, &list, &missing, err) < 0)
+		return -1;
+	return reply_json(req, reply, 200, fields_encode(missing_blobs_fields, &missing));
+}
+
+int api_agent_blob_get(struct request *req, struct reply *reply, struct error *err)
+{
+	struct attempt attempt;
+	int64_t size;
+	int found;
+
+	if (req->state)
+		return reply_blob_more(req, reply, err);
+	found = request_attempt(req, &attempt, err) < 0 ? -1
+							: blob_size(req->db, req->name, &size, err);
+	if (found <= 0)
+		return found ? -1 : fail(err, ERR_NOT_FOUND, "there is no blob %.64s", req->name);
+	return reply_blob_begin(req, reply, req->name, size, err);
+}
+
+int api_agent_blob_put(struct request *req, struct reply *reply, struct error *err)
+{
+	struct blob_writer *writer = req->state;
+	struct attempt attempt;
+	int more;
+
+	if (!writer) {
+		if (request_attempt(req, &attempt, err) < 0 ||
+		    (!req->upload && !(req->upload = draft_new(&req->arena, blob_drafts(), err))))
+			return -1;
+		if (!text_equal(digest_hex(&req->arena, &req->upload->digest), req->name))
+			return fail(err, ERR_INVALID,
+				    "the bytes that arrived do not have the checksum %.64s",
+				    req->name);
+		writer = req->state = NEW(&req->arena, struct blob_writer);
+		*writer = (struct blob_writer){ req->upload->path, req->name,
+						req->upload->digest.size };
+	}
+	more = blob_keep(req->db, &req->arena, writer, err);
+	return more < 0 ? -1 : more ? reply_later(reply, 0) : reply_empty(reply);
 }

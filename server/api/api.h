@@ -18,12 +18,14 @@ enum permission {
 	AGENTS,
 };
 
-/* A `body_limit` that stands for the --max-job-file setting. */
+/* Values of `body_limit` that stand for settings. The first also allows a form with an upload. */
 #define JOB_FILE_LIMIT (-1)
+#define ARTIFACT_LIMIT (-2)
 
 struct route {
 	const char *method; /* NULL ends the table */
-	const char *path;   /* `{id}` is a number; `{name}` is one part; `{path}` is all the rest */
+	const char *path; /* `{id}` is a number; `{name}` or `{other}` is one part; `{path}` is all
+			     the rest */
 	enum permission permission;
 	handler_fn *handle;
 	const char *query; /* the names that it takes, between blanks; `x.` allows any `x.NAME` */
@@ -34,12 +36,16 @@ extern const struct route routes[];
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
-	api_run_summary, api_run_junit;
+	api_run_summary, api_run_junit, api_run_resume, api_run_compare;
 handler_fn api_gate;
-handler_fn api_job_get, api_job_log, api_job_metrics;
+handler_fn api_job_get, api_job_log, api_job_metrics, api_job_diff;
+handler_fn api_artifacts_list, api_artifact_get;
+handler_fn api_secret_put, api_secrets_list, api_secret_delete;
+handler_fn api_workspaces_list, api_workspace_delete;
 handler_fn api_events;
 handler_fn api_workers_list, api_worker_delete;
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
+handler_fn api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
 handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;
 handler_fn api_health, api_openapi, api_dashboard;
 
@@ -62,6 +68,11 @@ int reply_json(struct request *req, struct reply *reply, int status, json_t *val
 /* Each item has an `id`. */
 int reply_page(struct request *req, struct reply *reply, struct page page, json_t *items);
 int reply_empty(struct reply *reply);
+/* The first heeds a Range header, and sets `req->state`. The handler's later passes call the
+ * second. */
+int reply_blob_begin(struct request *req, struct reply *reply, const char *sha256, int64_t size,
+		     struct error *err);
+int reply_blob_more(struct request *req, struct reply *reply, struct error *err);
 /* Asks for another pass when something watched changes, or at the deadline. */
 int reply_later(struct reply *reply, int64_t deadline);
 void reply_problem(struct request *req, const struct error *err, struct reply *reply);

@@ -60,12 +60,16 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 int api_job_metrics(struct request *req, struct reply *reply, struct error *err)
 {
 	struct metrics_reader *reader = req->state;
+	struct job job;
 	json_t *series;
 	int more;
 
 	if (!reader) {
 		reader = req->state = NEW(&req->arena, struct metrics_reader);
-		*reader = (struct metrics_reader){ { req->id }, .points = 2000 };
+		if (job_find(req->db, req->id, &job, err) < 0)
+			return -1;
+		*reader = (struct metrics_reader){ { job.carried_from ? job.carried_from : job.id },
+						   .points = 2000 };
 		if (query_int(req, "attempt", 1, INT32_MAX, &reader->log.attempt, err) < 0 ||
 		    query_int(req, "points", 4, 10000, &reader->points, err) < 0)
 			return -1;
@@ -81,4 +85,19 @@ int api_job_metrics(struct request *req, struct reply *reply, struct error *err)
 						     curve_points(&each->curve))) == 0)
 			json_array_append(series, each->head);
 	return reply_json(req, reply, 200, json_pack("{s:o}", "series", series));
+}
+
+int api_job_diff(struct request *req, struct reply *reply, struct error *err)
+{
+	struct job job;
+
+	if (!req->state) {
+		struct log_reader *reader = req->state = NEW(&req->arena, struct log_reader);
+
+		if (job_find(req->db, req->id, &job, err) < 0)
+			return -1;
+		*reader = (struct log_reader){ job.carried_from ? job.carried_from : job.id,
+					       .stream = STREAM_DIFF, .length = INT64_MAX };
+	}
+	return api_job_log(req, reply, err);
 }

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/blob/blob.h"
 #include "server/config.h"
 #include "server/service/people.h"
 
@@ -44,18 +45,13 @@ static bool takes_argument(struct texts names, const char *name)
 	return false;
 }
 
-static bool is_utf8(const char *text)
-{
-	return utf8_valid_prefix(text, strlen(text)) == strlen(text);
-}
-
 static int check_query(struct request *req, struct error *err)
 {
 	struct texts names =
 		text_split(&req->arena, req->route->query ? req->route->query : "", " ");
 
 	EACH(argument, req->query) {
-		if (!is_utf8(argument->name) || !is_utf8(argument->value))
+		if (!text_is_utf8(argument->name) || !text_is_utf8(argument->value))
 			return fail(err, ERR_INVALID, "the query argument '%.60s' is not UTF-8",
 				    argument->name);
 		if (!takes_argument(names, argument->name))
@@ -70,6 +66,20 @@ static int check_query(struct request *req, struct error *err)
 	return 0;
 }
 
+static void set_limits(struct request *req, int64_t limit)
+{
+	static const char form[] = "multipart/form-data";
+	const char *type = request_header(req, "Content-Type");
+
+	req->form = limit == JOB_FILE_LIMIT && type && strncasecmp(type, form, strlen(form)) == 0 &&
+		    strcasestr(type, "boundary=");
+	req->body_limit = limit == JOB_FILE_LIMIT ? config.jobfile.size : MAX(limit, 0);
+	req->upload_limit = req->form                 ? config.max_upload
+			    : limit == ARTIFACT_LIMIT ? config.max_artifact
+						      : 0;
+	req->upload_folder = blob_drafts();
+}
+
 static int find_route(struct request *req, struct error *err)
 {
 	const char *method = text_equal(req->method, "HEAD") ? "GET" : req->method;
@@ -80,9 +90,8 @@ static int find_route(struct request *req, struct error *err)
 			continue;
 		if (text_equal(route->method, method)) {
 			req->route = route;
-			req->body_limit = route->body_limit == JOB_FILE_LIMIT ? config.jobfile.size
-									      : route->body_limit;
-			if (!is_utf8(req->path))
+			set_limits(req, route->body_limit);
+			if (!text_is_utf8(req->path))
 				return fail(err, ERR_INVALID, "the path is not UTF-8");
 			/* Browsers and probes add arguments of their own to open routes. */
 			return route->permission == ANYONE ? 0 : check_query(req, err);

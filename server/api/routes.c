@@ -1,4 +1,5 @@
 /* Every route. api-spec/ describes each, and a test holds the two together. */
+#include "common/base/mask.h"
 #include "common/protocol/messages.h"
 #include "server/api/api.h"
 
@@ -13,12 +14,24 @@ const struct route routes[] = {
 	{ "GET",    V1 "/runs/{id}",          READERS, api_run_get, "wait" },
 	{ "GET",    V1 "/runs/{id}/jobs",     READERS, api_run_jobs, PAGED },
 	{ "POST",   V1 "/runs/{id}/cancel",   USERS,   api_run_cancel, "force", SMALL },
+	{ "POST",   V1 "/runs/{id}/resume",   USERS,   api_run_resume, "param.", JOB_FILE_LIMIT },
+	{ "GET",    V1 "/runs/{id}/compare/{other}", READERS, api_run_compare },
 	{ "GET",    V1 "/runs/{id}/summary",  READERS, api_run_summary },
 	{ "GET",    V1 "/runs/{id}/junit.xml", READERS, api_run_junit },
 	{ "POST",   V1 "/gate",               USERS,   api_gate, "param. dry_run wait", JOB_FILE_LIMIT },
 	{ "GET",    V1 "/jobs/{id}",          READERS, api_job_get },
 	{ "GET",    V1 "/jobs/{id}/log",      READERS, api_job_log, "stream step attempt offset length follow" },
 	{ "GET",    V1 "/jobs/{id}/metrics",  READERS, api_job_metrics, "attempt points" },
+	{ "GET",    V1 "/jobs/{id}/diff",     READERS, api_job_diff },
+	{ "GET",    V1 "/jobs/{id}/artifacts",        READERS, api_artifacts_list, PAGED " attempt" },
+	{ "GET",    V1 "/jobs/{id}/artifacts/{path}", READERS, api_artifact_get, "attempt" },
+
+	{ "GET",    V1 "/workspaces",         READERS, api_workspaces_list, PAGED },
+	{ "DELETE", V1 "/workspaces/{id}",    USERS,   api_workspace_delete },
+	{ "GET",    V1 "/secrets",            USERS,   api_secrets_list, PAGED },
+	{ "PUT",    V1 "/secrets/{name}",     USERS,   api_secret_put, NULL, SECRET_SIZE_MAX },
+	{ "DELETE", V1 "/secrets/{name}",     USERS,   api_secret_delete },
+
 	{ "GET",    V1 "/events",             READERS, api_events },
 	{ "GET",    V1 "/workers",            READERS, api_workers_list, PAGED },
 	{ "DELETE", V1 "/workers/{name}",     ADMINS,  api_worker_delete },
@@ -32,6 +45,9 @@ const struct route routes[] = {
 	{ "POST",   V1 "/agent/poll",                 AGENTS, api_agent_poll, NULL, MIB },
 	{ "POST",   V1 "/agent/attempts/{id}/accept", AGENTS, api_agent_accept },
 	{ "POST",   V1 "/agent/attempts/{id}/report", AGENTS, api_agent_report, NULL, REPORT_SIZE_MAX },
+	{ "POST",   V1 "/agent/attempts/{id}/artifacts",    AGENTS, api_agent_artifacts, NULL, 16 * MIB },
+	{ "GET",    V1 "/agent/attempts/{id}/blobs/{name}", AGENTS, api_agent_blob_get },
+	{ "PUT",    V1 "/agent/attempts/{id}/blobs/{name}", AGENTS, api_agent_blob_put, NULL, ARTIFACT_LIMIT },
 	{ "POST",   V1 "/agent/leave",                AGENTS, api_agent_leave },
 
 	{ "GET",    V1 "/openapi.json",       ANYONE,  api_openapi },

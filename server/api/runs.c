@@ -1,8 +1,10 @@
 /* Reading and cancelling runs. */
+#include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
 #include "server/api/views.h"
 #include "server/service/cancel.h"
+#include "server/service/compare.h"
 #include "server/service/junit.h"
 #include "server/service/summary.h"
 
@@ -83,4 +85,19 @@ int api_run_junit(struct request *req, struct reply *reply, struct error *err)
 		return -1;
 	reply_as(req, reply, 200, "application/xml");
 	return more ? reply_later(reply, 0) : 0;
+}
+
+int api_run_compare(struct request *req, struct reply *reply, struct error *err)
+{
+	json_t *differences;
+	int64_t other;
+
+	if (!text_to_int(req->name, &other))
+		return fail(err, ERR_NOT_FOUND, "there is no run '%.40s'", req->name);
+	differences = runs_compare(req->db, req->id, other, err);
+	if (!differences)
+		return -1;
+	return reply_json(req, reply, 200,
+			  json_pack("{s:I, s:I, s:O}", "a", (json_int_t)req->id, "b",
+				    (json_int_t)other, "differences", differences));
 }

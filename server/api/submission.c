@@ -1,4 +1,4 @@
-/* Submitting: POST /runs, and POST /gate, which also waits. */
+/* Submitting: POST /runs, a resume, and POST /gate, which also waits. */
 #include <inttypes.h>
 
 #include "common/base/text.h"
@@ -17,7 +17,9 @@ static int read_submit(struct request *req, struct submit *submit, bool *dry_run
 	const char *key = request_header(req, "Idempotency-Key");
 	size_t size = key ? strlen(key) : 0;
 
-	*submit = (struct submit){ .actor = req->actor, .job_file = req->body, .key = key };
+	*submit = (struct submit){
+		.actor = req->actor, .job_file = req->body, .key = key, .upload = req->upload
+	};
 	*dry_run = false;
 	EACH(argument, req->query)
 		if (text_after(argument->name, "param."))
@@ -44,12 +46,12 @@ static int preview(struct request *req, const struct submit *submit, struct repl
 	json_t *view;
 
 	if (run_preview(req->db, submit, &spec, err) < 0 ||
-	    !(view = spec_view(req->db, &spec, req->actor->name, err)))
+	    !(view = spec_view(req->db, &spec, req->actor, err)))
 		return -1;
 	return reply_json(req, reply, 200, view);
 }
 
-int api_runs_create(struct request *req, struct reply *reply, struct error *err)
+static int create(struct request *req, int64_t resumes, struct reply *reply, struct error *err)
 {
 	struct submit submit;
 	struct run run;
@@ -60,6 +62,7 @@ int api_runs_create(struct request *req, struct reply *reply, struct error *err)
 
 	if (read_submit(req, &submit, &dry_run, err) < 0)
 		return -1;
+	submit.resumes = resumes;
 	if (dry_run)
 		return preview(req, &submit, reply, err);
 	created = run_submit(req->db, &submit, &id, err);
@@ -68,6 +71,17 @@ int api_runs_create(struct request *req, struct reply *reply, struct error *err)
 		return -1;
 	reply_location(req, reply, "Location", id);
 	return reply_json(req, reply, created ? 201 : 200, view);
+}
+
+int api_runs_create(struct request *req, struct reply *reply, struct error *err)
+{
+	return create(req, 0, reply, err);
+}
+
+int api_run_resume(struct request *req, struct reply *reply, struct error *err)
+{
+	return req->id ? create(req, req->id, reply, err)
+		       : fail(err, ERR_NOT_FOUND, "there is no run 0");
 }
 
 static int gate_submit(struct request *req, struct error *err)

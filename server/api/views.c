@@ -16,6 +16,7 @@ static const struct field run_fields[] = {
 	FIELD_TIME(struct run, created_at),
 	FIELD_TIME(struct run, started_at),
 	FIELD_TIME(struct run, finished_at),
+	FIELD_INT(struct run, resumed_from, .nullable = true),
 	FIELD_END,
 };
 
@@ -32,6 +33,11 @@ static const struct field job_fields[] = {
 	FIELD_INT(struct job, attempt),
 	FIELD_TIME(struct job, started_at),
 	FIELD_TIME(struct job, finished_at),
+	FIELD_BOOL(struct job, control),
+	FIELD_BOOL(struct job, fault_shown),
+	FIELD_TEXTS(struct job, needs),
+	FIELD_INT(struct job, carried_from, .nullable = true),
+	FIELD_JSON(struct job, sources),
 	FIELD_END,
 };
 
@@ -47,6 +53,7 @@ static const struct field step_status_fields[] = {
 	FIELD_ENUM(struct step_status, verdict, verdict_names),
 	FIELD_TEXT(struct step_status, reason),
 	FIELD_INT(struct step_status, exit_code, .nullable = true, .none = NO_EXIT_CODE),
+	FIELD_BOOL(struct step_status, reused),
 	FIELD_LIST(struct step_status, findings, finding_fields),
 	FIELD_LIST(struct step_status, metrics, final_value_fields),
 	FIELD_END,
@@ -54,6 +61,7 @@ static const struct field step_status_fields[] = {
 
 static const struct field status_fields[] = {
 	FIELD_LIST(struct attempt_status, diagnoses, diagnosis_fields),
+	FIELD_TEXT(struct attempt_status, diff_sha256),
 	FIELD_OBJECT(struct attempt_status, progress, progress_fields),
 	FIELD_END,
 };
@@ -63,7 +71,7 @@ static json_t *step_view(const struct step *step)
 	json_t *view = fields_encode(step_fields, step);
 
 	json_object_update_new(view, fields_encode(step_status_fields, &step->status));
-	json_object_update_new(view, json_pack("{s:b, s:n}", "reused", false, "batch_id"));
+	json_object_set_new(view, "batch_id", json_null());
 	return view;
 }
 
@@ -82,8 +90,8 @@ json_t *job_view(struct explainer *explainer, struct job *job, struct error *err
 	EACH(step, steps)
 		json_array_append_new(step_views, step_view(step));
 	view = fields_encode(job_fields, job);
-	json_object_update_new(view, json_pack("{s:[], s:{}, s:o, s:o}", "devices", "sources",
-					       "streams", streams, "steps", step_views));
+	json_object_update_new(view, json_pack("{s:[], s:o, s:o}", "devices", "streams", streams,
+					       "steps", step_views));
 	json_object_update_new(view, fields_encode(status_fields, &job->status));
 	if (!job->status.progress.unit)
 		json_object_set_new(view, "progress", json_null());
@@ -132,24 +140,43 @@ json_t *run_view_whole(struct db *db, struct run *run, struct error *err)
 	return with_jobs(run_view(&explainer, run, err), &explainer, jobs, err);
 }
 
-json_t *spec_view(struct db *db, const struct run_spec *spec, const char *user, struct error *err)
+static struct job planned_job(struct arena *arena, const struct job_spec *spec, int64_t user)
 {
-	struct run run = { .counts.queued = (int64_t)spec->jobs.count,
-			   .user = user,
+	struct job job = { .name = spec->plan.name,
+			   .matrix = spec->matrix,
+			   .control = spec->control,
+			   .needs = spec->plan.needs,
+			   .sources = json_keep(arena, json_object()),
+			   .demand = spec->demand,
+			   .user = user };
+
+	EACH(step, spec->plan.steps)
+		*PUSH(arena, &job.step_names) = step->name;
+	EACH(source, spec->plan.sources)
+		json_object_set_new(job.sources, source->name,
+				    json_pack("{s:o, s:o, s:n}", "git", json_text(source->git),
+					      "ref", json_text(source->ref), "commit"));
+	return job;
+}
+
+json_t *spec_view(struct db *db, const struct run_spec *spec, const struct actor *actor,
+		  struct error *err)
+{
+	struct run run = { .counts.queued = spec->total,
+			   .user = actor->name,
 			   .name = spec->name,
 			   .params = spec->params };
 	struct explainer explainer = { db };
-	struct arena *arena = db_arena(db);
 	struct jobs jobs = { 0 };
 
-	for (size_t i = 0; i < MIN(spec->jobs.count, JOBS_IN_RUN); i++) {
-		const struct job_spec *each = &spec->jobs.items[i];
-		struct job *job = PUSH(arena, &jobs);
+	for (size_t i = 0; i < spec->jobs.count && jobs.count < JOBS_IN_RUN; i++) {
+		struct job job = planned_job(db_arena(db), &spec->jobs.items[i], actor->user);
 
-		*job = (struct job){ .name = each->name, .repeat = 1, .demand = each->demand };
-		EACH(step, each->plan.steps)
-			*PUSH(arena, &job->step_names) = step->name;
+		for (job.repeat = 1;
+		     job.repeat <= spec->jobs.items[i].repeats && jobs.count < JOBS_IN_RUN;
+		     job.repeat++)
+			*PUSH(db_arena(db), &jobs) = job;
 	}
-	run.reason = demand_explain(&explainer, &spec->jobs.items->demand, err);
+	run.reason = demand_explain(&explainer, actor->user, &spec->jobs.items->demand, err);
 	return run.reason ? with_jobs(run_as_it_is(&run), &explainer, jobs, err) : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/service/explain.h"
+#include "server/store/people.h"
 
 json_t *run_view(struct explainer *explainer, struct run *run, struct error *err);
 /* With its first jobs. */
@@ -9,4 +10,5 @@ json_t *run_view_whole(struct db *db, struct run *run, struct error *err);
 json_t *job_view(struct explainer *explainer, struct job *job, struct error *err);
 json_t *jobs_view(struct explainer *explainer, struct jobs jobs, struct error *err);
 /* What a dry run would have made. */
-json_t *spec_view(struct db *db, const struct run_spec *spec, const char *user, struct error *err);
+json_t *spec_view(struct db *db, const struct run_spec *spec, const struct actor *actor,
+		  struct error *err);

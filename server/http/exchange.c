@@ -58,16 +58,6 @@ static int64_t declared_size(const struct request *req)
 	return !length || text_to_int(length, &size) ? size : INT64_MAX;
 }
 
-static int check_size(const struct request *req, int64_t size, struct error *err)
-{
-	if (size <= req->body_limit)
-		return 0;
-	if (!req->body_limit)
-		return fail(err, ERR_INVALID, "this route takes no body");
-	return fail(err, ERR_TOO_LARGE, "the body is larger than the limit of %s",
-		    size_label(req->body_limit).text);
-}
-
 static enum MHD_Result start_receiving(struct exchange *exchange)
 {
 	const struct request *req = &exchange->req;
@@ -86,7 +76,7 @@ static enum MHD_Result begin(struct exchange *exchange)
 	struct error err;
 
 	if (read_query(exchange, &err) < 0 || http_app->route(req, &err) < 0 ||
-	    check_size(req, size, &err) < 0)
+	    body_check_size(req, size, &err) < 0)
 		exchange_fail(exchange, &err);
 	else if ((size < 0 || size > UNADMITTED_MAX) && pool_take(exchange))
 		return MHD_YES;
@@ -99,11 +89,11 @@ static enum MHD_Result receive(struct exchange *exchange, struct bytes data)
 
 	exchange->received += (int64_t)data.size;
 	if (exchange->reply.status)
-		return exchange->received - exchange->req.body_limit > DRAIN_MAX ? MHD_NO : MHD_YES;
-	if (check_size(&exchange->req, exchange->received, &err) < 0)
+		return exchange->received - body_size_max(&exchange->req) > DRAIN_MAX ? MHD_NO
+										      : MHD_YES;
+	if (body_check_size(&exchange->req, exchange->received, &err) < 0 ||
+	    body_add(exchange, data, &err) < 0)
 		exchange_fail(exchange, &err);
-	else
-		buf_add(&exchange->body, data.data, data.size);
 	return MHD_YES;
 }
 
@@ -114,6 +104,7 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 {
 	struct exchange *exchange = *slot;
 	struct bytes piece = { data, *size };
+	struct error err;
 
 	*size = 0;
 	if (!exchange) {
@@ -129,8 +120,9 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 		return receive(exchange, piece);
 	if (exchange->phase == PHASE_RECEIVING && !exchange->reply.status) {
 		exchange->phase = PHASE_HANDLING;
-		exchange->req.body = buf_bytes(&exchange->body);
-		if (pool_take(exchange))
+		if (body_finish(exchange, &err) < 0)
+			exchange_fail(exchange, &err);
+		else if (pool_take(exchange))
 			return MHD_YES;
 	}
 	return exchange->broken ? MHD_NO : exchange_respond(exchange);
@@ -140,9 +132,11 @@ void exchange_free(void *unused, struct MHD_Connection *connection, void **slot,
 		   enum MHD_RequestTerminationCode why)
 {
 	struct exchange *exchange = *slot;
+	struct error err;
 
 	if (!exchange)
 		return;
+	body_finish(exchange, &err);
 	buf_clear(&exchange->reply.body);
 	buf_clear(&exchange->body);
 	arena_clear(&exchange->req.arena);

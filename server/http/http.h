@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/buf.h"
+#include "common/base/draft.h"
 #include "common/base/error.h"
 #include "server/topic/topic.h"
 
@@ -16,6 +17,12 @@ struct request {
 	struct pairs query;
 	struct bytes body;
 	int64_t body_limit;
+	/* With a limit, the body goes to a file instead. In a form, only its part `files` does, and
+	 * `job` is the body. */
+	int64_t upload_limit;
+	const char *upload_folder;
+	bool form;
+	struct draft *upload; /* NULL until it has a byte */
 	int64_t arrived_ms;
 	struct db *db;      /* this pass's */
 	struct watch watch; /* what ends a wait early; empty when a pass begins */
@@ -35,6 +42,7 @@ struct reply {
 	int status;
 	struct pairs headers; /* in the request's arena */
 	struct buf body;
+	int64_t size; /* of the whole body, if several passes make it and that is known; else 0 */
 	bool again;
 	int64_t wait_until; /* a clock_ms() time before which only the watch starts the next pass */
 };
@@ -42,7 +50,7 @@ struct reply {
 typedef int handler_fn(struct request *req, struct reply *reply, struct error *err);
 
 struct http_app {
-	/* Sets `body_limit`. It runs on a network thread, so it must not block. */
+	/* Sets the limits. It runs on a network thread, so it must not block. */
 	int (*route)(struct request *req, struct error *err);
 	/* Decides whether a large body is worth receiving. */
 	int (*admit)(struct request *req, struct error *err);

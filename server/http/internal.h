@@ -19,6 +19,7 @@ struct exchange {
 	struct MHD_Connection *connection;
 	enum phase phase;
 	struct buf body;
+	struct MHD_PostProcessor *form;
 	int64_t received;
 	size_t sent; /* how much of `reply.body` */
 	bool broken; /* to be cut off, so that the client cannot take it for complete */
@@ -36,6 +37,12 @@ void exchange_free(void *unused, struct MHD_Connection *connection, void **slot,
 /* Makes the error the reply, or breaks the exchange if its head has been sent. */
 void exchange_fail(struct exchange *exchange, const struct error *err);
 enum MHD_Result exchange_respond(struct exchange *exchange);
+
+int64_t body_size_max(const struct request *req);
+int body_check_size(const struct request *req, int64_t size, struct error *err);
+int body_add(struct exchange *exchange, struct bytes data, struct error *err);
+/* Sets the request's `body`. It also frees the form's parser. */
+int body_finish(struct exchange *exchange, struct error *err);
 
 void pool_start(const char *conninfo, size_t threads);
 /* Suspends the connection until the pool has something for it. On refusal it fails the exchange. */

@@ -33,8 +33,9 @@ static struct MHD_Response *response_new(struct exchange *exchange)
 	exchange->phase = PHASE_STREAMING;
 	/* Else nginx holds the bytes back until its buffer is full. */
 	pairs_set(&exchange->req.arena, &reply->headers, "X-Accel-Buffering", "no");
-	return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, read_stream,
-						 exchange, NULL);
+	return MHD_create_response_from_callback(
+		reply->size ? (uint64_t)reply->size : MHD_SIZE_UNKNOWN,
+		reply->size ? 8 * STREAM_BLOCK : STREAM_BLOCK, read_stream, exchange, NULL);
 }
 
 enum MHD_Result exchange_respond(struct exchange *exchange)

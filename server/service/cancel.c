@@ -27,8 +27,10 @@ static int stop_running(struct db *db, const struct cancel *cancel, const char *
 	EACH(attempt, attempts) {
 		db_announce(db, TOPIC_WORKER, attempt->worker_id);
 		db_announce(db, TOPIC_JOB, attempt->job);
-		if (cancel->force && attempt_end(db, attempt, ATTEMPT_ABANDONED, VERDICT_CANCELLED,
-						 attempt->stop_reason, err) < 0)
+		if (cancel->force &&
+		    attempt_end(db, attempt, ATTEMPT_ABANDONED,
+				(struct ruling){ VERDICT_CANCELLED, attempt->stop_reason },
+				err) < 0)
 			return -1;
 	}
 	db_announce(db, TOPIC_RUN, cancel->run);

@@ -1,5 +1,6 @@
 #include "server/service/dispatch.h"
 
+#include "server/service/placement.h"
 #include "server/service/roster.h"
 #include "server/service/transition.h"
 #include "server/store/queue.h"
@@ -15,7 +16,7 @@ int worker_heard(struct db *db, const struct worker *worker, struct error *err)
 	return 0;
 }
 
-static int fitting_lanes(struct db *db, const struct worker *worker, struct ints *fitting,
+static int fitting_lanes(struct db *db, const struct worker *worker, struct lanes *fitting,
 			 struct error *err)
 {
 	struct lanes lanes = { 0 };
@@ -24,13 +25,13 @@ static int fitting_lanes(struct db *db, const struct worker *worker, struct ints
 		return -1;
 	EACH(lane, lanes)
 		if (!demand_unmet(&lane->demand, worker->facts))
-			*PUSH(db_arena(db), fitting) = lane->id;
+			*PUSH(db_arena(db), fitting) = *lane;
 	return 0;
 }
 
 struct claim {
 	const struct worker *worker;
-	struct ints lanes;
+	struct lanes lanes;
 };
 
 /* Takes from each lane in turn, so that one long run does not shut out the others. */
@@ -49,7 +50,7 @@ static int claim_jobs(struct db *db, void *context, struct error *err)
 		before = busy;
 		EACH(lane, claim->lanes) {
 			int offered =
-				busy < worker->slots ? lane_offer(db, *lane, worker->id, err) : 0;
+				busy < worker->slots ? placement_offer(db, lane, worker, err) : 0;
 
 			if (offered < 0)
 				return -1;
@@ -86,7 +87,9 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 	struct attempts attempts = { 0 };
 	bool offered = false;
 
-	if (fill_slots(db, worker, err) < 0 ||
+	if ((poll->removed.count && workspaces_removed(db, worker->id, poll->removed, err) < 0) ||
+	    workspaces_to_remove(db, worker->id, orders, err) < 0 ||
+	    fill_slots(db, worker, err) < 0 ||
 	    attempts_of_worker(db, worker->id, &attempts, err) < 0)
 		return -1;
 	worker->busy = (int64_t)attempts.count;
@@ -104,17 +107,19 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 
 struct acceptance {
 	int64_t worker;
-	int64_t attempt;
+	int64_t id;
+	struct attempt attempt;
 };
 
 /* Returns 1 when the attempt may run. */
 static int accept_offer(struct db *db, void *context, struct error *err)
 {
-	const struct acceptance *acceptance = context;
+	struct acceptance *acceptance = context;
 	struct attempt attempt = { 0 };
 	struct move move = { .jobs = { &attempt.job, 1 }, STATE_QUEUED, STATE_RUNNING };
-	int found = attempt_seize(db, acceptance->attempt, &attempt, err);
+	int found = attempt_seize(db, acceptance->id, &attempt, err);
 
+	acceptance->attempt = attempt;
 	if (found <= 0 || attempt.worker_id != acceptance->worker)
 		return MIN(found, 0);
 	/* Its worker is only now about to start it, so it has no process. */
@@ -127,10 +132,12 @@ static int accept_offer(struct db *db, void *context, struct error *err)
 	return attempt_save(db, &attempt, err) < 0 || transition(db, &move, err) < 0 ? -1 : 1;
 }
 
-int offer_accept(struct db *db, const struct worker *worker, int64_t attempt, struct error *err)
+int offer_accept(struct db *db, const struct worker *worker, int64_t id, struct attempt *attempt,
+		 struct error *err)
 {
-	int accepted =
-		db_transaction(db, accept_offer, &(struct acceptance){ worker->id, attempt }, err);
+	struct acceptance acceptance = { worker->id, id };
+	int accepted = db_transaction(db, accept_offer, &acceptance, err);
 
+	*attempt = acceptance.attempt;
 	return accepted ? accepted : fail(err, ERR_GONE, "the offer no longer stands");
 }

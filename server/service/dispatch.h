@@ -1,6 +1,7 @@
 /* Handing jobs to workers. */
 #pragma once
 
+#include "server/store/attempt.h"
 #include "server/store/worker.h"
 
 /* Renews the worker's lease, unless that was done a moment ago. */
@@ -9,4 +10,5 @@ int worker_heard(struct db *db, const struct worker *worker, struct error *err);
 int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
 		  struct orders *orders, struct error *err);
 /* Starts the job. ERR_GONE when the offer no longer stands, and so nothing may run. */
-int offer_accept(struct db *db, const struct worker *worker, int64_t attempt, struct error *err);
+int offer_accept(struct db *db, const struct worker *worker, int64_t id, struct attempt *attempt,
+		 struct error *err);

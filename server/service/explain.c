@@ -1,7 +1,9 @@
 #include "server/service/explain.h"
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "server/service/placement.h"
 #include "server/service/roster.h"
 
 /* How many of a run's running jobs are searched for one that has something to say. */
@@ -37,9 +39,10 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 	return "no worker has joined the farm";
 }
 
-const char *demand_explain(struct explainer *explainer, const struct demand *demand,
+const char *demand_explain(struct explainer *explainer, int64_t user, const struct demand *demand,
 			   struct error *err)
 {
+	struct placement placement;
 	struct arena *arena = db_arena(explainer->db);
 	const struct worker *offline = NULL;
 	bool busy = false;
@@ -48,14 +51,25 @@ const char *demand_explain(struct explainer *explainer, const struct demand *dem
 	    roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
 		return NULL;
 	explainer->loaded = true;
+	if (placement_explain(explainer->db, user, demand, &placement, err) < 0)
+		return NULL;
+	if (placement.obstacle)
+		return placement.obstacle;
 	EACH(worker, explainer->workers) {
-		if (demand_unmet(demand, worker->facts))
+		if (demand_unmet(demand, worker->facts) ||
+		    (placement.workers.count && !ints_contain(placement.workers, worker->id)))
 			continue;
 		if (worker->online && worker->busy < worker->slots)
 			return "waiting for a worker to take it";
 		busy |= worker->online;
 		offline = worker;
 	}
+	if (offline && placement.workers.count)
+		return arena_format(
+			arena, "waiting for worker %s, which has its workspace, and is %s",
+			offline->name,
+			offline->online ? "busy"
+					: "offline; deleting the workspace would free the job");
 	if (busy)
 		return "waiting for a free slot: every worker that fits is busy";
 	if (offline)
@@ -82,6 +96,21 @@ static const char *explain_running(struct arena *arena, const struct job *job)
 	return job->status.verdict == VERDICT_NONE ? job->status.reason : NULL;
 }
 
+static const char *explain_blocked(struct arena *arena, const struct job *job)
+{
+	const char *name;
+	json_t *source;
+
+	json_object_foreach(job->sources, name, source)
+		if (!json_get_text(source, "commit"))
+			return arena_format(arena, "fetching source %s from %s", name,
+					    json_get_text(source, "git"));
+	if (!job->needs.count)
+		return "fetching submodules";
+	return arena_format(arena, "waiting for job %s",
+			    text_join(arena, job->needs, ", and job "));
+}
+
 int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 {
 	struct arena *arena = db_arena(explainer->db);
@@ -91,7 +120,8 @@ int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 		job->reason = explain_running(arena, job);
 	if (job->state != STATE_QUEUED)
 		return 0;
-	wait = demand_explain(explainer, &job->demand, err);
+	wait = job->blocked ? explain_blocked(arena, job)
+			    : demand_explain(explainer, job->user, &job->demand, err);
 	if (!wait)
 		return -1;
 	job->reason = job->reason ? arena_format(arena, "%s (%s)", wait, job->reason) : wait;

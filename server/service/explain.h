@@ -15,5 +15,5 @@ struct explainer {
 int job_explain(struct explainer *explainer, struct job *job, struct error *err);
 int run_explain(struct explainer *explainer, struct run *run, struct error *err);
 /* Why a job with this demand would wait. */
-const char *demand_explain(struct explainer *explainer, const struct demand *demand,
+const char *demand_explain(struct explainer *explainer, int64_t user, const struct demand *demand,
 			   struct error *err);

@@ -48,7 +48,10 @@ static void add_case(const struct job *job, const char *title, const struct step
 		     const char *account, struct tally *tally, struct buf *out)
 {
 	const struct step_status *status = &step->status;
-	const char *element = element_for(status->verdict, tally);
+	const char *element =
+		element_for(job->fault_shown && status->verdict == VERDICT_FAILED ? VERDICT_SKIPPED
+										  : status->verdict,
+			    tally);
 
 	buf_add_text(out, "<testcase");
 	add_attribute(out, "classname", title);
@@ -115,6 +118,14 @@ int run_junit(struct db *db, int64_t id, struct page *page, struct buf *out, str
 	if (jobs.count == JOBS_A_PASS) {
 		*page = (struct page){ jobs.items[JOBS_A_PASS - 1].id, JOBS_A_PASS };
 		return 1;
+	}
+	if (run_find(db, id, &run, err) < 0)
+		return -1;
+	if (run.verdict == VERDICT_INCONCLUSIVE) {
+		buf_add_text(out, "<testsuite name=\"run\" tests=\"1\" errors=\"1\"><testcase "
+				  "classname=\"run\" name=\"control\"><error");
+		add_attribute(out, "message", run.reason);
+		buf_add_text(out, "/></testcase></testsuite>\n");
 	}
 	buf_add_text(out, "</testsuites>\n");
 	return 0;

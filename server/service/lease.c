@@ -18,10 +18,13 @@ static int expire(struct db *db, void *context, struct error *err)
 		return MIN(found, 0);
 	if (attempt.state == ATTEMPT_RUNNING)
 		return attempt_end(
-			db, &attempt, ATTEMPT_ABANDONED, VERDICT_ERROR,
-			arena_format(db_arena(db),
-				     "worker %s was silent for longer than the lease of %s",
-				     attempt.worker, duration_label(config.lease_ms).text),
+			db, &attempt, ATTEMPT_ABANDONED,
+			(struct ruling){
+				VERDICT_ERROR,
+				arena_format(db_arena(db),
+					     "worker %s was silent for longer than the lease of %s",
+					     attempt.worker,
+					     duration_label(config.lease_ms).text) },
 			err);
 	db_announce(db, TOPIC_QUEUE, 0);
 	db_announce(db, TOPIC_WORKER, attempt.worker_id);

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "common/protocol/chunk.h"
+#include "server/config.h"
 #include "server/service/transition.h"
 #include "server/store/log.h"
+#include "server/store/workspace.h"
 
 struct intake {
 	int64_t worker;
@@ -61,6 +63,7 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	enum verdict verdict = intake->status.verdict;
 	const char *reason = intake->status.reason;
 	struct job job;
+	bool shown;
 
 	intake->receipt->finished = true;
 	if (attempt->state == ATTEMPT_ABANDONED)
@@ -74,7 +77,13 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	}
 	if (verdict != VERDICT_PASSED && !reason)
 		reason = "the worker gave no reason";
-	return attempt_end(db, attempt, ATTEMPT_DONE, verdict, reason, err);
+	shown = job.control && verdict == VERDICT_FAILED && intake->status.fault_shown;
+	if (verdict != VERDICT_PASSED && !shown
+		    ? workspace_hold(db, attempt->id, config.hold_ms, err) < 0
+		    : attempt->workspace && workspace_unhold(db, attempt->workspace, err) < 0)
+		return -1;
+	return attempt_end(db, attempt, ATTEMPT_DONE, (struct ruling){ verdict, reason, shown },
+			   err);
 }
 
 static int store_status(struct db *db, const struct intake *intake, struct error *err)
@@ -88,6 +97,17 @@ static int store_status(struct db *db, const struct intake *intake, struct error
 	if (saved > 0)
 		db_announce(db, TOPIC_RUN, intake->attempt.run);
 	return saved;
+}
+
+/* A fresh workspace in which the job passed was never listed. */
+static int note_site(struct db *db, struct intake *intake, struct error *err)
+{
+	int listed = intake->attempt.workspace || intake->status.verdict != VERDICT_PASSED
+			     ? workspace_note_size(db, intake->id, intake->report->site_size, err)
+			     : 0;
+
+	intake->receipt->keep_site = listed > 0;
+	return MIN(listed, 0);
 }
 
 static int take_in(struct db *db, void *context, struct error *err)
@@ -104,13 +124,15 @@ static int take_in(struct db *db, void *context, struct error *err)
 		return fail(err, ERR_GONE, "this worker runs no attempt %" PRId64, intake->id);
 	if (attempt->state == ATTEMPT_DONE) {
 		intake->receipt->finished = true;
-		return 0;
+		return note_site(db, intake, err);
 	}
 	if (log_sizes(db, intake->id, &intake->receipt->streams, err) < 0 ||
 	    store_chunks(db, intake, err) < 0 || store_status(db, intake, err) < 0)
 		return -1;
 	db_announce(db, TOPIC_JOB, attempt->job);
-	return last && has_whole_logs(intake) ? finish(db, intake, err) : 0;
+	if (!last || !has_whole_logs(intake))
+		return 0;
+	return finish(db, intake, err) < 0 ? -1 : note_site(db, intake, err);
 }
 
 int report_apply(struct db *db, const struct worker *worker, int64_t attempt,

@@ -33,7 +33,8 @@ static int settle(struct db *db, int64_t id, const char *reason, struct error *e
 	if (found <= 0)
 		return found;
 	if (attempt.state == ATTEMPT_RUNNING)
-		return attempt_end(db, &attempt, ATTEMPT_DONE, VERDICT_ERROR, reason, err);
+		return attempt_end(db, &attempt, ATTEMPT_DONE,
+				   (struct ruling){ VERDICT_ERROR, reason }, err);
 	if (attempt.state != ATTEMPT_OFFERED)
 		return attempt_release(db, &attempt, err);
 	db_announce(db, TOPIC_QUEUE, 0);

@@ -1,24 +1,113 @@
 #include "server/service/submit.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "common/base/digest.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
+#include "server/blob/tarball.h"
 #include "server/config.h"
-#include "server/store/job.h"
+#include "server/service/people.h"
+#include "server/service/resume.h"
+#include "server/service/stages.h"
+#include "server/service/supply.h"
+#include "server/service/vetting.h"
 #include "server/store/queue.h"
+#include "server/store/source.h"
+
+/* An upload may unpack to this many times its own limit. */
+#define UNPACKED_FACTOR 4
 
 struct pending {
 	struct run_spec spec;
 	struct submission submission;
+	struct given_params params;
+	struct draft *upload; /* repacked */
+	bool same_upload;     /* as the run that it resumes */
 };
+
+static int take_upload(struct db *db, const struct draft *sent, struct pending *pending,
+		       struct error *err)
+{
+	struct arena *arena = db_arena(db);
+	struct supplies supplies = { 0 };
+
+	pending->upload = draft_new(arena, blob_drafts(), err);
+	if (!pending->upload ||
+	    tarball_repack(arena, sent->path, UNPACKED_FACTOR * config.max_upload, pending->upload,
+			   &supplies.upload_roots, err) < 0)
+		return fail_within(err, "%s", "files");
+	supplies.upload = (struct item){ .sha256 = digest_hex(arena, &pending->upload->digest),
+					 pending->upload->digest.size };
+	pending->submission.upload =
+		json_keep(arena, fields_encode_sparse(supplies_fields, &supplies));
+	return 0;
+}
+
+/* The new run is its owner's, with the owner's secrets and workspaces, so nobody else may change
+ * what it does. */
+static int take_over(struct db *db, const struct submit *submit, struct pending *pending,
+		     struct error *err)
+{
+	struct submission *submission = &pending->submission, old = { 0 };
+	struct run run;
+
+	if (run_find(db, submit->resumes, &run, err) < 0 ||
+	    run_check_owner(&run, submit->actor, "resume", err) < 0 ||
+	    submission_find(db, run.id, &old, err) < 0)
+		return -1;
+	if (run.state != STATE_DONE)
+		return fail(err, ERR_CONFLICT,
+			    "run %" PRId64 " is not done; wait for it, or cancel it", run.id);
+	if (run.user_id != submit->actor->user &&
+	    (submit->job_file.size || submit->params.count || submit->upload))
+		return fail(err, ERR_FORBIDDEN, "only %s can resume run %" PRId64 " with changes",
+			    run.user, run.id);
+	submission->user = run.user_id;
+	submission->job_file = submit->job_file.size ? submit->job_file : old.job_file;
+	submission->upload = submit->upload ? submission->upload : old.upload;
+	pending->same_upload =
+		submission->upload == old.upload || json_equal(submission->upload, old.upload);
+	pending->params.inherited = old.params;
+	return 0;
+}
+
+static int gather(struct db *db, const struct submit *submit, struct pending *pending,
+		  struct error *err)
+{
+	*pending = (struct pending){ .submission = { .user = submit->actor->user,
+						     .job_file = submit->job_file,
+						     .key = submit->key,
+						     .resumes = submit->resumes },
+				     .params = { submit->params } };
+	if (submit->upload && take_upload(db, submit->upload, pending, err) < 0)
+		return -1;
+	return submit->resumes ? take_over(db, submit, pending, err) : 0;
+}
+
+static int decode(struct db *db, struct pending *pending, struct error *err)
+{
+	struct submission *submission = &pending->submission;
+
+	if (jobfile_decode(db_arena(db), submission->job_file, &pending->params, &config.jobfile,
+			   &pending->spec, err) < 0)
+		return -1;
+	EACH(param, pending->spec.params)
+		if (pairs_get(pending->params.values, param->name) ||
+		    pairs_get(pending->params.inherited, param->name))
+			*PUSH(db_arena(db), &submission->params) = *param;
+	return run_vet(db, submission->user, &pending->spec, err);
+}
 
 int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec,
 		struct error *err)
 {
-	*spec = (struct run_spec){ 0 };
-	return jobfile_decode(db_arena(db), submit->job_file, submit->params, &config.jobfile, spec,
-			      err);
+	struct pending pending;
+
+	if (gather(db, submit, &pending, err) < 0 || decode(db, &pending, err) < 0)
+		return -1;
+	*spec = pending.spec;
+	return 0;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -27,7 +116,8 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* The order of the params does not count. It is stored, so its form is fixed. */
-static const char *fingerprint(struct arena *arena, const struct submit *submit)
+static const char *fingerprint(struct arena *arena, const struct submit *submit,
+			       const struct draft *upload)
 {
 	AUTO(buf_clear) struct buf all = { 0 };
 	struct pairs params = { 0 };
@@ -39,6 +129,10 @@ static const char *fingerprint(struct arena *arena, const struct submit *submit)
 	buf_add_text(&all, sha256_hex(arena, submit->job_file));
 	EACH(param, params)
 		buf_format(&all, "%cparam.%s=%s", '\0', param->name, param->value);
+	if (upload)
+		buf_format(&all, "%cfiles=%s", '\0', digest_hex(arena, &upload->digest));
+	if (submit->resumes)
+		buf_format(&all, "%cresumes=%" PRId64, '\0', submit->resumes);
 	return sha256_hex(arena, buf_bytes(&all));
 }
 
@@ -55,53 +149,90 @@ static int find_earlier(struct db *db, struct submission *submission, struct err
 	if (!text_equal(earlier.fingerprint, submission->fingerprint))
 		return fail(err, ERR_CONFLICT,
 			    "this Idempotency-Key made run %" PRId64
-			    ", from another job file or other params",
+			    ", from another job file, upload or params",
 			    earlier.run);
 	submission->run = earlier.run;
 	return 1;
+}
+
+static bool is_blocked(const struct job_spec *job, const struct submission *submission)
+{
+	return job->plan.needs.count || job->plan.sources.count || submission->resumes;
+}
+
+static int store_job(struct db *db, const struct submission *submission, struct job_spec *job,
+		     struct error *err)
+{
+	int64_t lane, plan;
+
+	job->plan.known_failures = config.known_failures;
+	job->demand.run = job->demand.workspace ? submission->run : 0;
+	if (lane_ensure(db, submission->user, &job->demand, &lane, err) < 0 ||
+	    plan_insert(db, submission->run, lane, job, is_blocked(job, submission), &plan, err) <
+		    0)
+		return -1;
+	EACH(source, job->plan.sources)
+		if (source_attach(db, submission->run, plan, source, err) < 0)
+			return -1;
+	return 0;
 }
 
 static int store(struct db *db, void *context, struct error *err)
 {
 	struct pending *pending = context;
 	struct submission *submission = &pending->submission;
+	bool staged = false, fetches = false;
 
-	if (run_insert(db, &pending->spec, submission, err) < 0)
-		return -1;
 	EACH(job, pending->spec.jobs) {
-		int64_t lane;
-
-		job->plan.known_failures = config.known_failures;
-		if (lane_ensure(db, submission->user, &job->demand, &lane, err) < 0 ||
-		    job_insert(db, submission->run, lane, job, err) < 0)
-			return -1;
+		staged |= is_blocked(job, submission) || job->control || job->demand.workspace;
+		fetches |= job->plan.sources.count > 0;
 	}
+	if (run_insert(db, &pending->spec, staged, submission, err) < 0)
+		return -1;
+	EACH(job, pending->spec.jobs)
+		if (store_job(db, submission, job, err) < 0)
+			return -1;
+	if (submission->resumes && (resume_inherit(db, submission, pending->same_upload, err) < 0 ||
+				    stages_advance(db, submission->run, err) < 0))
+		return -1;
+	if (fetches)
+		db_announce(db, TOPIC_SOURCES, 0);
 	db_announce(db, TOPIC_QUEUE, 0);
 	db_announce(db, TOPIC_RUN, submission->run);
 	return 0;
 }
 
+static int create(struct db *db, struct pending *pending, struct error *err)
+{
+	const struct draft *upload = pending->upload;
+	int repeated;
+
+	if (decode(db, pending, err) < 0 ||
+	    (upload &&
+	     blob_keep_whole(db,
+			     (struct blob_writer){ upload->path,
+						   digest_hex(db_arena(db), &upload->digest),
+						   upload->digest.size },
+			     err) < 0))
+		return -1;
+	if (db_transaction(db, store, pending, err) == 0)
+		return 1;
+	/* Of two that race with one key, the loser finds the winner's run. */
+	repeated = err->code == ERR_CONFLICT ? find_earlier(db, &pending->submission, err) : -1;
+	return repeated > 0 ? 0 : -1;
+}
+
 int run_submit(struct db *db, const struct submit *submit, int64_t *run, struct error *err)
 {
-	struct pending pending = {
-		.submission = { .user = submit->actor->user,
-				.job_file = submit->job_file,
-				.key = submit->key,
-				.fingerprint =
-					submit->key ? fingerprint(db_arena(db), submit) : NULL },
-	};
-	int repeated = find_earlier(db, &pending.submission, err);
+	struct pending pending;
+	int repeated, created;
 
-	if (!repeated && run_preview(db, submit, &pending.spec, err) < 0)
+	if (gather(db, submit, &pending, err) < 0)
 		return -1;
-	/* Of two that race with one key, the loser finds the winner's run. */
-	if (!repeated && db_transaction(db, store, &pending, err) < 0) {
-		if (err->code != ERR_CONFLICT)
-			return -1;
-		repeated = find_earlier(db, &pending.submission, err);
-		if (!repeated)
-			return -1;
-	}
+	pending.submission.fingerprint =
+		submit->key ? fingerprint(db_arena(db), submit, pending.upload) : NULL;
+	repeated = find_earlier(db, &pending.submission, err);
+	created = repeated ? MIN(repeated, 0) : create(db, &pending, err);
 	*run = pending.submission.run;
-	return repeated < 0 ? -1 : !repeated;
+	return created;
 }

@@ -1,14 +1,17 @@
 /* Turning a job file into a run. */
 #pragma once
 
+#include "common/base/draft.h"
+#include "common/job/plan.h"
 #include "server/store/people.h"
-#include "server/store/run.h"
 
 struct submit {
 	const struct actor *actor;
-	struct bytes job_file;
+	struct bytes job_file; /* may be empty in a resume */
 	struct pairs params;
-	const char *key; /* the Idempotency-Key, or NULL */
+	const char *key;            /* the Idempotency-Key, or NULL */
+	const struct draft *upload; /* a tarball, or NULL */
+	int64_t resumes;            /* the run, or 0 */
 };
 
 /* Checks it, and stores nothing. */

@@ -8,8 +8,10 @@
 #include "server/service/account.h"
 #include "server/service/explain.h"
 #include "server/service/steps.h"
+#include "server/store/plan.h"
 
 #define JOBS_SHOWN 10
+#define CELLS_SHOWN 200
 
 static const char *standing(enum state state, enum verdict verdict)
 {
@@ -49,6 +51,33 @@ static void add_counts(const struct counts *counts, struct buf *out)
 	buf_add_char(out, '\n');
 }
 
+static int add_cells(struct db *db, int64_t run, struct buf *out, struct error *err)
+{
+	struct cells cells = { 0 };
+
+	if (cells_list(db, run, &cells, err) < 0)
+		return -1;
+	for (size_t i = 0; i < MIN(cells.count, CELLS_SHOWN); i++) {
+		const struct cell *cell = &cells.items[i];
+		int64_t otherwise = cell->repeats - cell->passed - cell->failed - cell->unfinished;
+
+		buf_format(out, "  %s%s: %" PRId64 " of %" PRId64 " failed",
+			   job_title(db_arena(db),
+				     &(struct job){ .name = cell->name, .matrix = cell->matrix }),
+			   cell->control ? " (control)" : "", cell->failed, cell->repeats);
+		if (cell->control)
+			buf_format(out, ", %" PRId64 " by showing the fault", cell->shown);
+		if (otherwise)
+			buf_format(out, "; %" PRId64 " skipped, cancelled or in error", otherwise);
+		if (cell->unfinished)
+			buf_format(out, "; %" PRId64 " not done", cell->unfinished);
+		buf_add_char(out, '\n');
+	}
+	if (cells.count > CELLS_SHOWN)
+		buf_format(out, "  and %zu more\n", cells.count - CELLS_SHOWN);
+	return 0;
+}
+
 static int add_job(struct db *db, const struct job *job, struct buf *out, struct error *err)
 {
 	struct steps steps = job_steps(db_arena(db), job);
@@ -65,8 +94,10 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 	EACH(step, steps) {
 		enum verdict verdict = step->status.verdict;
 
-		buf_format(out, "  %-9s %s", standing(step->status.state, verdict), step->name);
-		if (step->finished_at)
+		buf_format(out, "  %-9s %s",
+			   step->status.reused ? "reused" : standing(step->status.state, verdict),
+			   step->name);
+		if (step->finished_at && !step->status.reused)
 			buf_format(
 				out, " (%s)",
 				duration_label((step->finished_at - step->started_at) / 1000).text);
@@ -93,6 +124,8 @@ int run_summary(struct db *db, int64_t id, struct buf *out, struct error *err)
 	run_headline(&run, out);
 	if (total > 1)
 		add_counts(&run.counts, out);
+	if (total > 1 && add_cells(db, id, out, err) < 0)
+		return -1;
 	EACH(job, jobs)
 		if (job_explain(&explainer, job, err) < 0 || add_job(db, job, out, err) < 0)
 			return -1;

@@ -2,31 +2,72 @@
 
 #include <inttypes.h>
 
-static int conclude(struct db *db, int64_t run, const struct counts *counts, struct error *err)
+#include "server/service/stages.h"
+#include "server/store/source.h"
+#include "server/store/workspace.h"
+
+static int conclude(struct db *db, int64_t id, const struct run *run, struct error *err)
 {
 	struct jobs worst = { 0 };
+	struct cells cells = { 0 };
+	const char *unproven;
 
-	db_announce(db, TOPIC_RUN_DONE, run);
-	if (counts->passed < counts_total(counts) && jobs_worst(db, run, 1, &worst, err) < 0)
+	db_announce(db, TOPIC_RUN_DONE, id);
+	if ((run->counts.passed < counts_total(&run->counts) &&
+	     jobs_worst(db, id, 1, &worst, err) < 0) ||
+	    (run->staged &&
+	     (sources_abandon(db, id, err) < 0 || cells_list(db, id, &cells, err) < 0)))
 		return -1;
 	if (worst.count)
-		return run_conclude(db, run, worst.items->verdict, worst.items->reason, err);
-	return run_conclude(db, run, VERDICT_PASSED, NULL, err);
+		return run_conclude(db, id, worst.items->verdict, worst.items->reason, err);
+	unproven = unproven_control(cells);
+	if (unproven)
+		return run_conclude(db, id, VERDICT_INCONCLUSIVE,
+				    arena_format(db_arena(db),
+						 "the control arm of job %s never showed the "
+						 "fault, so the rest proves nothing",
+						 unproven),
+				    err);
+	return run_conclude(db, id, VERDICT_PASSED, NULL, err);
 }
 
-int transition(struct db *db, const struct move *move, struct error *err)
+/* Returns 1 if a job of a staged run has ended, and the run goes on. */
+static int move_jobs(struct db *db, const struct move *move, struct error *err)
 {
-	struct counts counts = { 0 };
-	int moved = move->jobs.count ? jobs_move(db, move, &counts, err) : 0;
+	struct run run = { 0 };
+	int moved = move->jobs.count ? jobs_move(db, move, &run, err) : 0, released;
 
 	if (moved <= 0)
 		return moved;
 	db_announce(db, TOPIC_RUN, move->run);
 	EACH(job, move->jobs)
 		db_announce(db, TOPIC_JOB, *job);
-	if (move->to == STATE_QUEUED)
+	released =
+		run.staged && move->to == STATE_DONE ? workspaces_release(db, move->run, err) : 0;
+	if (released < 0)
+		return -1;
+	if (released || move->to == STATE_QUEUED)
 		db_announce(db, TOPIC_QUEUE, 0);
-	return counts.queued || counts.running ? 0 : conclude(db, move->run, &counts, err);
+	if (!run.counts.queued && !run.counts.running)
+		return conclude(db, move->run, &run, err) < 0 ? -1 : 0;
+	return run.staged && move->to == STATE_DONE;
+}
+
+int transition_alone(struct db *db, const struct move *move, struct error *err)
+{
+	return move_jobs(db, move, err) < 0 ? -1 : 0;
+}
+
+int transition(struct db *db, const struct move *move, struct error *err)
+{
+	int staged = move_jobs(db, move, err), unfinished = 0;
+
+	if (staged <= 0)
+		return staged;
+	/* Until the last of a name has ended well, nothing changes for those that need it. */
+	if (move->jobs.count == 1 && (move->verdict == VERDICT_PASSED || move->fault_shown))
+		unfinished = name_is_unfinished(db, move->run, *move->jobs.items, err);
+	return unfinished ? MIN(unfinished, 0) : stages_advance(db, move->run, err);
 }
 
 int attempt_release(struct db *db, struct attempt *attempt, struct error *err)
@@ -53,17 +94,17 @@ static int consider_retry(struct db *db, const struct attempt *attempt, struct m
 }
 
 int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
-		enum verdict verdict, const char *reason, struct error *err)
+		struct ruling ruling, struct error *err)
 {
-	struct move move = { attempt->run, { &attempt->job, 1 }, STATE_RUNNING, STATE_DONE, verdict,
-			     reason };
+	struct move move = { attempt->run,   { &attempt->job, 1 }, STATE_RUNNING,     STATE_DONE,
+			     ruling.verdict, ruling.reason,        ruling.fault_shown };
 
-	if (attempt->stop_reason && verdict == VERDICT_ERROR) {
+	if (attempt->stop_reason && move.verdict == VERDICT_ERROR) {
 		move.verdict = VERDICT_CANCELLED;
 		move.reason = attempt->stop_reason;
 	}
 	if (end == ATTEMPT_ABANDONED && !attempt->stop_reason)
-		attempt->stop_reason = reason;
+		attempt->stop_reason = ruling.reason;
 	attempt->state = end;
 	db_announce(db, TOPIC_WORKER, attempt->worker_id);
 	if (attempt_save(db, attempt, err) < 0 ||

@@ -7,13 +7,21 @@
 
 /* Moves those jobs that are in the state `from`, and ends the run with its last job. */
 int transition(struct db *db, const struct move *move, struct error *err);
+/* The same, for a caller that will itself see to the jobs that wait for these. */
+int transition_alone(struct db *db, const struct move *move, struct error *err);
+
+struct ruling {
+	enum verdict verdict;
+	const char *reason;
+	bool fault_shown; /* it is a control job, and has failed as it should */
+};
 
 /*
  * Leaves a running attempt done or abandoned, and gives its job the verdict, or another try.
  * Only an attempt that is done is known to have no process left.
  */
 int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
-		enum verdict verdict, const char *reason, struct error *err);
+		struct ruling ruling, struct error *err);
 /* Marks an attempt done, which frees its slot. Its job is left as it is. */
 int attempt_release(struct db *db, struct attempt *attempt, struct error *err);
 /* Finds an attempt, and locks its run and then itself. Returns 1, or 0 when it is gone, or -1. */

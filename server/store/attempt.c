@@ -18,6 +18,7 @@ static const struct field attempt_columns[] = {
 	FIELD_INT(struct attempt, number),
 	FIELD_ENUM(struct attempt, state, attempt_state_names),
 	FIELD_TEXT(struct attempt, stop_reason),
+	FIELD_INT(struct attempt, workspace),
 	FIELD_END,
 };
 

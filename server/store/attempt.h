@@ -19,6 +19,7 @@ struct attempt {
 	int64_t number;
 	enum attempt_state state;
 	const char *stop_reason;
+	int64_t workspace; /* 0 in a fresh one */
 };
 
 struct attempts {

@@ -18,6 +18,13 @@ static const struct field job_columns[] = {
 	FIELD_TEXTS(struct job, step_names),
 	FIELD_INT(struct job, retries),
 	FIELD_BOOL(struct job, overlap),
+	FIELD_BOOL(struct job, control),
+	FIELD_BOOL(struct job, fault_shown),
+	FIELD_INT(struct job, carried_from),
+	FIELD_TEXTS(struct job, needs),
+	FIELD_JSON(struct job, sources),
+	FIELD_INT(struct job, user),
+	FIELD_BOOL(struct job, blocked),
 	FIELD_OBJECT(struct job, demand, demand_fields),
 	FIELD_TEXT(struct job, worker),
 	FIELD_OBJECT(struct job, status, attempt_status_fields),
@@ -60,25 +67,11 @@ int jobs_queued(struct db *db, int64_t run, struct ints *ids, struct error *err)
 	return db_ints(db, &sql_jobs_queued, ARGS(INT(run)), ids, err);
 }
 
-int job_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec,
-	       struct error *err)
-{
-	json_auto_t *plan = fields_encode_sparse(job_plan_fields, &spec->plan);
-	json_auto_t *step_names = json_array();
-
-	EACH(step, spec->plan.steps)
-		json_array_append_new(step_names, json_text(step->name));
-	return db_run(db, &sql_job_insert,
-		      ARGS(INT(run), INT(lane), TEXT(spec->name), INT(spec->retries),
-			   BOOL(spec->overlap), JSON(step_names), JSON(plan)),
-		      err);
-}
-
-int jobs_move(struct db *db, const struct move *move, struct counts *counts, struct error *err)
+int jobs_move(struct db *db, const struct move *move, struct run *run, struct error *err)
 {
 	return db_row(db, &sql_jobs_move,
 		      ARGS(INT(move->run), INTS(move->jobs), TEXT(state_names[move->from]),
 			   TEXT(state_names[move->to]), TEXT(verdict_names[move->verdict]),
-			   TEXT(move->reason)),
-		      counts_fields, counts, err);
+			   TEXT(move->reason), BOOL(move->fault_shown)),
+		      run_columns, run, err);
 }

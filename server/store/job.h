@@ -19,7 +19,15 @@ struct job {
 	int64_t retries;
 	bool overlap;
 
-	struct demand demand; /* while it is queued */
+	bool control, fault_shown;
+	int64_t carried_from;
+	struct texts needs;
+	json_t *sources; /* {NAME: {git, ref, commit}} */
+
+	/* While it is queued. */
+	struct demand demand;
+	int64_t user;
+	bool blocked;
 
 	/* Of its latest attempt, unless it is queued. */
 	const char *worker;
@@ -48,19 +56,17 @@ int jobs_in_state(struct db *db, int64_t run, enum state state, int64_t limit, s
 int jobs_worst(struct db *db, int64_t run, int64_t limit, struct jobs *jobs, struct error *err);
 int jobs_queued(struct db *db, int64_t run, struct ints *ids, struct error *err);
 
-int job_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec,
-	       struct error *err);
-
 struct move {
 	int64_t run;
 	struct ints jobs;
 	enum state from, to;
 	enum verdict verdict;
 	const char *reason;
+	bool fault_shown;
 };
 
 /*
  * Moves those jobs that are in the state `from`, and keeps their run's counts in step. Returns 1
- * with the new counts, or 0 when none moved, or -1. Only transition() calls this.
+ * with the run's `counts` and `staged`, or 0 when none moved, or -1. Only transition() calls this.
  */
-int jobs_move(struct db *db, const struct move *move, struct counts *counts, struct error *err);
+int jobs_move(struct db *db, const struct move *move, struct run *run, struct error *err);

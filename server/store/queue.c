@@ -5,6 +5,7 @@
 
 static const struct field lane_columns[] = {
 	FIELD_INT(struct lane, id),
+	FIELD_INT(struct lane, user),
 	FIELD_OBJECT(struct lane, demand, demand_fields),
 	FIELD_END,
 };
@@ -26,9 +27,9 @@ int lanes_waiting(struct db *db, struct lanes *lanes, struct error *err)
 	return db_rows(db, &sql_lanes_waiting, NO_ARGS, lane_columns, lanes, err);
 }
 
-int lane_offer(struct db *db, int64_t lane, int64_t worker, struct error *err)
+int lane_offer(struct db *db, int64_t lane, int64_t worker, int64_t *attempt, struct error *err)
 {
-	return db_run(db, &sql_lane_offer, ARGS(INT(lane), INT(worker)), err);
+	return db_int(db, &sql_lane_offer, ARGS(INT(lane), INT(worker)), attempt, err);
 }
 
 int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,

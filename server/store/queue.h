@@ -9,7 +9,7 @@
 #include "server/db/db.h"
 
 struct lane {
-	int64_t id;
+	int64_t id, user;
 	struct demand demand;
 };
 
@@ -23,7 +23,7 @@ int lane_ensure(struct db *db, int64_t user, const struct demand *demand, int64_
 /* Those that hold a job, the one with the oldest job first. */
 int lanes_waiting(struct db *db, struct lanes *lanes, struct error *err);
 /* Offers the lane's first job to the worker. Returns 1, or 0 when it has none left, or -1. */
-int lane_offer(struct db *db, int64_t lane, int64_t worker, struct error *err);
+int lane_offer(struct db *db, int64_t lane, int64_t worker, int64_t *attempt, struct error *err);
 
 /* Appends what is on offer to the worker, less the attempts that it has. */
 int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,

@@ -12,7 +12,7 @@
 
 const struct field counts_fields[] = { COUNT_FIELDS, FIELD_END };
 
-static const struct field run_columns[] = {
+const struct field run_columns[] = {
 	FIELD_INT(struct run, id),
 	FIELD_INT(struct run, user_id),
 	FIELD_TEXT(struct run, user),
@@ -24,14 +24,16 @@ static const struct field run_columns[] = {
 	FIELD_TIME(struct run, created_at),
 	FIELD_TIME(struct run, started_at),
 	FIELD_TIME(struct run, finished_at),
+	FIELD_INT(struct run, resumed_from),
+	FIELD_BOOL(struct run, staged),
 	COUNT_FIELDS,
 	FIELD_END,
 };
 
 static const struct field submission_columns[] = {
-	FIELD_INT(struct submission, run),
-	FIELD_TEXT(struct submission, fingerprint),
-	FIELD_END,
+	FIELD_INT(struct submission, run),        FIELD_TEXT(struct submission, fingerprint),
+	FIELD_BYTES(struct submission, job_file), FIELD_PAIRS(struct submission, params),
+	FIELD_JSON(struct submission, upload),    FIELD_END,
 };
 
 int64_t counts_total(const struct counts *counts)
@@ -66,15 +68,18 @@ int runs_list(struct db *db, struct page page, struct runs *runs, struct error *
 		       run_columns, runs, err);
 }
 
-int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
-	       struct error *err)
+int run_insert(struct db *db, const struct run_spec *spec, bool staged,
+	       struct submission *submission, struct error *err)
 {
 	json_auto_t *params = json_from_pairs(spec->params);
-	int inserted = db_int(db, &sql_run_insert,
-			      ARGS(INT(submission->user), TEXT(spec->name), JSON(params),
-				   INT((int64_t)spec->jobs.count), BYTES(submission->job_file),
-				   TEXT(submission->key), TEXT(submission->fingerprint)),
-			      &submission->run, err);
+	json_auto_t *given = json_from_pairs(submission->params);
+	int inserted =
+		db_int(db, &sql_run_insert,
+		       ARGS(INT(submission->user), TEXT(spec->name), JSON(params), INT(spec->total),
+			    BYTES(submission->job_file), TEXT(submission->key),
+			    TEXT(submission->fingerprint), BOOL(staged), INT(submission->resumes),
+			    JSON(given), JSON(submission->upload)),
+		       &submission->run, err);
 
 	return inserted ? inserted : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");
 }
@@ -84,6 +89,12 @@ int submission_by_key(struct db *db, int64_t user, const char *key, struct submi
 {
 	return db_row(db, &sql_submission_by_key, ARGS(INT(user), TEXT(key)), submission_columns,
 		      submission, err);
+}
+
+int submission_find(struct db *db, int64_t run, struct submission *submission, struct error *err)
+{
+	return db_row(db, &sql_submission_find, ARGS(INT(run)), submission_columns, submission,
+		      err);
 }
 
 int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,

@@ -25,7 +25,11 @@ struct run {
 	enum verdict verdict;
 	const char *reason;
 	int64_t created_at, started_at, finished_at;
+	int64_t resumed_from;
+	bool staged; /* a job's end may free other jobs or a workspace, or prove a control arm */
 };
+
+extern const struct field run_columns[];
 
 struct runs {
 	struct run *items;
@@ -38,6 +42,9 @@ struct submission {
 	struct bytes job_file;
 	const char *key;         /* the Idempotency-Key, or NULL */
 	const char *fingerprint; /* of all that was sent with that key */
+	struct pairs params;     /* those that were given, without defaults */
+	json_t *upload;          /* the members of `struct supplies` that describe it, or NULL */
+	int64_t resumes;
 };
 
 /* ERR_NOT_FOUND when there is none. */
@@ -47,10 +54,12 @@ int run_lock(struct db *db, int64_t id, struct run *run, struct error *err);
 int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err);
 
 /* Sets `submission->run`. ERR_CONFLICT when its key has just been used. */
-int run_insert(struct db *db, const struct run_spec *spec, struct submission *submission,
-	       struct error *err);
+int run_insert(struct db *db, const struct run_spec *spec, bool staged,
+	       struct submission *submission, struct error *err);
 /* Returns 1, or 0 when the key is new, or -1. */
 int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
 		      struct error *err);
+/* Its job file, params and upload. */
+int submission_find(struct db *db, int64_t run, struct submission *submission, struct error *err);
 int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
 		 struct error *err);

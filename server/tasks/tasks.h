@@ -5,11 +5,13 @@
 
 struct task {
 	const char *conninfo;
-	int stop; /* a latch */
+	const char *mirrors; /* their folder */
+	int stop;            /* a latch */
 };
 
 /* Each takes a `struct task`. */
 void *task_expire(void *context);
+void *task_fetch(void *context);
 void *task_send_hints(void *context);
 void *task_hear_hints(void *context);
 

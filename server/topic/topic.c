@@ -121,7 +121,7 @@ static void wake_watchers(struct topic topic)
 	}
 }
 
-void topic_publish(struct topic topic, enum origin origin)
+void topic_publish(struct topic topic, enum topic_origin origin)
 {
 	pthread_mutex_lock(&lock);
 	ring[ring_end++ % REMEMBERED] = (struct notice){ topic, origin };

@@ -14,6 +14,7 @@ enum topic_kind {
 	TOPIC_WORKER,   /* the worker has a free slot, or an order waiting */
 	TOPIC_WORKERS,  /* one joined or left; no id */
 	TOPIC_QUEUE,    /* a job became ready; no id */
+	TOPIC_SOURCES,  /* one is to be fetched; no id */
 	TOPIC_ANY,      /* any of the above; no id */
 };
 
@@ -47,12 +48,12 @@ void topics_start(void);
 /* Wakes every watch, and lets none park again. */
 void topics_stop(void);
 
-enum origin {
+enum topic_origin {
 	FROM_HERE,
 	FROM_ELSEWHERE,
 };
 
-void topic_publish(struct topic topic, enum origin origin);
+void topic_publish(struct topic topic, enum topic_origin origin);
 
 void watch_add(struct watch *watch, enum topic_kind kind, int64_t id);
 /* Wakes at once if a topic has changed since it was added, and at the deadline at the latest. */
@@ -60,7 +61,7 @@ void watch_park(struct watch *watch, int64_t deadline);
 
 struct notice {
 	struct topic topic;
-	enum origin origin;
+	enum topic_origin origin;
 };
 
 struct notices {

@@ -28,7 +28,7 @@ describe("the private database", () => {
 		const farm = new Farm();
 		const nobody = 65534;
 		t.after(() => farm.stop());
-		for (const name of ["kiln-server", "kiln-agent", "kiln-supervisor"])
+		for (const name of ["kiln-server", "kiln-mirror", "kiln-agent", "kiln-supervisor"])
 			cpSync(bin(name), farm.path("bin", name));
 		chownSync(farm.dir, nobody, nobody);
 		const flags = ["--data", farm.data, "--listen=127.0.0.1:0", "--local-agent"];

@@ -12,7 +12,9 @@ it("the demo passes its example, gives a link that works, and leaves nothing run
 	await until("it gives the link", () => demo.stdout.includes("#token=") || demo.child.exitCode !== null);
 	assert.match(demo.stdout, /epoch 12\/12 loss/, demo.stderr);
 	[, farm.url, farm.token] = /(http:\S+)\/#token=(\S+)/.exec(demo.stdout);
-	assert.equal((await farm.get("/runs")).items[0].verdict, "passed");
+	const { verdict, job } = await farm.finish({ id: 1 });
+	assert.deepEqual([verdict, job.sources.trainer.commit.length], ["passed", 40]);
+	assert.equal((await farm.get(`/jobs/${job.id}/artifacts`)).items[0].path, "train");
 
 	const { jobs } = await farm.submit({ steps: [`echo up; exec -a ${farm.dir}/sleeper sleep 600`] });
 	await farm.untilLog(jobs[0], /^up$/m);

@@ -40,7 +40,7 @@ static void submit_jobs(struct db *db)
 	struct actor actor = { .name = "ann", .role = ROLE_USER };
 	int64_t run;
 
-	config.jobfile = (struct jobfile_limits){ MIB, { 64, MIB }, JOBS };
+	config.jobfile = (struct jobfile_limits){ MIB, { 64, MIB }, JOBS, NULL };
 	buf_add_text(&file, "jobs:\n");
 	for (int i = 0; i < JOBS; i++)
 		buf_format(&file, "  j%d: {steps: ls, requires: {lane: [any, %d]}}\n", i, i % 3);

@@ -25,9 +25,12 @@ export function checkSchema(at, value) {
 }
 
 const matches = (template, path) =>
-	new RegExp(`^${template.replace("{id}", "\\d+").replace("{name}", "[^/]+").replace("{path}", ".+")}$`).test(
-		path,
-	);
+	new RegExp(
+		`^${template
+			.replace(/{id}|{other}/g, "\\d+")
+			.replace("{name}", "[^/]+")
+			.replace("{path}", ".+")}$`,
+	).test(path);
 
 export function checkReply(method, path, reply) {
 	const template = Object.keys(spec.paths).find((each) => matches(each, path));

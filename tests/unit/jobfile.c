@@ -24,7 +24,8 @@ static const char sample[] = "name: x-${V}\n"
 
 static int decode(const char *text, struct run_spec *run)
 {
-	return jobfile_decode(arena, text_bytes(text), (struct pairs){ 0 }, &limits, run, err);
+	return jobfile_decode(arena, text_bytes(text), &(struct given_params){ 0 }, &limits, run,
+			      err);
 }
 
 static const char *plan_of(const char *text)

@@ -5,6 +5,7 @@ type Schemas = components["schemas"];
 export type Run = Schemas["Run"];
 export type Job = Schemas["Job"];
 export type Step = Schemas["Step"];
+export type Artifact = Schemas["Artifact"];
 export type User = Schemas["User"];
 export type Worker = Schemas["Worker"];
 export type Page<Item> = { items: Item[]; next: string | null };

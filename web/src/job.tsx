@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Job, Step } from "./api";
+import { Artifacts } from "./artifacts";
 import { Log } from "./log";
 import { duration, jobTitle, Status, Table, took } from "./parts";
 
@@ -49,6 +50,12 @@ export function JobPanel({ job }: { job: Job }): JSX.Element {
 					<span>{`about ${duration(job.progress.left_s)} left`}</span>
 				)}
 			</div>
+			{Object.entries(job.sources).map(([name, source]) => (
+				<p
+					key={name}
+					class="quiet"
+				>{`${name}: ${source.git} ${source.ref ?? ""} ${source.commit?.slice(0, 12) ?? ""}`}</p>
+			))}
 			<Diagnoses job={job} />
 			<Table heads={["Step", "Status", "Evidence", "Took"]}>
 				{job.steps.map((step) => (
@@ -60,10 +67,11 @@ export function JobPanel({ job }: { job: Job }): JSX.Element {
 						<td class="quiet">
 							<StepNotes step={step} />
 						</td>
-						<td class="tight">{took(step)}</td>
+						<td class="tight">{step.reused ? "reused" : took(step)}</td>
 					</tr>
 				))}
 			</Table>
+			{job.id && job.attempt > 0 && <Artifacts job={job.id} />}
 			{job.streams.length > 1 && (
 				<div class="row">
 					{job.streams.map((name) => (

@@ -17,7 +17,9 @@ function Jobs({ jobs }: { jobs: Job[] }): JSX.Element {
 					<td>
 						<Status of={job} />
 					</td>
-					<td class="quiet">{job.reason}</td>
+					<td class="quiet">
+						{job.fault_shown ? `Showed the fault, as a control should: ${job.reason}` : job.reason}
+					</td>
 					<td>{job.worker}</td>
 					<td class="tight">{took(job)}</td>
 				</tr>
@@ -38,10 +40,24 @@ export function RunPage(props: { id: number; job: number | undefined }): JSX.Ele
 		if (confirm(`Cancel run ${run.id}?`))
 			call(`/runs/${run.id}/cancel`, { method: "POST" }).catch((error) => setRefusal(messageOf(error)));
 	};
+	const resume = (): void => {
+		call(`/runs/${run.id}/resume`, { method: "POST" })
+			.then((reply): Promise<Run> => reply.json())
+			.then(
+				(next) => location.assign(`#/runs/${next.id}`),
+				(error) => setRefusal(messageOf(error)),
+			);
+	};
 	const jobs = run.jobs ?? [];
 	const shown =
 		jobs.find((job) => job.id === props.job) ??
-		jobs.find((job) => run.verdict !== "passed" && job.state === run.state && job.verdict === run.verdict) ??
+		jobs.find(
+			(job) =>
+				run.verdict !== "passed" &&
+				!job.fault_shown &&
+				job.state === run.state &&
+				job.verdict === run.verdict,
+		) ??
 		jobs[0];
 	return (
 		<>
@@ -51,6 +67,11 @@ export function RunPage(props: { id: number; job: number | undefined }): JSX.Ele
 				{run.state !== "done" && (
 					<button class="far" type="button" onClick={cancel}>
 						Cancel
+					</button>
+				)}
+				{run.state === "done" && run.verdict !== "passed" && (
+					<button class="far" type="button" onClick={resume}>
+						Resume
 					</button>
 				)}
 			</div>

@@ -53,6 +53,9 @@ static int take_folder(struct arena *arena, struct error *err)
 		return err->code == ERR_CONFLICT
 			       ? fail(err, ERR_CONFLICT, "another agent is using %s", agent.data)
 			       : -1;
+	agent.packs = dir_ensure(arena, arena_format(arena, "%s/packs", agent.data), 0700, err);
+	if (!agent.packs)
+		return -1;
 	identity = arena_format(arena, "%s/identity", agent.data);
 	if (!file_exists(AT_FDCWD, identity) &&
 	    file_replace(AT_FDCWD, identity, text_bytes(random_hex(arena, SECRET_BYTES)), DURABLE,

@@ -17,6 +17,7 @@ struct agent {
 	const char *identity;
 	const char *session;
 	const char *boot;
+	const char *packs; /* the cache of sources */
 	struct pairs facts;
 	const char *supervisor;         /* the program's path */
 	const char *const *environment; /* what jobs inherit */

@@ -4,9 +4,11 @@
 
 #include "common/base/program.h"
 #include "common/base/tree.h"
+#include "common/base/units.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/link.h"
 #include "workers/agent/relay.h"
+#include "workers/agent/sites.h"
 #include "workers/agent/supervision.h"
 
 void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *format, ...)
@@ -20,6 +22,13 @@ void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *
 	buf_vformat(&reason, format, args);
 	va_end(args);
 	attempt->own_end = (struct stop_request){ verdict, buf_keep(&reason, &attempt->arena) };
+}
+
+bool attempt_told_to_stop(const struct attempt *attempt)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	return spool_read_stop(&arena, &attempt->spool, &(struct stop_request){ 0 });
 }
 
 const char *attempt_route(struct arena *arena, const struct attempt *attempt, const char *action)
@@ -49,10 +58,18 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 {
 	struct attempt *attempt = attempt_new(offer->id);
 	struct error err;
+	const char *site = offer->site ? site_path(&attempt->arena, offer->site, &err) : NULL;
 
-	attempt->order = (struct order){ SPOOL_FORMAT, *offer, agent.name, agent.boot,
-					 agent_path(&attempt->arena, "work", offer->id) };
-	attempt->order.offer.plan = json_keep(&attempt->arena, json_deep_copy(offer->plan));
+	attempt->order =
+		(struct order){ SPOOL_FORMAT, .worker = agent.name,
+				agent.boot,   agent_path(&attempt->arena, FRESH_SITES, offer->id),
+				agent.packs,  agent.facts,
+				clock_ms() };
+	fields_copy(&attempt->arena, offer_fields, offer, &attempt->order.offer);
+	if (site)
+		attempt->order.site = site;
+	else if (offer->site)
+		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
 	if (spool_create(&attempt->spool, attempt->spool.path, &attempt->order, &err) < 0)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
 	return attempt;
@@ -71,24 +88,23 @@ struct attempt *attempt_from_spool(int64_t id, struct error *err)
 		return NULL;
 	}
 	attempt->order = (struct order){ .boot = agent.boot,
-					 .site = agent_path(&attempt->arena, "work", id) };
+					 .site = agent_path(&attempt->arena, FRESH_SITES, id) };
 	attempt_give_up(attempt, VERDICT_ERROR, "worker %s lost the job's spool: %s", agent.name,
 			err->text);
 	return attempt;
 }
 
 /* False when the offer no longer stands. */
-static bool accept_offer(const struct attempt *attempt)
+static bool accept_offer(struct attempt *attempt)
 {
+	const struct call call = { "POST", attempt_route(&attempt->arena, attempt, "accept") };
 	struct backoff backoff = { 0 };
 
 	for (;;) {
-		AUTO(arena_clear) struct arena arena = { 0 };
 		struct error err;
 
-		if (link_call(&arena,
-			      (struct call){ "POST", attempt_route(&arena, attempt, "accept") },
-			      NULL, NULL, &err) == 0)
+		if (link_call(&attempt->arena, call, supplies_fields, &attempt->supplies, &err) ==
+		    0)
 			return true;
 		if (err.code == ERR_GONE)
 			return false;
@@ -102,7 +118,7 @@ static void remove_files(const struct attempt *attempt)
 
 	/* The spool goes last, so that an agent that dies here finishes the work when it is back.
 	 */
-	if (tree_remove(AT_FDCWD, attempt->order.site, &err) < 0)
+	if (!attempt->keep_site && tree_remove(AT_FDCWD, attempt->order.site, &err) < 0)
 		log_warning("%s", err.text);
 	if (tree_remove(AT_FDCWD, attempt->spool.path, &err) < 0)
 		log_warning("%s", err.text);
@@ -112,12 +128,14 @@ void attempt_see_through(struct attempt *attempt)
 {
 	bool started = attempt->spool.fd >= 0 && file_exists(attempt->spool.fd, SPOOL_STARTED);
 
+	attempt->keep_site = attempt->order.offer.site;
 	if (started || accept_offer(attempt)) {
 		if (started)
 			supervision_adopt(attempt);
 		else
 			supervision_start(attempt);
 		relay_until_finished(attempt);
+		relay_site_size(attempt);
 	}
 	remove_files(attempt);
 }

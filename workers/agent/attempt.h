@@ -8,8 +8,11 @@ struct attempt {
 	int64_t id;
 	struct spool spool; /* its fd is -1 if it could not be made */
 	struct order order;
-	bool adopted; /* an earlier agent made the spool */
-	pid_t child;  /* the supervisor, if this process started it */
+	struct supplies supplies;
+	bool keep_site; /* a site that the server lists is the server's to remove */
+	bool measured;  /* the server has its site's size */
+	bool adopted;   /* an earlier agent made the spool */
+	pid_t child;    /* the supervisor, if this process started it */
 	int wake;
 	bool supervised;             /* a supervisor may be alive */
 	struct stop_request own_end; /* set when the agent, and no supervisor, gives the verdict */
@@ -30,5 +33,6 @@ void attempt_free(struct attempt *attempt);
 /* Sets `own_end`, unless it is set already. */
 void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *format, ...)
 	PRINTF(3, 4);
+bool attempt_told_to_stop(const struct attempt *attempt);
 /* The path of one of its routes, such as "report". */
 const char *attempt_route(struct arena *arena, const struct attempt *attempt, const char *action);

@@ -62,6 +62,12 @@ int link_call(struct arena *arena, struct call call, const struct field *fields,
 	return 0;
 }
 
+bool link_may_mend(const struct error *err)
+{
+	return err->code == ERR_UNAVAILABLE || err->code == ERR_CONFLICT ||
+	       err->code == ERR_UNAUTHENTICATED;
+}
+
 void link_set_pace(int64_t poll_ms)
 {
 	pthread_mutex_lock(&lock);

@@ -8,6 +8,9 @@ int link_init(struct error *err);
 /* Sends the session with it. With `fields`, decodes the reply into `out`. */
 int link_call(struct arena *arena, struct call call, const struct field *fields, void *out,
 	      struct error *err);
+/* Whether the same call may work later: after an outage, or once the agent has a new session or
+ * token. */
+bool link_may_mend(const struct error *err);
 /* Sets the longest pause between tries. */
 void link_set_pace(int64_t poll_ms);
 

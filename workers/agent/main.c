@@ -7,6 +7,7 @@
 #include "workers/agent/agent.h"
 #include "workers/agent/holding.h"
 #include "workers/agent/link.h"
+#include "workers/agent/sites.h"
 
 static atomic_bool leaving;
 
@@ -45,7 +46,25 @@ static void join_or_exit(void)
 	}
 }
 
-static int poll_once(struct error *err)
+/* The workspaces that have gone since the last poll that the server answered. */
+struct removed {
+	struct arena arena;
+	struct ints ids;
+};
+
+static int remove_sites(const struct orders *orders, struct removed *removed, struct error *err)
+{
+	arena_clear(&removed->arena);
+	removed->ids = (struct ints){ 0 };
+	EACH(removal, orders->removals) {
+		if (site_remove(removal, err) < 0)
+			return -1;
+		*PUSH(&removed->arena, &removed->ids) = removal->id;
+	}
+	return 0;
+}
+
+static int poll_once(struct removed *removed, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct orders orders = { 0 };
@@ -53,6 +72,7 @@ static int poll_once(struct error *err)
 	bool stopped = true;
 
 	holding_list(&arena, &poll);
+	poll.removed = removed->ids;
 	if (link_call(&arena,
 		      (struct call){ "POST", "/agent/poll",
 				     .body = fields_print(&arena, poll_request_fields, &poll),
@@ -64,18 +84,21 @@ static int poll_once(struct error *err)
 	EACH(stop, orders.stops)
 		stopped &= holding_stop(stop->id,
 					&(struct stop_request){ VERDICT_CANCELLED, stop->reason });
-	return stopped ? 0 : fail(err, ERR_INTERNAL, "a job could not be stopped");
+	return stopped ? remove_sites(&orders, removed, err)
+		       : fail(err, ERR_INTERNAL, "a job could not be stopped");
 }
 
 static void *take_orders(void *unused)
 {
 	struct backoff backoff = { 0 };
+	static struct removed removed;
 	struct error err;
 
 	join_or_exit();
+	sites_sweep();
 	holding_resume();
 	while (!leaving)
-		if (poll_once(&err) < 0)
+		if (poll_once(&removed, &err) < 0)
 			backoff_wait(&backoff, "asking for work", &err);
 		else
 			backoff = (struct backoff){ 0 };

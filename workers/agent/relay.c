@@ -1,8 +1,10 @@
 #include "workers/agent/relay.h"
 
+#include "common/base/tree.h"
 #include "common/base/units.h"
 #include "common/protocol/chunk.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/artifacts.h"
 #include "workers/agent/link.h"
 #include "workers/agent/supervision.h"
 
@@ -13,15 +15,18 @@
 /* The least time between reports that are not full. Each is a commit on the server. */
 #define REPORT_EVERY_MS 100
 #define RECHECK_EVERY (5 * SECOND)
+/* The longest that a verdict waits for its workspace's size. */
+#define MEASURE_FOR 200
 /* Above any that a supervisor reaches. */
 #define OWN_REVISION ((int64_t)1 << 50)
 
 struct relay {
 	struct attempt *attempt;
-	bool in_step;       /* `stored` is what the server holds */
-	struct ints stored; /* by stream index, in the attempt's arena */
-	int64_t revision;   /* of the last status that the server took */
-	size_t turn;        /* the stream that goes first, so that a busy one starves no other */
+	bool in_step;         /* `stored` is what the server holds */
+	struct ints stored;   /* by stream index, in the attempt's arena */
+	int64_t revision;     /* of the last status that the server took */
+	int64_t publications; /* of the last list of artifacts that is dealt with */
+	size_t turn;          /* the stream that goes first, so that a busy one starves no other */
 };
 
 /* One look at the spool, and the report made from it. */
@@ -113,13 +118,22 @@ static int add_chunks(struct relay *relay, struct batch *batch, size_t index, in
 
 static int fill_report(struct relay *relay, struct batch *batch, struct error *err)
 {
+	const struct attempt *attempt = relay->attempt;
 	size_t count = batch->sizes.count;
 	int64_t room = relay->in_step ? REPORT_BYTES : 0;
 
 	while (relay->stored.count < count)
 		*PUSH(&relay->attempt->arena, &relay->stored) = 0;
-	if (batch->status.verdict || batch->status.revision > relay->revision)
+	/* A verdict counts only once the artifacts are in. */
+	if (batch->status.verdict ? batch->status.publications <= relay->publications
+				  : batch->status.revision > relay->revision)
 		batch->report.status = batch->status_json;
+	if (batch->report.status && batch->status.verdict && !attempt->measured &&
+	    (attempt->keep_site || batch->status.verdict != VERDICT_PASSED)) {
+		int64_t size = tree_size(AT_FDCWD, attempt->order.site, clock_ms() + MEASURE_FOR);
+
+		batch->report.site_size = MAX(size, 0);
+	}
 	relay->turn++;
 	for (size_t i = 0; i < count; i++)
 		if (add_chunks(relay, batch, (relay->turn + i) % count, &room, err) < 0)
@@ -147,6 +161,8 @@ static int send_report(struct relay *relay, struct batch *batch, struct receipt 
 	}
 	relay->revision = batch->status.revision;
 	relay->in_step = true;
+	relay->attempt->measured |= batch->report.site_size > 0;
+	relay->attempt->keep_site |= receipt->keep_site;
 	return 0;
 }
 
@@ -156,6 +172,31 @@ enum {
 	CAUGHT_UP
 };
 
+/* What the server will never take ends the job, and a job that is told to stop waits for no store.
+ */
+static int send_artifacts(struct relay *relay, int64_t publications, struct error *err)
+{
+	struct attempt *attempt = relay->attempt;
+	int more = artifacts_send(attempt, err);
+	struct error ignored;
+
+	if (more > 0)
+		return BEHIND;
+	if (more < 0 && err->code == ERR_GONE)
+		return FINISHED;
+	if (more < 0 && (link_may_mend(err) || err->code == ERR_INTERNAL) &&
+	    !attempt_told_to_stop(attempt))
+		return -1;
+	if (more < 0) {
+		attempt_give_up(attempt,
+				err->code == ERR_TOO_LARGE ? VERDICT_FAILED : VERDICT_ERROR,
+				"cannot publish: %s", err->text);
+		spool_request_stop(&attempt->spool, &attempt->own_end, &ignored);
+	}
+	relay->publications = publications;
+	return BEHIND;
+}
+
 static int relay_once(struct relay *relay, struct error *err)
 {
 	AUTO(batch_clear) struct batch batch = { 0 };
@@ -164,11 +205,14 @@ static int relay_once(struct relay *relay, struct error *err)
 	read_spool(relay->attempt, relay->stored.count, &batch);
 	if (fill_report(relay, &batch, err) < 0)
 		return -1;
-	if (relay->in_step && !batch.report.status && !batch.report.chunks.count)
-		return CAUGHT_UP;
-	if (send_report(relay, &batch, &receipt, err) < 0)
+	if ((!relay->in_step || batch.report.status || batch.report.chunks.count) &&
+	    send_report(relay, &batch, &receipt, err) < 0)
 		return err->code == ERR_GONE ? FINISHED : -1;
-	return receipt.finished ? FINISHED : batch.full ? BEHIND : CAUGHT_UP;
+	if (receipt.finished)
+		return FINISHED;
+	if (batch.status.publications > relay->publications)
+		return send_artifacts(relay, batch.status.publications, err);
+	return batch.full ? BEHIND : CAUGHT_UP;
 }
 
 static void see_ended(struct attempt *attempt)
@@ -208,4 +252,15 @@ void relay_until_finished(struct attempt *attempt)
 			backoff = (struct backoff){ 0 };
 	}
 	see_ended(attempt);
+}
+
+void relay_site_size(struct attempt *attempt)
+{
+	AUTO(batch_clear) struct batch batch = { 0 };
+	struct error err;
+
+	if (!attempt->keep_site || attempt->measured)
+		return;
+	batch.report.site_size = tree_size(AT_FDCWD, attempt->order.site, INT64_MAX);
+	send_report(&(struct relay){ attempt }, &batch, &(struct receipt){ 0 }, &err);
 }

@@ -2,10 +2,12 @@
 
 #include <poll.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "common/base/spawn.h"
 #include "common/base/text.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/provision.h"
 #include "workers/supervisor/family.h"
 
 static int open_wake(struct attempt *attempt, struct error *err)
@@ -14,12 +16,23 @@ static int open_wake(struct attempt *attempt, struct error *err)
 	return attempt->wake;
 }
 
+/* A supervisor that cannot read them says so itself. */
+static void hand_over_secrets(struct attempt *attempt, int pipe)
+{
+	struct bytes text =
+		fields_print(&attempt->arena, supplies_fields,
+			     &(struct supplies){ .secrets = attempt->supplies.secrets });
+
+	fd_write_all(pipe, text.data, text.size);
+	close(pipe);
+}
+
 /* The lock is taken here and inherited, so there is no moment when a supervisor lives without it.
  */
 static int launch(struct attempt *attempt, struct error *err)
 {
 	const char *const argv[] = { agent.supervisor, attempt->spool.path, NULL };
-	int spool = attempt->spool.fd;
+	int spool = attempt->spool.fd, secrets[2];
 	AUTO(fd_close) int lock = file_lock(spool, SPOOL_LOCK, err);
 	AUTO(fd_close)
 	int errors = lock < 0 ? -1 : file_open(spool, SPOOL_ERRORS, O_WRONLY | O_CREAT, 0600, err);
@@ -29,11 +42,18 @@ static int launch(struct attempt *attempt, struct error *err)
 	if (wake < 0 || open_wake(attempt, err) < 0 ||
 	    file_write(spool, SPOOL_STARTED, text_bytes(""), 0600, err) < 0)
 		return -1;
-	attempt->child = spawn(
-		&(struct spawn){
-			argv, agent.environment, "/", errors, { lock, wake }, .new_session = true },
-		err);
+	if (pipe2(secrets, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	attempt->child = spawn(&(struct spawn){ argv,
+						agent.environment,
+						"/",
+						errors,
+						{ lock, wake, secrets[0] },
+						.new_session = true },
+			       err);
 	attempt->supervised = attempt->child > 0;
+	close(secrets[0]);
+	hand_over_secrets(attempt, secrets[1]);
 	return attempt->supervised ? 0 : -1;
 }
 
@@ -49,6 +69,7 @@ void supervision_start(struct attempt *attempt)
 	/* A power cut may have taken the mark of an earlier start. */
 	if (has_rebooted(attempt))
 		supervision_lost(attempt);
+	provision(attempt);
 	if (!attempt->own_end.verdict && launch(attempt, &err) < 0)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
 }

@@ -16,6 +16,9 @@ static const struct field order_fields[] = {
 	FIELD_TEXT(struct order, worker, .required = true),
 	FIELD_TEXT(struct order, boot, .required = true),
 	FIELD_TEXT(struct order, site, .required = true),
+	FIELD_TEXT(struct order, packs),
+	FIELD_PAIRS(struct order, facts),
+	FIELD_INT(struct order, offered_ms),
 	FIELD_END,
 };
 
@@ -25,16 +28,16 @@ static const struct field stop_fields[] = {
 	FIELD_END,
 };
 
-static int write_json(const struct spool *spool, const char *name, const struct field *fields,
-		      const void *in, enum durability durability, struct error *err)
+int spool_write(const struct spool *spool, const char *name, const struct field *fields,
+		const void *in, enum durability durability, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 
 	return file_replace(spool->fd, name, fields_print(&arena, fields, in), durability, err);
 }
 
-static json_t *read_json(struct arena *arena, const struct spool *spool, const char *name,
-			 const struct field *fields, void *out, struct error *err)
+json_t *spool_read(struct arena *arena, const struct spool *spool, const char *name,
+		   const struct field *fields, void *out, struct error *err)
 {
 	AUTO(buf_clear) struct buf text = { 0 };
 	json_t *json;
@@ -63,7 +66,7 @@ int spool_create(struct spool *spool, const char *path, const struct order *orde
 	if (mkfifoat(spool->fd, SPOOL_WAKE, 0600) < 0 ||
 	    mkfifoat(spool->fd, SPOOL_CONTROL, 0600) < 0)
 		return fail_errno(err, "cannot make a FIFO in %s", path);
-	return write_json(spool, ORDER_FILE, order_fields, order, MAY_VANISH, err);
+	return spool_write(spool, ORDER_FILE, order_fields, order, MAY_VANISH, err);
 }
 
 void spool_clear(struct spool *spool)
@@ -75,7 +78,7 @@ int spool_read_order(struct arena *arena, const struct spool *spool, struct orde
 		     struct error *err)
 {
 	*order = (struct order){ 0 };
-	if (!read_json(arena, spool, ORDER_FILE, order_fields, order, err))
+	if (!spool_read(arena, spool, ORDER_FILE, order_fields, order, err))
 		return -1;
 	if (order->format > SPOOL_FORMAT)
 		return fail(err, ERR_CONFLICT, "%s has format %" PRId64 ", from a newer Kiln",
@@ -86,14 +89,14 @@ int spool_read_order(struct arena *arena, const struct spool *spool, struct orde
 int spool_write_status(const struct spool *spool, const struct attempt_status *status,
 		       enum durability durability, struct error *err)
 {
-	return write_json(spool, STATUS_FILE, attempt_status_fields, status, durability, err);
+	return spool_write(spool, STATUS_FILE, attempt_status_fields, status, durability, err);
 }
 
 json_t *spool_read_status(struct arena *arena, const struct spool *spool,
 			  struct attempt_status *status, struct error *err)
 {
 	*status = (struct attempt_status){ 0 };
-	return read_json(arena, spool, STATUS_FILE, attempt_status_fields, status, err);
+	return spool_read(arena, spool, STATUS_FILE, attempt_status_fields, status, err);
 }
 
 int spool_request_stop(const struct spool *spool, const struct stop_request *stop,
@@ -102,7 +105,7 @@ int spool_request_stop(const struct spool *spool, const struct stop_request *sto
 	AUTO(fd_close) int control = -1;
 
 	if (!file_exists(spool->fd, STOP_FILE) &&
-	    write_json(spool, STOP_FILE, stop_fields, stop, MAY_VANISH, err) < 0)
+	    spool_write(spool, STOP_FILE, stop_fields, stop, MAY_VANISH, err) < 0)
 		return -1;
 	/* With no reader the open fails, and a supervisor that starts later finds the file. */
 	control = file_open(spool->fd, SPOOL_CONTROL, O_WRONLY | O_NONBLOCK, 0, err);
@@ -115,7 +118,7 @@ bool spool_read_stop(struct arena *arena, const struct spool *spool, struct stop
 {
 	struct error err;
 
-	return read_json(arena, spool, STOP_FILE, stop_fields, stop, &err);
+	return spool_read(arena, spool, STOP_FILE, stop_fields, stop, &err);
 }
 
 static struct label log_name(size_t index)

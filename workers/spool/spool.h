@@ -6,6 +6,7 @@
 
 #include "common/base/file.h"
 #include "common/protocol/messages.h"
+#include "common/protocol/supplies.h"
 
 #define SPOOL_FORMAT 1
 
@@ -14,11 +15,22 @@
 #define SPOOL_WAKE "wake"       /* a FIFO: the supervisor has written something, or has ended */
 #define SPOOL_CONTROL "control" /* a FIFO: the agent has written a stop request */
 #define SPOOL_ERRORS "errors"   /* the supervisor's standard error */
+#define SPOOL_SUPPLIES "supplies.json" /* absent when there are none */
+#define SPOOL_UPLOAD "upload.tar.gz"
+#define SPOOL_ARTIFACTS "artifacts.json" /* each one's bytes are in a file named by its hash */
+
+/* Beside a workspace. */
+#define SITE_INPUTS "inputs"
+/* A pack in the agent's cache, less its ending, from its hash. */
+#define PACK_NAME "pack-%s"
+/* The revision of a status from the agent, before there is a supervisor. */
+#define AGENT_REVISION 1
 
 /* What a supervisor finds open when it starts. */
 enum {
 	SUPERVISOR_LOCK_FD = 3,
-	SUPERVISOR_WAKE_FD
+	SUPERVISOR_WAKE_FD,
+	SUPERVISOR_SECRETS_FD, /* a pipe that gives a JSON object */
 };
 
 /* Every process of an attempt has this variable, set to the spool's path. */
@@ -33,8 +45,11 @@ struct order {
 	int64_t format;
 	struct offer offer;
 	const char *worker;
-	const char *boot; /* the kernel's boot id when it was written */
-	const char *site; /* the folder that holds the workspace */
+	const char *boot;  /* the kernel's boot id when it was written */
+	const char *site;  /* the folder that holds the workspace */
+	const char *packs; /* the agent's cache */
+	struct pairs facts;
+	int64_t offered_ms; /* a clock_ms() time */
 };
 
 struct stop_request {
@@ -47,6 +62,12 @@ int spool_open(struct spool *spool, const char *path, struct error *err);
 int spool_create(struct spool *spool, const char *path, const struct order *order,
 		 struct error *err);
 void spool_clear(struct spool *spool);
+
+int spool_write(const struct spool *spool, const char *name, const struct field *fields,
+		const void *in, enum durability durability, struct error *err);
+/* Gives it both decoded, and as it was written. */
+json_t *spool_read(struct arena *arena, const struct spool *spool, const char *name,
+		   const struct field *fields, void *out, struct error *err);
 
 int spool_read_order(struct arena *arena, const struct spool *spool, struct order *order,
 		     struct error *err);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/base/mask.h"
 #include "common/base/text.h"
 
 /* Past this, those that are settled are forgotten. */
@@ -114,7 +115,9 @@ static void judge(struct background *background, struct stray *stray)
 static void note_start(struct background *background, struct stray *stray, char *rest)
 {
 	const char *rank = strsep(&rest, " "), *dir = strsep(&rest, "\t");
-	char *command = text_trim(arena_text(background->arena, rest ? rest : ""));
+	char *command = text_trim(
+		arena_text(background->arena,
+			   mask_text(background->arena, background->secrets, rest ? rest : "")));
 
 	if (text_ends_with(command, " &"))
 		command[strlen(command) - 2] = '\0';
@@ -203,7 +206,7 @@ bool background_update(struct background *background)
 static void identify(struct background *background, struct stray *stray)
 {
 	AUTO(arena_clear) struct arena scratch = { 0 };
-	const char *command = process_command(&scratch, stray->pid);
+	const char *command = process_command(&scratch, stray->pid, background->secrets);
 
 	stray->excused |= is_daemon(command);
 	if (!stray->command)
@@ -236,7 +239,8 @@ const struct stray *background_survey(struct background *background, struct proc
 		identify(background, stray);
 		if (!stray->output)
 			stray->output = process_output(background->arena, process->pid);
-		if (!awaited && !is_daemon(process_command(&scratch, process->pid)))
+		if (!awaited &&
+		    !is_daemon(process_command(&scratch, process->pid, background->secrets)))
 			awaited = process->pid;
 	}
 	return awaited ? stray_of(background, awaited) : NULL;

@@ -28,6 +28,7 @@ struct stray {
 struct background {
 	struct arena *arena;
 	int notes;
+	struct texts secrets; /* to hide in commands */
 	struct buf unread;
 	LIST_OF(struct stray) strays;
 	int64_t swept_until;

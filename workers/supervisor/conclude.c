@@ -4,6 +4,7 @@
 #include "common/base/spawn.h"
 #include "common/base/text.h"
 #include "workers/supervisor/products.h"
+#include "workers/supervisor/publish.h"
 
 void execution_blame_shell(struct execution *execution, const struct shell *shell, int status)
 {
@@ -118,6 +119,29 @@ static void record(struct execution *execution, struct findings findings)
 		journal_note(journal, "%s: %s", diagnosis->id, diagnosis->advice);
 }
 
+/* After a failure, whatever is there is still worth having. */
+static void publish(struct execution *execution, struct findings *findings)
+{
+	struct supervisor *supervisor = execution->supervisor;
+	bool failed = execution->outcome.verdict;
+	bool last =
+		failed || supervisor->journal.status.steps.count == supervisor->plan.steps.count;
+	struct findings published = { 0 };
+	struct error err;
+
+	if (failed && execution->outcome.verdict != VERDICT_FAILED)
+		return;
+	if (publish_step(supervisor, execution->plan, last, &published, &err) < 0) {
+		outcome_of_error(&execution->outcome, &supervisor->arena, &err);
+		return;
+	}
+	EACH(finding, published) {
+		if (finding->held || !failed)
+			*PUSH(&execution->arena, findings) = *finding;
+		blame_finding(execution, finding);
+	}
+}
+
 void execution_conclude(struct execution *execution)
 {
 	struct findings findings;
@@ -133,6 +157,7 @@ void execution_conclude(struct execution *execution)
 	execution_blame_evidence(execution);
 	EACH(finding, findings)
 		blame_finding(execution, finding);
+	publish(execution, &findings);
 	if (!execution->outcome.verdict)
 		execution->outcome.verdict = VERDICT_PASSED;
 	record(execution, findings);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "common/base/mask.h"
 #include "common/base/terminal.h"
 #include "common/base/text.h"
 #include "workers/spool/spool.h"
@@ -117,7 +118,7 @@ struct processes family_list(struct arena *arena, const struct family *family)
 	return members;
 }
 
-const char *process_command(struct arena *arena, pid_t pid)
+const char *process_command(struct arena *arena, pid_t pid, struct texts secrets)
 {
 	AUTO(buf_clear) struct buf raw = { 0 };
 	struct buf shown = { 0 };
@@ -127,7 +128,7 @@ const char *process_command(struct arena *arena, pid_t pid)
 	for (size_t i = 0; i < raw.size; i++)
 		if (!raw.data[i])
 			raw.data[i] = ' ';
-	terminal_add_line(&shown, buf_bytes(&raw));
+	terminal_add_line(&shown, text_bytes(mask_text(arena, secrets, buf_text(&raw))));
 	return text_trim(buf_keep(&shown, arena));
 }
 

@@ -33,8 +33,8 @@ bool family_can_adopt(void);
 struct processes family_list(struct arena *arena, const struct family *family);
 bool process_lives(pid_t pid);
 bool process_has_parent_among(const struct process *process, struct processes others);
-/* Its command line, on one line. */
-const char *process_command(struct arena *arena, pid_t pid);
+/* Its command line, on one line, with the secrets hidden. */
+const char *process_command(struct arena *arena, pid_t pid, struct texts secrets);
 /* What its standard output leads to, or NULL. */
 const char *process_output(struct arena *arena, pid_t pid);
 

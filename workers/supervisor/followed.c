@@ -58,7 +58,11 @@ static int begin_stream(struct followed *followed, struct followed_file *file, s
 	    (rank && text_to_int(rank, &number)))
 		buf_add_text(&name, "./");
 	utf8_add_repaired(&name, file->path, strlen(file->path));
-	file->output = output_open(followed->outputs, name.data, err);
+	file->output =
+		output_open(followed->outputs,
+			    mask_text(followed->outputs->arena,
+				      followed->outputs->supervisor->journal.secrets, name.data),
+			    err);
 	return file->output ? 0 : -1;
 }
 

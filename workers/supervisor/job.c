@@ -1,56 +1,87 @@
 /* A job from start to end: its workspace, then each step. */
-#include <inttypes.h>
-
-#include "common/base/text.h"
-#include "common/base/tree.h"
 #include "workers/supervisor/supervisor.h"
 
-static int prepare_workspace(struct supervisor *supervisor, struct error *err)
-{
-	struct arena *arena = &supervisor->arena;
+#include <inttypes.h>
 
-	supervisor->workspace = dir_ensure(
-		arena, arena_format(arena, "%s/workspace", supervisor->order.site), 0777, err);
-	if (!supervisor->workspace)
-		return -1;
-	supervisor->workspace_fd =
-		file_open(AT_FDCWD, supervisor->workspace, O_RDONLY | O_DIRECTORY, 0, err);
-	if (supervisor->workspace_fd < 0)
-		return -1;
-	EACH(file, supervisor->plan.files)
-		if (tree_write(supervisor->workspace_fd, file->name, text_bytes(file->value),
-			       text_after(file->value, "#!") ? 0777 : 0666, err) < 0)
+#include "workers/supervisor/publish.h"
+#include "workers/supervisor/reuse.h"
+#include "workers/supervisor/workspace.h"
+
+/* Its artifacts are this job's too. */
+static struct outcome reuse_step(struct supervisor *supervisor, size_t index)
+{
+	const struct step_plan *step = &supervisor->plan.steps.items[index];
+	struct journal *journal = &supervisor->journal;
+	struct outcome outcome = { 0 };
+	struct step_status *status;
+	struct error err;
+
+	journal_note(journal,
+		     "reused: it passed before, and nothing that it depends on has changed");
+	status = journal_begin_step(journal);
+	status->reused = true;
+	if (publish_step(supervisor, step, index + 1 == supervisor->plan.steps.count,
+			 &status->findings, &err) < 0)
+		outcome_of_error(&outcome, &supervisor->arena, &err);
+	EACH(finding, status->findings)
+		if (!finding->held)
+			outcome_set(&outcome, &supervisor->arena, VERDICT_FAILED, "step '%s': %s",
+				    step->name, finding_text(&supervisor->arena, finding));
+	outcome.verdict = outcome.verdict ? outcome.verdict : VERDICT_PASSED;
+	journal_end_step(journal, outcome.verdict, outcome.reason);
+	return outcome;
+}
+
+static int run_steps(struct supervisor *supervisor, struct outcome *outcome, struct error *err)
+{
+	const struct job_plan *plan = &supervisor->plan;
+	struct reuse reuse;
+
+	reuse_init(&reuse, supervisor);
+	for (size_t i = 0; i < plan->steps.count; i++) {
+		bool reused;
+
+		if (supervisor_must_stop(supervisor))
+			return fail(err, ERR_GONE, "%s", supervisor->stop.reason);
+		journal_note(&supervisor->journal, "step %zu of %zu: %s", i + 1, plan->steps.count,
+			     plan->steps.items[i].name);
+		supervisor->journal.status.progress = (struct progress){ 0 };
+		reused = reuse_consider(&reuse, i);
+		if (!reused && reuse_withdraw(&reuse, i, err) < 0)
 			return -1;
+		*outcome = reused ? reuse_step(supervisor, i) : step_run(supervisor, i);
+		if (outcome->verdict != VERDICT_PASSED)
+			return 0;
+		if (reuse_record(&reuse, i, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-struct outcome job_run(struct supervisor *supervisor)
+static int begin(struct supervisor *supervisor, struct error *err)
 {
 	const struct offer *offer = &supervisor->order.offer;
-	struct outcome outcome = { VERDICT_PASSED };
-	struct error err;
 
 	journal_note(&supervisor->journal,
 		     "run %" PRId64 ", job %" PRId64 ", attempt %" PRId64 ", on %s", offer->run,
 		     offer->job, offer->attempt, supervisor->order.worker);
 	if (fields_decode(&supervisor->arena, offer->plan, job_plan_fields, UNKNOWN_REFUSED,
-			  &supervisor->plan, &err) < 0)
-		outcome_set(&supervisor->stop, &supervisor->arena, VERDICT_ERROR,
-			    "worker %s needs a newer Kiln for this job: %s",
-			    supervisor->order.worker, err.text);
-	else if (prepare_workspace(supervisor, &err) < 0)
-		outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
+			  &supervisor->plan, err) < 0)
+		return fail(err, ERR_INTERNAL, "worker %s needs a newer Kiln for this job: %s",
+			    supervisor->order.worker, err->text);
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
-	if (supervisor->stop.verdict)
-		return supervisor->stop;
-	for (size_t i = 0; outcome.verdict == VERDICT_PASSED && i < supervisor->plan.steps.count;
-	     i++) {
-		if (supervisor_must_stop(supervisor))
-			return supervisor->stop;
-		journal_note(&supervisor->journal, "step %zu of %zu: %s", i + 1,
-			     supervisor->plan.steps.count, supervisor->plan.steps.items[i].name);
-		supervisor->journal.status.progress = (struct progress){ 0 };
-		outcome = step_run(supervisor, i);
-	}
-	return outcome;
+	if (supervisor_must_stop(supervisor))
+		return fail(err, ERR_GONE, "%s", supervisor->stop.reason);
+	return workspace_prepare(supervisor, err);
+}
+
+struct outcome job_run(struct supervisor *supervisor)
+{
+	struct outcome outcome = { VERDICT_ERROR, "the job has no step" };
+	struct error err;
+
+	if (begin(supervisor, &err) == 0 && run_steps(supervisor, &outcome, &err) == 0)
+		return outcome;
+	outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
+	return supervisor->stop;
 }

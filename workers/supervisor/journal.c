@@ -17,9 +17,10 @@ static void note_failure(struct journal *journal, const struct error *err)
 	journal->failed = true;
 }
 
-void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool)
+void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool,
+		  int64_t began_ms)
 {
-	*journal = (struct journal){ arena, spool, .began_ms = clock_ms() };
+	*journal = (struct journal){ arena, spool, { AGENT_REVISION }, .began_ms = began_ms };
 	journal_stream(journal, STREAM_MAIN);
 }
 
@@ -114,6 +115,7 @@ void journal_append(struct journal *journal, size_t stream, struct bytes data)
 
 void journal_note(struct journal *journal, const char *format, ...)
 {
+	AUTO(arena_clear) struct arena scratch = { 0 };
 	AUTO(buf_clear) struct buf text = { 0 };
 	AUTO(buf_clear) struct buf line = { 0 };
 	va_list args;
@@ -122,7 +124,8 @@ void journal_note(struct journal *journal, const char *format, ...)
 	buf_vformat(&text, format, args);
 	va_end(args);
 	buf_add_text(&line, journal->mid_line ? "\n[kiln] " : "[kiln] ");
-	terminal_add_line(&line, buf_bytes(&text));
+	terminal_add_line(&line,
+			  text_bytes(mask_text(&scratch, journal->secrets, buf_text(&text))));
 	buf_add_char(&line, '\n');
 	set_span(journal, false);
 	write_stream(journal, MAIN, buf_bytes(&line));
@@ -144,7 +147,7 @@ void journal_end_step(struct journal *journal, enum verdict verdict, const char 
 	set_span(journal, false);
 	step->state = STATE_DONE;
 	step->verdict = verdict;
-	step->reason = arena_text(journal->arena, reason);
+	step->reason = reason ? mask_text(journal->arena, journal->secrets, reason) : NULL;
 	step->finished_ms = clock_ms() - journal->began_ms;
 	journal->status.reason = NULL;
 }
@@ -165,7 +168,8 @@ int journal_finish(struct journal *journal, enum verdict verdict, const char *re
 	}
 	journal->status.revision++;
 	journal->status.verdict = verdict;
-	journal->status.reason = reason;
+	journal->status.reason =
+		reason ? mask_text(journal->arena, journal->secrets, reason) : NULL;
 	return spool_write_status(journal->spool, &journal->status, flush ? DURABLE : MAY_VANISH,
 				  err);
 }

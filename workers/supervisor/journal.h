@@ -1,6 +1,7 @@
 /* What a supervisor writes to its spool: the attempt's streams and its status. */
 #pragma once
 
+#include "common/base/mask.h"
 #include "workers/spool/spool.h"
 
 #define MAIN 0
@@ -11,13 +12,15 @@ struct journal {
 	struct attempt_status status;
 	struct ints files; /* a descriptor for each of `status.streams` */
 	int64_t began_ms;
-	bool unpublished; /* the status has news that can wait */
-	bool mid_line;    /* the main stream does not end with a line's end */
-	bool failed;      /* something could not be written, and nothing more is appended */
+	struct texts secrets; /* what to hide */
+	bool unpublished;     /* the status has news that can wait */
+	bool mid_line;        /* the main stream does not end with a line's end */
+	bool failed;          /* something could not be written, and nothing more is appended */
 	struct error failure;
 };
 
-void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool);
+void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool,
+		  int64_t began_ms);
 /* Gives the stream's index, and begins the stream if it is new. */
 size_t journal_stream(struct journal *journal, const char *name);
 /* What is added to the stream from here on is the running step's. */

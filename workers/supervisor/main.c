@@ -7,6 +7,24 @@
 #include "common/base/program.h"
 #include "workers/supervisor/supervisor.h"
 
+static int read_supplies(struct supervisor *supervisor, struct error *err)
+{
+	AUTO(fd_close) int pipe = SUPERVISOR_SECRETS_FD;
+	AUTO(buf_clear) struct buf secrets = { 0 };
+	struct arena *arena = &supervisor->arena;
+
+	if (!spool_read(arena, &supervisor->spool, SPOOL_SUPPLIES, supplies_fields,
+			&supervisor->supplies, err) &&
+	    err->code != ERR_NOT_FOUND)
+		return -1;
+	if (fd_read_all(pipe, 128 * MIB, &secrets, err) < 0 || !secrets.size ||
+	    fields_parse(arena, buf_bytes(&secrets), supplies_fields, UNKNOWN_IGNORED,
+			 &supervisor->supplies, err) < 0)
+		return fail(err, ERR_INTERNAL, "the agent ended before it had handed the job over");
+	supervisor->journal.secrets = mask_needles(arena, supervisor->supplies.secrets);
+	return 0;
+}
+
 static int supervisor_init(struct supervisor *supervisor, const char *spool, struct error *err)
 {
 	sigset_t signals = program_block_signals();
@@ -20,8 +38,9 @@ static int supervisor_init(struct supervisor *supervisor, const char *spool, str
 	supervisor->control =
 		file_open(supervisor->spool.fd, SPOOL_CONTROL, O_RDWR | O_NONBLOCK, 0, err);
 	supervisor->family = (struct family){ getpid(), family_adopt_orphans() ? NULL : spool };
-	journal_init(&supervisor->journal, &supervisor->arena, &supervisor->spool);
-	return supervisor->control < 0 ? -1 : 0;
+	journal_init(&supervisor->journal, &supervisor->arena, &supervisor->spool,
+		     supervisor->order.offered_ms);
+	return supervisor->control < 0 ? -1 : read_supplies(supervisor, err);
 }
 
 int main(int argc, char **argv)

@@ -64,19 +64,33 @@ struct output *output_open(struct outputs *outputs, const char *name, struct err
 			  STREAMS_MAX);
 		return NULL;
 	}
-	*output = (struct output){ outputs, arena_text(outputs->arena, name),
-				   journal_stream(journal, name) };
+	*output = (struct output){ outputs,
+				   arena_text(outputs->arena, name),
+				   journal_stream(journal, name),
+				   { journal->secrets } };
 	output->scan = evidence_stream(outputs->evidence, name, output->stream != MAIN);
 	journal_join_step(journal, output->stream);
 	return *PUSH(outputs->arena, &outputs->all) = output;
 }
 
-void output_feed(struct output *output, struct bytes data)
+static void pass_on(struct output *output, struct bytes data, bool last)
 {
+	struct buf *masked = &output->outputs->masked;
+
+	if (output->mask.needles.count) {
+		buf_resize(masked, 0);
+		mask_feed(&output->mask, data, last, masked);
+		data = buf_bytes(masked);
+	}
 	journal_append(&output->outputs->supervisor->journal, output->stream, data);
 	scan_feed(output->scan, data);
 	output->fed_ms = clock_ms();
 	write_points(output->outputs);
+}
+
+void output_feed(struct output *output, struct bytes data)
+{
+	pass_on(output, data, false);
 }
 
 /* Returns whether it has changed. */
@@ -150,13 +164,18 @@ void outputs_tend(struct outputs *outputs)
 
 void outputs_finish(struct outputs *outputs)
 {
-	EACH(output, outputs->all)
+	EACH(output, outputs->all) {
+		pass_on(*output, text_bytes(""), true);
 		scan_flush((*output)->scan);
+	}
 	update_status(outputs);
 	outputs->supervisor->journal.status.progress.left_s = 0;
 }
 
 void outputs_clear(struct outputs *outputs)
 {
+	EACH(output, outputs->all)
+		mask_clear(&(*output)->mask);
 	buf_clear(&outputs->points);
+	buf_clear(&outputs->masked);
 }

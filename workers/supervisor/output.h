@@ -1,4 +1,4 @@
-/* A step's output on its way: into the journal, and through the reader of evidence. */
+/* A step's output on its way: masked, into the journal, and through the reader of evidence. */
 #pragma once
 
 #include "common/evidence/evidence.h"
@@ -10,6 +10,7 @@ struct output {
 	struct outputs *outputs;
 	const char *name;
 	size_t stream;
+	struct mask mask;
 	struct scan *scan;
 	int64_t fed_ms; /* 0 once its pause has been dealt with */
 };
@@ -19,7 +20,7 @@ struct outputs {
 	struct arena *arena;
 	struct evidence *evidence;
 	LIST_OF(struct output *) all;
-	struct buf points;
+	struct buf points, masked;
 	size_t diagnosed; /* how many of the evidence's diagnoses are in the status */
 	int64_t publish_at;
 	struct progress origin; /* what the time left is reckoned from, and when that was */

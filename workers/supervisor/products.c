@@ -41,20 +41,39 @@ int products_remove(struct supervisor *supervisor, const struct step_plan *step,
 	return 0;
 }
 
+/* A symlink that leads nowhere does not count. */
+static const char *first_match(struct arena *arena, const struct supervisor *supervisor,
+			       const char *glob)
+{
+	struct texts paths = { 0 };
+
+	glob_paths(arena, supervisor->workspace_fd, glob, &paths);
+	EACH(path, paths)
+		if (faccessat(supervisor->workspace_fd, *path, F_OK, 0) == 0)
+			return *path;
+	return NULL;
+}
+
 void products_judge(struct arena *arena, const struct supervisor *supervisor,
 		    const struct step_plan *step, struct findings *findings)
 {
 	EACH(glob, step->makes) {
-		struct finding *finding = PUSH(arena, findings);
-		struct texts paths = { 0 };
+		const char *match = first_match(arena, supervisor, *glob);
 
-		*finding = (struct finding){ .key = "makes", *glob, false, "nothing matches" };
-		glob_paths(arena, supervisor->workspace_fd, *glob, &paths);
-		EACH(path, paths)
-			if (!finding->held &&
-			    faccessat(supervisor->workspace_fd, *path, F_OK, 0) == 0) {
-				finding->held = true;
-				finding->detail = arena_format(arena, "%s is there", *path);
-			}
+		*PUSH(arena, findings) =
+			(struct finding){ .key = "makes",
+					  *glob,
+					  match != NULL,
+					  match ? arena_format(arena, "%s is there", match)
+						: "nothing matches" };
 	}
+}
+
+const char *products_missing(struct arena *arena, const struct supervisor *supervisor,
+			     struct texts globs)
+{
+	EACH(glob, globs)
+		if (!first_match(arena, supervisor, *glob))
+			return *glob;
+	return NULL;
 }

@@ -8,3 +8,6 @@ int products_remove(struct supervisor *supervisor, const struct step_plan *step,
 /* Appends whether each `makes` matches something. */
 void products_judge(struct arena *arena, const struct supervisor *supervisor,
 		    const struct step_plan *step, struct findings *findings);
+/* The first of the globs that matches nothing, or NULL. */
+const char *products_missing(struct arena *arena, const struct supervisor *supervisor,
+			     struct texts globs);

@@ -51,6 +51,7 @@ static struct pairs step_environment(struct arena *arena, const struct superviso
 	const struct step_plan *step = request->step;
 	const struct offer *offer = &supervisor->order.offer;
 	struct pairs variables = environment_copy(arena);
+	struct pairs params = step_params(arena, &supervisor->plan, step);
 
 	pairs_set(arena, &variables, "PYTHONUNBUFFERED", "1");
 	pairs_set(arena, &variables, "PWD", supervisor->workspace);
@@ -59,10 +60,14 @@ static struct pairs step_environment(struct arena *arena, const struct superviso
 	set_number(arena, &variables, "KILN_RUN", offer->run);
 	set_number(arena, &variables, "KILN_JOB", offer->job);
 	set_number(arena, &variables, "KILN_ATTEMPT", offer->attempt);
+	set_number(arena, &variables, "KILN_REPEAT", offer->repeat);
+	pairs_set(arena, &variables, "KILN_INPUTS", supervisor->inputs);
 	if (step->ranks)
 		set_rank(arena, &variables, request);
-	EACH(param, supervisor->plan.params)
+	EACH(param, params)
 		pairs_set(arena, &variables, param->name, param->value);
+	EACH(secret, supervisor->supplies.secrets)
+		pairs_set(arena, &variables, secret->name, secret->value);
 	set_late(arena, &variables, supervisor->plan.env);
 	set_late(arena, &variables, step->env);
 	if (!step->stop_background)

@@ -70,6 +70,7 @@ static int start(struct execution *execution, size_t index, struct error *err)
 	if (!plan->stop_background &&
 	    background_init(&execution->background, arena, request.stem, plan->logs.count, err) < 0)
 		return -1;
+	execution->background.secrets = supervisor->journal.secrets;
 	if (plan->ranks && (request.port = free_port(err)) < 0)
 		return -1;
 	for (; request.rank < MAX(plan->ranks, 1); request.rank++)

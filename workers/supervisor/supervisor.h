@@ -4,6 +4,7 @@
 #include "common/job/plan.h"
 #include "workers/supervisor/family.h"
 #include "workers/supervisor/journal.h"
+#include "workers/supervisor/ledger.h"
 
 /* How something ended. The verdict is VERDICT_NONE while all is well. */
 struct outcome {
@@ -23,6 +24,10 @@ struct supervisor {
 	int64_t deadline;
 	const char *workspace;
 	int workspace_fd;
+	const char *inputs;
+	struct supplies supplies;
+	struct ledger ledger;
+	struct artifact_list artifacts;
 	int64_t series;      /* how many the metrics stream has begun */
 	struct outcome stop; /* why the whole job must end now */
 };

@@ -117,7 +117,8 @@ static void survey(struct watch *watch)
 		return;
 	if (!awaited) {
 		journal_note(&execution->supervisor->journal, "stopping the build daemon %.120s",
-			     process_command(&scratch, living.items->pid));
+			     process_command(&scratch, living.items->pid,
+					     execution->background.secrets));
 		watch->dismissing = true;
 	} else if (!quiet && awaited->pid != watch->announced) {
 		announce_wait(watch, awaited);

@@ -1,6 +1,6 @@
 -- fragment: attempts
 SELECT a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.number, a.state,
-	a.stop_reason
+	a.stop_reason, a.workspace_id AS workspace
 FROM attempts a
 
 -- name: attempt_find
@@ -32,7 +32,7 @@ UPDATE attempts a SET stop_reason = coalesce(a.stop_reason, $2)
 FROM jobs j
 WHERE j.run_id = $1 AND j.state = 'running' AND a.job_id = j.id AND a.number = j.attempt
 RETURNING a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.number, a.state,
-	a.stop_reason
+	a.stop_reason, a.workspace_id AS workspace
 
 -- name: attempt_save
 UPDATE attempts SET state = $2::attempt_state, stop_reason = $3,

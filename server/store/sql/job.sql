@@ -1,11 +1,17 @@
 -- fragment: jobs
 SELECT j.id, j.run_id AS run, p.name, p.matrix, j.repeat, j.state, j.verdict, j.reason, j.attempt,
 	j.finished_at, p.step_names, p.retries, p.overlap,
-	CASE WHEN j.state = 'queued' THEN (SELECT demand FROM lanes WHERE id = p.lane_id) END AS demand,
+	p.control, p.needs, j.blocked, j.fault_shown, j.carried_from, l.demand, l.user_id AS user,
+	coalesce((
+		SELECT json_object_agg(k.name,
+			json_build_object('git', s.git, 'ref', nullif(s.ref, ''), 'commit', s.commit) ORDER BY k.name)
+		FROM plan_sources k JOIN sources s ON s.id = k.source_id WHERE k.plan_id = p.id
+	), '{}') AS sources,
 	a.worker, a.status, a.started_at, a.stop_reason, w.departed,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms
 FROM jobs j
 JOIN plans p ON p.id = j.plan_id
+LEFT JOIN lanes l ON l.id = j.lane_id AND j.state = 'queued'
 LEFT JOIN attempts a ON a.job_id = j.id AND a.number = j.attempt AND j.state <> 'queued'
 LEFT JOIN workers w ON w.id = a.worker_id AND j.state = 'running'
 
@@ -19,37 +25,29 @@ WHERE j.run_id = $1 AND j.id > $2 ORDER BY j.id LIMIT $3
 
 -- name: jobs_in_state
 -- use: jobs
-WHERE j.run_id = $1 AND j.state <> 'done' AND j.state = $2::state ORDER BY j.id LIMIT $3
+WHERE j.run_id = $1 AND j.state <> 'done' AND j.state = $2::state ORDER BY j.blocked, j.id LIMIT $3
 
 -- name: jobs_worst
 -- use: jobs
 WHERE j.id = ANY (ARRAY(
-	SELECT id FROM jobs WHERE run_id = $1 AND verdict > 'passed' ORDER BY verdict DESC, id LIMIT $2
+	SELECT id FROM jobs WHERE run_id = $1 AND verdict > 'passed' AND NOT fault_shown
+	ORDER BY verdict DESC, id LIMIT $2
 ))
 ORDER BY j.verdict DESC, j.id
 
 -- name: jobs_queued
 SELECT id FROM jobs WHERE run_id = $1 AND state = 'queued'
 
--- name: job_insert
-WITH plan AS (
-	INSERT INTO plans (run_id, lane_id, name, retries, overlap, step_names, plan)
-	VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id
-), job AS (
-	INSERT INTO jobs (run_id, plan_id) SELECT $1, id FROM plan RETURNING id
-)
-INSERT INTO ready (lane_id, job_id) SELECT $2, id FROM job
-
 -- name: jobs_move
 WITH moved AS (
-	UPDATE jobs SET state = $4::state, verdict = $5::verdict, reason = $6,
+	UPDATE jobs SET state = $4::state, verdict = $5::verdict, reason = $6, fault_shown = $7,
 		attempt = attempt + ($4 = 'running')::int,
 		finished_at = CASE WHEN $4 = 'done' THEN now() END
 	WHERE id = ANY ($2) AND state = $3::state
-	RETURNING id, plan_id
+	RETURNING id, lane_id
 ), requeued AS (
 	INSERT INTO ready (lane_id, job_id)
-	SELECT p.lane_id, m.id FROM moved m JOIN plans p ON p.id = m.plan_id WHERE $4 = 'queued'
+	SELECT lane_id, id FROM moved WHERE $4 = 'queued'
 ), change AS (
 	SELECT count(*) AS n, coalesce($5, $4) AS target FROM moved
 )
@@ -65,4 +63,4 @@ UPDATE runs SET
 	state = CASE WHEN target = 'running' THEN 'running' ELSE state END,
 	started_at = coalesce(started_at, CASE WHEN target = 'running' THEN now() END)
 FROM change WHERE id = $1 AND n > 0
-RETURNING queued, running, skipped, passed, inconclusive, error, failed, cancelled
+RETURNING queued, running, skipped, passed, inconclusive, error, failed, cancelled, staged

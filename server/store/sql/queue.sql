@@ -16,8 +16,8 @@ WITH RECURSIVE head AS (
 		ORDER BY lane_id, job_id LIMIT 1
 	) next
 )
-SELECT lane_id AS id, (SELECT demand FROM lanes WHERE id = lane_id) AS demand
-FROM head ORDER BY job_id
+SELECT l.id, l.user_id AS user, l.demand
+FROM head, LATERAL (SELECT * FROM lanes WHERE id = lane_id OFFSET 0) l ORDER BY job_id
 
 -- name: lane_offer
 WITH taken AS (
@@ -30,9 +30,12 @@ WITH taken AS (
 INSERT INTO attempts (job_id, number, run_id, worker_id, worker, facts)
 SELECT j.id, j.attempt + 1, j.run_id, w.id, w.name, w.facts
 FROM taken JOIN jobs j ON j.id = taken.job_id, workers w WHERE w.id = $2
+RETURNING id
 
 -- name: offers_list
-SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan
+SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan, j.repeat,
+	(SELECT site FROM workspaces WHERE id = a.workspace_id),
+	j.resumed_steps IS NOT NULL AS resuming, j.resumed_steps AS passed_steps
 FROM attempts a JOIN jobs j ON j.id = a.job_id JOIN plans p ON p.id = j.plan_id
 WHERE a.worker_id = $1 AND a.state = 'offered' AND a.id <> ALL ($2)
 ORDER BY a.id
@@ -40,8 +43,7 @@ ORDER BY a.id
 -- name: offer_withdraw
 WITH withdrawn AS (DELETE FROM attempts WHERE id = $1 AND state = 'offered' RETURNING job_id)
 INSERT INTO ready (lane_id, job_id)
-SELECT p.lane_id, j.id
-FROM withdrawn JOIN jobs j ON j.id = withdrawn.job_id JOIN plans p ON p.id = j.plan_id
+SELECT j.lane_id, j.id FROM withdrawn JOIN jobs j ON j.id = withdrawn.job_id
 
 -- name: ready_delete
 DELETE FROM ready WHERE job_id = ANY ($1)

@@ -1,6 +1,6 @@
 -- fragment: runs
 SELECT r.id, r.user_id, (SELECT name FROM users WHERE id = r.user_id) AS user, r.name, r.params,
-	r.state, r.verdict, r.reason, r.created_at, r.started_at, r.finished_at,
+	r.state, r.verdict, r.reason, r.created_at, r.started_at, r.finished_at, r.resumed_from,
 	r.queued, r.running, r.skipped, r.passed, r.inconclusive, r.error, r.failed, r.cancelled
 FROM runs r
 
@@ -19,15 +19,19 @@ WHERE r.id < $1 ORDER BY r.id DESC LIMIT $2
 -- A second insert with the same key waits here for the first to commit, and then gives no row.
 -- name: run_insert
 WITH run AS (
-	INSERT INTO runs (user_id, name, params, queued) VALUES ($1, $2, $3, $4) RETURNING id
+	INSERT INTO runs (user_id, name, params, queued, staged, resumed_from)
+	VALUES ($1, $2, $3, $4, $8, nullif($9, 0)) RETURNING id
 )
-INSERT INTO submissions (run_id, user_id, job_file, idempotency_key, fingerprint)
-SELECT id, $1, $5, $6, $7 FROM run
+INSERT INTO submissions (run_id, user_id, job_file, idempotency_key, fingerprint, params, upload)
+SELECT id, $1, $5, $6, $7, $10, $11 FROM run
 ON CONFLICT DO NOTHING
 RETURNING run_id
 
 -- name: submission_by_key
 SELECT run_id AS run, fingerprint FROM submissions WHERE user_id = $1 AND idempotency_key = $2
+
+-- name: submission_find
+SELECT job_file, params, upload FROM submissions WHERE run_id = $1
 
 -- name: run_conclude
 UPDATE runs SET state = 'done', verdict = $2::verdict, reason = $3, finished_at = now()

@@ -1,0 +1,72 @@
+paths:
+  /api/v1/jobs/{id}/artifacts:
+    get:
+      operationId: listArtifacts
+      summary: What a job has published, in the order in which it was stored
+      parameters:
+        - { $ref: "#/components/parameters/id" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+        - { $ref: "#/components/parameters/attempt" }
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Artifact" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/artifacts/{path}:
+    get:
+      operationId: getArtifact
+      summary: An artifact's bytes, as a download
+      description: It takes one Range, and If-Range with the ETag, which is the checksum. A symlink is a 409.
+      parameters:
+        - { $ref: "#/components/parameters/id" }
+        - {
+            name: path,
+            in: path,
+            required: true,
+            description: It may hold slashes.,
+            schema: { type: string },
+          }
+        - { $ref: "#/components/parameters/attempt" }
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        "206": { $ref: "#/components/responses/Bytes" }
+        "416": { description: The range is past the end. }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  parameters:
+    attempt:
+      { name: attempt, in: query, description: By default the latest., schema: { type: integer, minimum: 1 } }
+  responses:
+    Bytes: { description: The bytes., content: { application/octet-stream: {} } }
+  schemas:
+    Artifact:
+      type: object
+      required: [id, path, size, sha256, mode, link, step, origin]
+      properties:
+        id: { type: integer }
+        path: { type: string }
+        size: { type: integer }
+        sha256: { type: [string, "null"], description: Null for a symlink. }
+        mode: { type: integer }
+        link: { type: [string, "null"], description: Where a symlink leads. }
+        step: { type: string }
+        origin:
+          description: The job that made it, which is an earlier one if a resume has taken it over.
+          type: object
+          required: [run, job, attempt, worker, facts, sources, diff_sha256]
+          properties:
+            run: { type: integer }
+            job: { type: integer }
+            attempt: { type: integer }
+            worker: { type: string }
+            facts: { $ref: "#/components/schemas/Texts" }
+            sources: { $ref: "#/components/schemas/Sources" }
+            diff_sha256: { type: [string, "null"], description: Of that job's diff. }

@@ -1,0 +1,20 @@
+/* Fetching an artifact or a pack into a folder, whole and checked, or not at all. */
+#pragma once
+
+#include "common/client/client.h"
+#include "common/protocol/supplies.h"
+
+struct download {
+	const char *folder;
+	const struct item *item; /* its path is within the folder */
+	struct call call;        /* its path, and any header */
+	/* Makes the call. It is made again, from where it stopped, for as long as `again` says so.
+	 */
+	int (*perform)(void *context, const struct call *call, struct error *err);
+	bool (*again)(void *context,
+		      const struct error *err); /* `err` is NULL after a piece that came whole */
+	void *context;
+};
+
+/* It follows no symlink, and fetches nothing if the file is there already. */
+int download_item(const struct download *download, struct error *err);

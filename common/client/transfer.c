@@ -1,0 +1,82 @@
+#include "common/client/transfer.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "common/base/units.h"
+
+#define CONNECT_TIMEOUT (15 * SECOND)
+
+struct file_part {
+	int fd;
+	struct range part;
+	int64_t sent;
+};
+
+static size_t read_part(char *out, size_t one, size_t room, void *context)
+{
+	struct file_part *file = context;
+	size_t wanted = (size_t)MIN((int64_t)room, file->part.size - file->sent);
+	ssize_t size = pread(file->fd, out, wanted, file->part.start + file->sent);
+
+	if (size < 0 || (!size && wanted))
+		return CURL_READFUNC_ABORT;
+	file->sent += size;
+	return (size_t)size;
+}
+
+/* For when a kept connection turns out to be dead. */
+static int seek_part(void *context, curl_off_t offset, int origin)
+{
+	((struct file_part *)context)->sent = offset;
+	return CURL_SEEKFUNC_OK;
+}
+
+void transfer_send_file(CURL *curl, struct arena *arena, int fd, struct range part)
+{
+	struct file_part *file = NEW(arena, struct file_part);
+
+	*file = (struct file_part){ fd, part };
+	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+	curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 512L * KIB);
+	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)part.size);
+	curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_part);
+	curl_easy_setopt(curl, CURLOPT_READDATA, file);
+	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, seek_part);
+	curl_easy_setopt(curl, CURLOPT_SEEKDATA, file);
+}
+
+void transfer_ask_range(CURL *curl, struct arena *arena, struct range range)
+{
+	if (!range.size)
+		return;
+	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * KIB);
+	curl_easy_setopt(curl, CURLOPT_RANGE,
+			 arena_format(arena, "%" PRId64 "-%" PRId64, range.start,
+				      range.start + range.size - 1));
+}
+
+void transfer_set_limits(CURL *curl, int64_t patience_ms)
+{
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kiln/" KILN_VERSION);
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)(patience_ms / SECOND));
+}
+
+static void free_headers(void *headers)
+{
+	curl_slist_free_all(headers);
+}
+
+void transfer_set_headers(CURL *curl, struct arena *arena, struct texts headers)
+{
+	struct curl_slist *list = curl_slist_append(NULL, "Expect:");
+
+	EACH(header, headers)
+		if (*header)
+			list = curl_slist_append(list, *header);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, arena_defer(arena, free_headers, list));
+}

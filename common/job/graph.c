@@ -1,0 +1,127 @@
+#include "common/job/graph.h"
+
+#include "common/base/json.h"
+#include "common/base/text.h"
+
+/* Bounds the recursion, and what each job's demand lists. */
+#define CHAIN_MAX 500
+#define WORKSPACES_MAX 100
+
+static int line_of_needs(const struct node *jobs, const char *name)
+{
+	const struct node *job = jobs ? node_get(jobs, name) : NULL,
+			  *needs = job ? node_get(job, "needs") : NULL;
+
+	return needs ? needs->line : 1;
+}
+
+/* `graph` has an object for each job's name, whose keys are those that it needs. */
+static int link_job(struct arena *arena, const struct node *jobs, json_t *graph,
+		    struct job_plan *plan, struct error *err)
+{
+	struct texts kept = { 0 }, names = { 0 };
+
+	EACH(name, plan->needs) {
+		if (json_object_get(graph, *name)) {
+			json_object_set_new(json_object_get(graph, plan->name), *name, json_true());
+			if (!texts_contain(kept, *name))
+				*PUSH(arena, &kept) = *name;
+		} else if (!jobs || !node_get(jobs, *name)) {
+			for (size_t i = 0; jobs && i < jobs->entries.count; i++)
+				*PUSH(arena, &names) = jobs->entries.items[i].key;
+			return fail_at(err, line_of_needs(jobs, plan->name),
+				       "job %s: needs: there is no job '%.60s'; did you mean '%s'?",
+				       plan->name, *name,
+				       names.count ? text_nearest(*name, names) : plan->name);
+		}
+	}
+	plan->needs = kept;
+	return 0;
+}
+
+/* A job that is found sound loses its edges, so that each is walked once. */
+static int walk(struct arena *arena, json_t *graph, const char *name, struct texts *path,
+		struct error *err)
+{
+	json_t *needs = json_object_get(graph, name), *unused;
+	const char *need;
+
+	*PUSH(arena, path) = name;
+	for (size_t i = 0; i + 1 < path->count; i++)
+		if (text_equal(path->items[i], name))
+			return fail(err, ERR_INVALID, "needs: there is a cycle: %s",
+				    text_join(arena,
+					      (struct texts){ path->items + i, path->count - i },
+					      " -> "));
+	if (path->count > CHAIN_MAX)
+		return fail(err, ERR_INVALID,
+			    "needs: the chain is longer than the limit of %d jobs", CHAIN_MAX);
+	json_object_foreach(needs, need, unused)
+		if (walk(arena, graph, need, path, err) < 0)
+			return -1;
+	json_object_clear(needs);
+	path->count--;
+	return 0;
+}
+
+static void add_requirements(struct arena *arena, struct demand *all, const struct demand *one)
+{
+	EACH(requirement, one->requirements) {
+		const char *text = requirement_text(arena, requirement);
+		bool known = false;
+
+		EACH(other, all->requirements)
+			known |= text_equal(other->fact, requirement->fact) &&
+				 text_equal(requirement_text(arena, other), text);
+		if (!known)
+			*PUSH(arena, &all->requirements) = *requirement;
+	}
+}
+
+static int share_workspaces(struct arena *arena, struct run_spec *run, struct error *err)
+{
+	struct texts names = { 0 };
+
+	EACH(job, run->jobs) {
+		if (job->demand.workspace && !texts_contain(names, job->demand.workspace))
+			*PUSH(arena, &names) = job->demand.workspace;
+		if (names.count > WORKSPACES_MAX)
+			return fail_at(err, 1,
+				       "the run has more kept workspaces than the limit of %d",
+				       WORKSPACES_MAX);
+	}
+	EACH(name, names) {
+		struct demand all = { .workspace = *name, .workspaces = names };
+
+		EACH(job, run->jobs) {
+			if (text_equal(job->demand.workspace, *name))
+				add_requirements(arena, &all, &job->demand);
+			if (all.requirements.count > WORKSPACES_MAX)
+				return fail_at(err, 1,
+					       "the jobs in workspace '%s' have over %d "
+					       "requirements between them",
+					       *name, WORKSPACES_MAX);
+		}
+		EACH(job, run->jobs)
+			if (text_equal(job->demand.workspace, *name))
+				job->demand = all;
+	}
+	return 0;
+}
+
+int graph_settle(struct arena *arena, const struct node *jobs, struct run_spec *run,
+		 struct error *err)
+{
+	json_auto_t *graph = json_object();
+	struct texts path = { 0 };
+
+	EACH(job, run->jobs)
+		json_object_set_new(graph, job->plan.name, json_object());
+	EACH(job, run->jobs)
+		if (link_job(arena, jobs, graph, &job->plan, err) < 0)
+			return -1;
+	EACH(job, run->jobs)
+		if (job->plan.needs.count && walk(arena, graph, job->plan.name, &path, err) < 0)
+			return fail_at(err, line_of_needs(jobs, job->plan.name), "%s", err->text);
+	return share_workspaces(arena, run, err);
+}

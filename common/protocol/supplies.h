@@ -1,0 +1,66 @@
+/* The files that go to a job and come from it. Contents travel as blobs, each named by its SHA-256.
+ */
+#pragma once
+
+#include "common/base/fields.h"
+
+#define ARTIFACTS_MAX 20000
+
+/* A file, or a symlink if it has `link`. A pack has only its hash and size. */
+struct item {
+	const char *path;
+	const char *sha256;
+	int64_t size;
+	int64_t mode;
+	const char *link;
+	const char *step; /* that published it */
+};
+
+struct items {
+	struct item *items;
+	size_t count;
+};
+
+/* Of their paths, modes and contents. */
+const char *items_digest(struct arena *arena, struct items items);
+
+/* A repository at one commit. */
+struct checkout {
+	const char *path; /* within its source: "." or a submodule's */
+	const char *url;
+	const char *commit;
+	struct items packs;
+	struct pairs refs;
+};
+
+/* A source's own first; each submodule after the one that holds it. */
+struct checkouts {
+	struct checkout *items;
+	size_t count;
+};
+
+struct source_supply {
+	const char *name;
+	struct checkouts checkouts;
+};
+
+/* The reply to an agent that accepts an offer. */
+struct supplies {
+	LIST_OF(struct source_supply) sources;
+	struct items inputs;       /* by their paths under KILN_INPUTS */
+	struct item upload;        /* a gzipped tarball, if it has a hash */
+	struct texts upload_roots; /* the names at its top */
+	struct pairs secrets;      /* never written to a disk */
+	const char *problem;       /* why the job cannot start after all */
+};
+
+struct artifact_list {
+	struct items items;
+};
+
+struct missing_blobs {
+	struct texts missing;
+};
+
+extern const struct field item_fields[], checkout_fields[], source_supply_fields[],
+	supplies_fields[], artifact_list_fields[], missing_blobs_fields[];

@@ -1,0 +1,125 @@
+#include "server/blob/blob.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/base/draft.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/blob/bucket.h"
+#include "server/config.h"
+
+#define WINDOW MIB
+
+static const char *folder; /* NULL with a bucket */
+static const char *drafts;
+
+/* Another server may share the folder, so only what is old is surely left over. */
+static void sweep_drafts(struct arena *arena)
+{
+	struct texts names = { 0 };
+	struct error err;
+
+	dir_list(arena, AT_FDCWD, drafts, &names, &err);
+	EACH(name, names) {
+		const char *path = arena_format(arena, "%s/%s", drafts, *name);
+		struct stat file;
+
+		if (stat(path, &file) == 0 && time(NULL) - file.st_mtime > DAY / SECOND)
+			unlink(path);
+	}
+}
+
+int blob_store_init(struct arena *arena, const char *data, struct error *err)
+{
+	if (config.artifacts && strstr(config.artifacts, "://")) {
+		if (bucket_init(arena, err) < 0)
+			return -1;
+	} else {
+		folder = dir_ensure(arena,
+				    config.artifacts ? config.artifacts
+						     : arena_format(arena, "%s/blobs", data),
+				    0700, err);
+		if (!folder)
+			return -1;
+	}
+	drafts = dir_ensure(arena, arena_format(arena, "%s/drafts", folder ? folder : data), 0700,
+			    err);
+	if (!drafts)
+		return -1;
+	sweep_drafts(arena);
+	return 0;
+}
+
+const char *blob_drafts(void)
+{
+	return drafts;
+}
+
+static const char *path_of(struct arena *arena, const char *sha256)
+{
+	return arena_format(arena, "%s/%.2s/%s", folder, sha256, sha256);
+}
+
+static int link_in(const char *from, const char *to, struct error *err)
+{
+	if (file_flush(from, err) < 0)
+		return -1;
+	return link(from, to) == 0 || errno == EEXIST ? 0 : fail_errno(err, "cannot store %s", to);
+}
+
+int blob_write(struct arena *arena, struct blob_writer *writer, struct error *err)
+{
+	AUTO(fd_close) int fd = file_open(AT_FDCWD, writer->path, O_RDONLY, 0, err);
+	const char *shelf;
+	struct draft *copy;
+
+	if (fd < 0 || !folder)
+		return fd < 0 ? -1 : bucket_write(arena, writer, fd, err);
+	shelf = dir_ensure(arena, arena_format(arena, "%s/%.2s", folder, writer->sha256), 0700,
+			   err);
+	if (!shelf)
+		return -1;
+	/* A file on another file system is copied first. */
+	if (link_in(writer->path, path_of(arena, writer->sha256), err) < 0 &&
+	    (!(copy = draft_new(arena, drafts, err)) ||
+	     digest_add_file(&copy->digest, fd, copy->fd, err) < 0 ||
+	     link_in(copy->path, path_of(arena, writer->sha256), err) < 0))
+		return -1;
+	return file_flush(shelf, err) < 0 ? -1 : file_flush(folder, err);
+}
+
+static int read_file(const char *sha256, struct range part, struct buf *out, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	AUTO(fd_close) int fd = file_open(AT_FDCWD, path_of(&arena, sha256), O_RDONLY, 0, err);
+	ssize_t size = fd < 0 ? -1
+			      : pread(fd, buf_reserve(out, (size_t)part.size), (size_t)part.size,
+				      part.start);
+
+	if (size < 0)
+		return fail(err, ERR_INTERNAL, "cannot read %s", path_of(&arena, sha256));
+	buf_resize(out, out->size + (size_t)size);
+	return 0;
+}
+
+int blob_read(const char *sha256, struct range *range, struct buf *out, struct error *err)
+{
+	/* Each request to a bucket costs a round trip. */
+	struct range part = { range->start, MIN(range->size, folder ? WINDOW : 4 * WINDOW) };
+	size_t before = out->size;
+
+	if (!part.size)
+		return 0;
+	if ((folder ? read_file : bucket_read)(sha256, part, out, err) < 0)
+		return -1;
+	if ((int64_t)(out->size - before) != part.size)
+		return fail(err, ERR_INTERNAL, "the stored blob %s is not of its recorded size",
+			    sha256);
+	*range = (struct range){ range->start + part.size, range->size - part.size };
+	return 0;
+}

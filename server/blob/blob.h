@@ -1,0 +1,27 @@
+/* The store of artifacts, uploads and git packs: a folder or an S3 bucket. A blob is named by its
+ * SHA-256. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/client/client.h"
+
+/* Reads the settings. Call before any thread starts. */
+int blob_store_init(struct arena *arena, const char *data, struct error *err);
+/* Where to write what may become a blob. */
+const char *blob_drafts(void);
+
+/* Zero all but the first three. The file must not change, and is left in place. */
+struct blob_writer {
+	const char *path;
+	const char *sha256;
+	int64_t size;
+
+	const char *upload_id;
+	struct texts etags;
+};
+
+/* Returns 1 while there is more to do, or 0 once the blob is durable, or -1. The arena lasts
+ * through all calls. */
+int blob_write(struct arena *arena, struct blob_writer *writer, struct error *err);
+/* Appends some bytes from the start of the range, and takes them off it. */
+int blob_read(const char *sha256, struct range *range, struct buf *out, struct error *err);

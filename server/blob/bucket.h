@@ -1,0 +1,8 @@
+/* The blob store's S3 side. Each works as its namesake in blob.h does. */
+#pragma once
+
+#include "server/blob/blob.h"
+
+int bucket_init(struct arena *arena, struct error *err);
+int bucket_write(struct arena *arena, struct blob_writer *writer, int fd, struct error *err);
+int bucket_read(const char *sha256, struct range part, struct buf *out, struct error *err);

@@ -1,0 +1,176 @@
+#include "server/blob/tarball.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "common/base/tree.h"
+#include "common/base/units.h"
+
+#define ENTRIES_MAX 200000
+#define ROOTS_MAX 1000
+#define BLOCK (64 * KIB)
+
+struct repacker {
+	struct arena *arena;
+	struct archive *in, *out;
+	struct archive_entry *entry;
+	json_t *seen; /* each path's file type; a folder that only holds things is there too */
+	struct draft *draft;
+	struct texts *roots;
+	int64_t room, size_max;
+	struct error *err;
+};
+
+static void repacker_clear(struct repacker *repacker)
+{
+	archive_entry_free(repacker->entry);
+	archive_read_free(repacker->in);
+	archive_write_fail(repacker->out);
+	archive_write_free(repacker->out);
+	json_decref(repacker->seen);
+}
+
+static la_ssize_t write_block(struct archive *archive, void *context, const void *bytes,
+			      size_t size)
+{
+	struct repacker *repacker = context;
+
+	return draft_write(repacker->draft, (struct bytes){ bytes, size }, repacker->err) < 0
+		       ? -1
+		       : (la_ssize_t)size;
+}
+
+static int unreadable(const struct repacker *repacker)
+{
+	const char *why = archive_error_string(repacker->in);
+
+	return fail(repacker->err, ERR_INVALID, "it is not a whole tarball: %s",
+		    why ? why : "it is cut short");
+}
+
+static int unwritable(const struct repacker *repacker)
+{
+	return fail(repacker->err, ERR_INTERNAL, "cannot write %s", repacker->draft->path);
+}
+
+/* Nothing may lie beneath a file or a symlink, or change its kind. */
+static int note_path(struct repacker *repacker, char *path, json_int_t type)
+{
+	char *slash = strrchr(path, '/');
+	json_int_t known = json_get_int(repacker->seen, path);
+
+	if (known && known != type)
+		return fail(repacker->err, ERR_INVALID,
+			    "it has %.200s both as a folder and as a file or symlink", path);
+	if (known)
+		return 0;
+	json_object_set_new(repacker->seen, path, json_integer(type));
+	if (json_object_size(repacker->seen) > ENTRIES_MAX || repacker->roots->count == ROOTS_MAX)
+		return fail(repacker->err, ERR_TOO_LARGE,
+			    "it passes the limit of %d entries, or of %d at its top", ENTRIES_MAX,
+			    ROOTS_MAX);
+	if (slash) {
+		*slash = '\0';
+		return note_path(repacker, path, AE_IFDIR);
+	}
+	*PUSH(repacker->arena, repacker->roots) = arena_text(repacker->arena, path);
+	return 0;
+}
+
+static const char *plain_path(struct arena *arena, const char *path, struct error *err)
+{
+	if (path && text_is_utf8(path))
+		return tree_normalize(arena, path, err);
+	error_set(err, ERR_INVALID, 0, "it has a name that is not UTF-8");
+	return NULL;
+}
+
+/* Returns 1 with `entry` filled in, or 0 for one to pass over, or -1. */
+static int clean_entry(struct repacker *repacker, struct archive_entry *given)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	const char *path = plain_path(&scratch, archive_entry_pathname(given), repacker->err),
+		   *twin = archive_entry_hardlink(given);
+	mode_t type = twin ? AE_IFREG : archive_entry_filetype(given);
+	struct archive_entry *entry = archive_entry_clear(repacker->entry);
+
+	if (!path || (twin && !(twin = plain_path(&scratch, twin, repacker->err))))
+		return -1;
+	if (text_equal(path, "."))
+		return 0;
+	if ((type != AE_IFREG && type != AE_IFDIR && type != AE_IFLNK) ||
+	    (twin && json_get_int(repacker->seen, twin) != AE_IFREG))
+		return fail(repacker->err, ERR_INVALID,
+			    "%.200s is not a file, a folder or a symlink", path);
+	archive_entry_set_pathname(entry, arena_format(&scratch, "./%s", path));
+	archive_entry_set_mode(entry, type | (archive_entry_perm(given) & 0777) |
+					      (type == AE_IFDIR ? 0700 : 0));
+	if (twin)
+		archive_entry_set_hardlink(entry, arena_format(&scratch, "./%s", twin));
+	else if (type == AE_IFLNK)
+		archive_entry_set_symlink(entry, archive_entry_symlink(given));
+	else if (type == AE_IFREG)
+		archive_entry_set_size(entry, archive_entry_size(given));
+	return note_path(repacker, arena_text(&scratch, path), type) < 0 ? -1 : 1;
+}
+
+static int copy_entry(struct repacker *repacker)
+{
+	char bytes[BLOCK];
+	la_ssize_t size;
+
+	if (archive_entry_size(repacker->entry) > repacker->room - KIB)
+		return fail(repacker->err, ERR_TOO_LARGE, "unpacked, it passes the limit of %s",
+			    size_label(repacker->size_max).text);
+	repacker->room -= archive_entry_size(repacker->entry) + KIB;
+	if (archive_write_header(repacker->out, repacker->entry) < ARCHIVE_WARN)
+		return unwritable(repacker);
+	while ((size = archive_read_data(repacker->in, bytes, sizeof(bytes))) > 0)
+		if (archive_write_data(repacker->out, bytes, (size_t)size) < 0)
+			return unwritable(repacker);
+	return size < 0 ? unreadable(repacker) : 0;
+}
+
+int tarball_repack(struct arena *arena, const char *path, int64_t size_max, struct draft *out,
+		   struct texts *roots, struct error *err)
+{
+	AUTO(repacker_clear)
+	struct repacker repacker = { arena,
+				     archive_read_new(),
+				     archive_write_new(),
+				     archive_entry_new(),
+				     json_object(),
+				     out,
+				     roots,
+				     size_max,
+				     size_max,
+				     err };
+	struct archive_entry *given;
+	int status;
+
+	archive_read_support_format_tar(repacker.in);
+	archive_read_support_filter_gzip(repacker.in);
+	archive_read_support_filter_bzip2(repacker.in);
+	archive_read_support_filter_xz(repacker.in);
+	archive_read_support_filter_zstd(repacker.in);
+	archive_write_set_format_gnutar(repacker.out);
+	archive_write_add_filter_gzip(repacker.out);
+	archive_write_set_options(repacker.out, "gzip:!timestamp,gzip:compression-level=1");
+	archive_write_set_bytes_in_last_block(repacker.out, 1);
+	if (archive_write_open(repacker.out, &repacker, NULL, write_block, NULL) != ARCHIVE_OK)
+		return unwritable(&repacker);
+	if (archive_read_open_filename(repacker.in, path, BLOCK) != ARCHIVE_OK)
+		return unreadable(&repacker);
+	while ((status = archive_read_next_header(repacker.in, &given)) == ARCHIVE_OK ||
+	       status == ARCHIVE_WARN) {
+		int wanted = clean_entry(&repacker, given);
+
+		if (wanted < 0 || (wanted && copy_entry(&repacker) < 0))
+			return -1;
+	}
+	if (status != ARCHIVE_EOF)
+		return unreadable(&repacker);
+	return archive_write_close(repacker.out) == ARCHIVE_OK ? 0 : unwritable(&repacker);
+}

@@ -1,0 +1,90 @@
+#include "server/git/errand.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/spawn.h"
+#include "common/base/units.h"
+
+static const struct field policy_fields[] = {
+	FIELD_BOOL(struct git_policy, allow_local),
+	FIELD_TEXT(struct git_policy, hosts),
+	FIELD_PAIRS(struct git_policy, rewrites),
+	FIELD_END,
+};
+
+const struct field errand_fields[] = {
+	FIELD_TEXT(struct errand, folder, .required = true),
+	FIELD_TEXT(struct errand, url, .required = true),
+	FIELD_TEXT(struct errand, ref),
+	FIELD_BOOL(struct errand, submodules),
+	FIELD_TEXT(struct errand, secret),
+	FIELD_INT(struct errand, user),
+	FIELD_OBJECT(struct errand, policy, policy_fields),
+	FIELD_END,
+};
+
+const struct field errand_result_fields[] = {
+	FIELD_LIST(struct errand_result, checkouts, checkout_fields),
+	FIELD_TEXT(struct errand_result, problem),
+	FIELD_BOOL(struct errand_result, users_fault),
+	FIELD_END,
+};
+
+/* Leaves `*reply` open to its result. */
+static pid_t start(struct arena *arena, const struct errand *errand, int *reply, struct error *err)
+{
+	const char *const argv[] = { program_beside(arena, "kiln-mirror", err), NULL };
+	struct bytes request = fields_print(arena, errand_fields, errand);
+	int in[2] = { -1, -1 }, out[2] = { -1, -1 };
+	pid_t pid = -1;
+
+	if (argv[0] && (pipe2(in, O_CLOEXEC) < 0 || pipe2(out, O_CLOEXEC) < 0))
+		error_set_errno(err, "cannot make a pipe");
+	else if (argv[0])
+		pid = spawn(&(struct spawn){ argv, .fds = { in[0], out[1] }, .new_session = true,
+					     .parent_death_signal = SIGKILL },
+			    err);
+	fd_close(&in[0]);
+	fd_close(&out[1]);
+	if (pid > 0)
+		fd_write_all(in[1], request.data, request.size);
+	fd_close(&in[1]);
+	*reply = out[0];
+	return pid;
+}
+
+int errand_run(struct arena *arena, const struct errand *errand, bool (*wanted)(void *context),
+	       void *context, struct errand_result *result, struct error *err)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+	AUTO(fd_close) int reply = -1;
+	pid_t pid = start(arena, errand, &reply, err);
+	int status;
+
+	if (pid < 0)
+		return -1;
+	while (poll(&(struct pollfd){ reply, POLLIN }, 1, SECOND) <= 0)
+		if (!wanted(context)) {
+			kill(pid, SIGKILL);
+			spawn_wait(pid);
+			return fail(err, ERR_GONE, "the fetch is no longer wanted");
+		}
+	fd_read_all(reply, 256 * MIB, &text, err);
+	fd_close(&reply);
+	status = spawn_wait(pid);
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+		return fail(err, ERR_INTERNAL, "its host stopped answering");
+	if (status)
+		return fail(err, ERR_INTERNAL, "kiln-mirror %s", wait_status_text(arena, status));
+	if (fields_parse(arena, buf_bytes(&text), errand_result_fields, UNKNOWN_REFUSED, result,
+			 err) < 0)
+		return fail(err, ERR_INTERNAL, "kiln-mirror: %s", err->text);
+	return result->problem ? fail(err, result->users_fault ? ERR_INVALID : ERR_INTERNAL, "%s",
+				      result->problem)
+			       : 0;
+}

@@ -1,0 +1,37 @@
+/*
+ * What the server and kiln-mirror say to each other. A fetch runs in a program of its own, because
+ * libgit2 can neither be interrupted nor held to a bound on memory.
+ */
+#pragma once
+
+#include "common/protocol/supplies.h"
+#include "server/git/policy.h"
+
+/* The request comes on the first, and the result goes out on the second. */
+enum {
+	ERRAND_REQUEST_FD = 3,
+	ERRAND_RESULT_FD
+};
+
+struct errand {
+	const char *folder; /* of all the mirrors */
+	const char *url;
+	const char *ref;
+	bool submodules;
+	const char *secret; /* a token, USER:PASSWORD or an ssh key */
+	int64_t user;       /* whose it is */
+	struct git_policy policy;
+};
+
+/* Each pack's `path` is where it lies. */
+struct errand_result {
+	struct checkouts checkouts;
+	const char *problem;
+	bool users_fault;
+};
+
+extern const struct field errand_fields[], errand_result_fields[];
+
+/* Runs kiln-mirror. It asks `wanted` every second whether to go on, and gives ERR_GONE if not. */
+int errand_run(struct arena *arena, const struct errand *errand, bool (*wanted)(void *context),
+	       void *context, struct errand_result *result, struct error *err);

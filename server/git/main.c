@@ -1,0 +1,171 @@
+/* kiln-mirror: resolves one ref, with its submodules, and says which packs hold them. Only
+ * kiln-server starts it. */
+#include "server/git/mirror.h"
+
+#include <strings.h>
+
+#include "common/base/draft.h"
+#include "common/base/file.h"
+#include "common/base/program.h"
+#include "common/base/text.h"
+#include "common/base/tree.h"
+
+#define CHECKOUTS_MAX 1000
+
+static struct arena arena;
+static struct errand errand;
+/* Each waits here with its `commit` as the ref to resolve, until its turn comes. */
+static struct errand_result result;
+
+struct modules {
+	git_commit *commit;
+	git_tree *tree;
+	git_tree_entry *entry;
+	git_blob *blob;
+	git_config *config;
+	struct pairs settings;
+};
+
+static void modules_clear(struct modules *modules)
+{
+	git_config_free(modules->config);
+	git_blob_free(modules->blob);
+	git_tree_entry_free(modules->entry);
+	git_tree_free(modules->tree);
+	git_commit_free(modules->commit);
+}
+
+static int keep_setting(const git_config_entry *entry, void *settings)
+{
+	pairs_set(&arena, settings, arena_text(&arena, entry->name),
+		  arena_text(&arena, entry->value));
+	return 0;
+}
+
+/* libgit2 reads a configuration only from a file, and would follow its includes. */
+static int read_modules(struct mirror *mirror, const git_oid *commit, struct modules *modules,
+			struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	struct draft *file;
+	const char *text;
+
+	if (git_commit_lookup(&modules->commit, mirror->repository, commit) < 0 ||
+	    git_commit_tree(&modules->tree, modules->commit) < 0)
+		return mirror_fail(mirror, err);
+	if (git_tree_entry_bypath(&modules->entry, modules->tree, ".gitmodules") < 0 ||
+	    git_blob_lookup(&modules->blob, mirror->repository, git_tree_entry_id(modules->entry)) <
+		    0)
+		return 0;
+	text = arena_bytes(&scratch, git_blob_rawcontent(modules->blob),
+			   (size_t)MIN(git_blob_rawsize(modules->blob), MIB));
+	for (const char *at = text; (at = strchr(at, '[')); at++)
+		if (strncasecmp(at + 1 + strspn(at + 1, " \t"), "include", strlen("include")) == 0)
+			return fail(err, ERR_INVALID, "its .gitmodules includes another file");
+	file = draft_new(&scratch, mirror->path, err);
+	if (!file || draft_write(file, text_bytes(text), err) < 0)
+		return -1;
+	if (git_config_open_ondisk(&modules->config, file->path) < 0 ||
+	    git_config_foreach(modules->config, keep_setting, &modules->settings) < 0)
+		return fail(err, ERR_INVALID, "its .gitmodules is malformed");
+	return 0;
+}
+
+static int add_submodule(const struct checkout *parent, struct modules *modules,
+			 const struct pair *setting, struct error *err)
+{
+	const char *stem =
+		arena_bytes(&arena, setting->name, strlen(setting->name) - strlen("path"));
+	const char *url = pairs_get(modules->settings, arena_format(&arena, "%surl", stem));
+	const char *path = tree_normalize(
+		&arena, arena_format(&arena, "%s/%s", parent->path, setting->value), err);
+
+	git_tree_entry_free(modules->entry);
+	modules->entry = NULL;
+	/* A setting may outlive its submodule. */
+	if (!url || git_tree_entry_bypath(&modules->entry, modules->tree, setting->value) < 0 ||
+	    git_tree_entry_type(modules->entry) != GIT_OBJECT_COMMIT ||
+	    text_equal(pairs_get(modules->settings, arena_format(&arena, "%supdate", stem)),
+		       "none"))
+		return 0;
+	if (!path || strcasestr(arena_format(&arena, "/%s/", setting->value), "/.git/") ||
+	    strstr(arena_format(&arena, "/%s/", setting->value), "/../"))
+		return fail(err, ERR_INVALID, "its submodule's path '%.200s' is not safe",
+			    setting->value);
+	if (result.checkouts.count == CHECKOUTS_MAX)
+		return fail(err, ERR_INVALID, "it has more submodules than the limit of %d",
+			    CHECKOUTS_MAX);
+	*PUSH(&arena, &result.checkouts) =
+		(struct checkout){ path, git_url_join(&arena, parent->url, url),
+				   arena_text(&arena,
+					      git_oid_tostr_s(git_tree_entry_id(modules->entry))) };
+	return 0;
+}
+
+/* The secret goes only to the host of the source itself. */
+static int resolve(size_t index, const char **home, struct error *err)
+{
+	AUTO(mirror_clear) struct mirror mirror = { &arena, &errand };
+	AUTO(modules_clear) struct modules modules = { 0 };
+	struct checkout checkout = result.checkouts.items[index];
+	git_oid commit;
+
+	if (git_policy_apply(&arena, &errand.policy, checkout.url, &mirror.remote, err) < 0)
+		return -1;
+	if (!index)
+		*home = mirror.remote.host;
+	mirror.secret = text_equal(*home, mirror.remote.host) ? errand.secret : NULL;
+	if (mirror_open(&mirror, err) < 0 ||
+	    mirror_resolve(&mirror, checkout.commit, &commit, err) < 0 ||
+	    mirror_describe(&mirror, &checkout, err) < 0)
+		return -1;
+	checkout.commit = arena_text(&arena, git_oid_tostr_s(&commit));
+	result.checkouts.items[index] = checkout;
+	if (errand.submodules && read_modules(&mirror, &commit, &modules, err) < 0)
+		return -1;
+	EACH(setting, modules.settings)
+		if (text_after(setting->name, "submodule.") &&
+		    text_ends_with(setting->name, ".path") && setting->value &&
+		    add_submodule(&checkout, &modules, setting, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void resolve_all(void)
+{
+	const char *home = NULL;
+	struct error err;
+
+	*PUSH(&arena, &result.checkouts) = (struct checkout){ ".", errand.url, errand.ref };
+	for (size_t i = 0; i < result.checkouts.count; i++) {
+		if (resolve(i, &home, &err) == 0)
+			continue;
+		if (i)
+			error_set(&err, err.code, 0,
+				  "its submodule %s (%s), which 'submodules: false' would leave "
+				  "out: %s",
+				  result.checkouts.items[i].path, result.checkouts.items[i].url,
+				  err.text);
+		result = (struct errand_result){ .problem = arena_text(&arena, err.text),
+						 err.code == ERR_INVALID };
+	}
+}
+
+int main(void)
+{
+	AUTO(buf_clear) struct buf request = { 0 };
+	struct bytes reply;
+	struct error err;
+
+	program_init("kiln-mirror");
+	if (fd_read_all(ERRAND_REQUEST_FD, MIB, &request, &err) < 0 ||
+	    fields_parse(&arena, buf_bytes(&request), errand_fields, UNKNOWN_REFUSED, &errand,
+			 &err) < 0)
+		return program_fail(2, "only kiln-server starts this program");
+	git_libgit2_init();
+	git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+	git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
+	resolve_all();
+	reply = fields_print(&arena, errand_result_fields, &result);
+	return fd_write_all(ERRAND_RESULT_FD, reply.data, reply.size) < 0;
+}

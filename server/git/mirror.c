@@ -1,0 +1,232 @@
+#include "server/git/mirror.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/base/digest.h"
+#include "common/base/file.h"
+#include "common/base/glob.h"
+#include "common/base/text.h"
+
+#define ABBREVIATION_MIN 7
+
+/* A fetch that was killed leaves these, and none is running now. */
+static void remove_leftovers(struct mirror *mirror)
+{
+	static const char *const globs[] = { "*.lock", "refs/**/*.lock", "objects/pack/pack_git2_*",
+					     "objects/pack/*.lock" };
+	struct texts paths = { 0 };
+	struct error err;
+	AUTO(fd_close)
+	int folder = file_open(AT_FDCWD, mirror->path, O_RDONLY | O_DIRECTORY, 0, &err);
+
+	for (size_t i = 0; folder >= 0 && i < LENGTH(globs); i++)
+		glob_paths(mirror->arena, folder, globs[i], &paths);
+	EACH(path, paths)
+		unlinkat(folder, *path, 0);
+}
+
+/* What one user's secret has fetched lies apart from what anyone else's job can reach. */
+int mirror_open(struct mirror *mirror, struct error *err)
+{
+	struct arena *arena = mirror->arena;
+	const char *key =
+		arena_format(arena, "%" PRId64 " %s", mirror->secret ? mirror->errand->user : 0,
+			     mirror->remote.url);
+
+	mirror->path = arena_format(arena, "%s/%.32s.git", mirror->errand->folder,
+				    sha256_hex(arena, text_bytes(key)));
+	mirror->lock = file_open(AT_FDCWD, arena_format(arena, "%s.lock", mirror->path),
+				 O_RDWR | O_CREAT, 0600, err);
+	if (mirror->lock < 0)
+		return -1;
+	alarm(0);
+	if (flock(mirror->lock, LOCK_EX) < 0)
+		return fail_errno(err, "cannot lock a mirror");
+	remove_leftovers(mirror);
+	if (git_repository_open_bare(&mirror->repository, mirror->path) < 0 &&
+	    git_repository_init(&mirror->repository, mirror->path, 1) < 0)
+		return mirror_fail(mirror, err);
+	return 0;
+}
+
+void mirror_clear(struct mirror *mirror)
+{
+	git_repository_free(mirror->repository);
+	if (mirror->path)
+		fd_close(&mirror->lock);
+}
+
+static void free_remote(git_remote **remote)
+{
+	git_remote_free(*remote);
+}
+
+/* Appends the refs that the host has, if `advertised` is given. */
+static int fetch(struct mirror *mirror, const char *first, const char *second,
+		 struct pairs *advertised, struct error *err)
+{
+	char *specs[] = { (char *)first, (char *)second };
+	AUTO(free_remote) git_remote *remote = NULL;
+	const git_remote_head **heads;
+	git_fetch_options options;
+	size_t count = 0;
+
+	mirror_fetch_options(mirror, &options);
+	options.prune = second ? options.prune : GIT_FETCH_NO_PRUNE;
+	if (git_remote_create_anonymous(&remote, mirror->repository, mirror->remote.url) < 0 ||
+	    git_remote_fetch(remote, &(git_strarray){ specs, second ? 2 : 1 }, &options, NULL) <
+		    0 ||
+	    (advertised && git_remote_ls(&heads, &count, remote) < 0))
+		return mirror_fail(mirror, err);
+	for (size_t i = 0; i < count; i++)
+		*PUSH(mirror->arena, advertised) =
+			(struct pair){ arena_text(mirror->arena, heads[i]->name),
+				       arena_text(mirror->arena, git_oid_tostr_s(&heads[i]->oid)) };
+	return 0;
+}
+
+/* Whether the mirror has a commit, or a tag of one, whose id starts so. */
+static bool find_commit(const struct mirror *mirror, const char *hex, git_oid *commit)
+{
+	git_object *object = NULL, *peeled = NULL;
+	size_t size = strlen(hex);
+	bool found = size >= ABBREVIATION_MIN && size <= GIT_OID_HEXSZ &&
+		     git_oid_fromstrn(commit, hex, size) == 0 &&
+		     git_object_lookup_prefix(&object, mirror->repository, commit, size,
+					      GIT_OBJECT_ANY) == 0 &&
+		     git_object_peel(&peeled, object, GIT_OBJECT_COMMIT) == 0;
+
+	if (found)
+		*commit = *git_object_id(peeled);
+	git_object_free(peeled);
+	git_object_free(object);
+	return found;
+}
+
+/* The host may give a commit that no branch or tag leads to: by its id, or under a ref such as a
+ * pull request's. */
+static int seek_commit(struct mirror *mirror, const char *hex, git_oid *commit, struct error *err)
+{
+	if (find_commit(mirror, hex, commit))
+		return 1;
+	if (strlen(hex) == GIT_OID_HEXSZ && fetch(mirror, hex, NULL, NULL, err) == 0 &&
+	    find_commit(mirror, hex, commit))
+		return 1;
+	return fetch(mirror, "+refs/*:refs/kiln/all/*", NULL, NULL, err) < 0
+		       ? -1
+		       : find_commit(mirror, hex, commit);
+}
+
+static int find(struct mirror *mirror, const char *ref, git_oid *commit, struct error *err)
+{
+	static const char *const prefixes[] = { "", "refs/", "refs/tags/", "refs/heads/" };
+	size_t size = strlen(ref);
+	bool hex = size >= ABBREVIATION_MIN && size <= GIT_OID_HEXSZ &&
+		   strspn(ref, "0123456789abcdefABCDEF") == size;
+	struct pairs advertised = { 0 };
+
+	if (hex && size == GIT_OID_HEXSZ && find_commit(mirror, ref, commit))
+		return 1;
+	if (fetch(mirror, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", &advertised,
+		  err) < 0)
+		return -1;
+	for (size_t i = 0; i < LENGTH(prefixes) && !(hex && size == GIT_OID_HEXSZ); i++) {
+		const char *name = arena_format(mirror->arena, "%s%s", prefixes[i], ref),
+			   *id = pairs_get(advertised, name);
+
+		if (id && !find_commit(mirror, id, commit) &&
+		    fetch(mirror, name, NULL, NULL, err) < 0)
+			return -1;
+		if (id)
+			return find_commit(mirror, id, commit);
+	}
+	return hex ? seek_commit(mirror, ref, commit, err) : 0;
+}
+
+int mirror_resolve(struct mirror *mirror, const char *ref, git_oid *commit, struct error *err)
+{
+	int found = find(mirror, ref ? ref : "HEAD", commit, err);
+	git_reference *pin = NULL;
+
+	if (found <= 0)
+		return found ? -1
+			     : fail(err, ERR_INVALID, "it has no branch, tag or commit '%s'",
+				    ref ? ref : "HEAD");
+	found = git_reference_create(
+		&pin, mirror->repository,
+		arena_format(mirror->arena, "refs/kiln/used/%s", git_oid_tostr_s(commit)), commit,
+		1, NULL);
+	git_reference_free(pin);
+	return found < 0 ? mirror_fail(mirror, err) : 0;
+}
+
+/* Its hash is worked out once, and kept beside it. */
+static int describe_pack(struct arena *arena, const char *stem, struct item *pack,
+			 struct error *err)
+{
+	const char *note = arena_format(arena, "%s.sha256", stem);
+	AUTO(fd_close)
+	int fd = file_open(AT_FDCWD, pack->path = arena_format(arena, "%s.pack", stem), O_RDONLY, 0,
+			   err);
+	struct digest digest;
+
+	if (fd < 0)
+		return -1;
+	pack->sha256 = file_read_word(arena, note, err);
+	digest_init(&digest);
+	if (!is_sha256(pack->sha256) &&
+	    (digest_add_file(&digest, fd, -1, err) < 0 ||
+	     file_replace(AT_FDCWD, note, text_bytes(pack->sha256 = digest_hex(arena, &digest)),
+			  MAY_VANISH, err) < 0))
+		return -1;
+	pack->size = lseek(fd, 0, SEEK_END);
+	return 0;
+}
+
+struct listing {
+	struct arena *arena;
+	struct pairs *refs;
+};
+
+/* As a clone would have them. */
+static int list_ref(git_reference *reference, void *context)
+{
+	const struct listing *listing = context;
+	const char *name = git_reference_name(reference), *branch = text_after(name, "refs/heads/");
+	const git_oid *id = git_reference_target(reference);
+
+	if (id && text_is_utf8(name) && (branch || text_after(name, "refs/tags/")))
+		*PUSH(listing->arena, listing->refs) =
+			(struct pair){ branch ? arena_format(listing->arena,
+							     "refs/remotes/origin/%s", branch)
+					      : arena_text(listing->arena, name),
+				       arena_text(listing->arena, git_oid_tostr_s(id)) };
+	git_reference_free(reference);
+	return 0;
+}
+
+int mirror_describe(struct mirror *mirror, struct checkout *checkout, struct error *err)
+{
+	struct arena *arena = mirror->arena;
+	const char *folder = arena_format(arena, "%s/objects/pack", mirror->path);
+	struct texts names = { 0 };
+
+	alarm(0);
+	if (dir_list(arena, AT_FDCWD, folder, &names, err) < 0)
+		return -1;
+	EACH(name, names) {
+		const char *stem =
+			arena_format(arena, "%s/%.*s", folder, (int)strcspn(*name, "."), *name);
+
+		if (text_ends_with(*name, ".pack") &&
+		    describe_pack(arena, stem, PUSH(arena, &checkout->packs), err) < 0)
+			return -1;
+	}
+	return git_reference_foreach(mirror->repository, list_ref,
+				     &(struct listing){ arena, &checkout->refs }) < 0
+		       ? mirror_fail(mirror, err)
+		       : 0;
+}

@@ -1,0 +1,35 @@
+/*
+ * A bare copy of one repository. Its packs are never repacked or pruned, so every commit that a run
+ * has used stays, and a worker that has some of them needs only the rest.
+ */
+#pragma once
+
+#include <git2.h>
+
+#include "server/git/errand.h"
+
+struct mirror {
+	struct arena *arena;
+	const struct errand *errand;
+	struct remote remote;
+	const char *secret; /* NULL unless this host is to be given it */
+	const char *path;
+	int lock;
+	git_repository *repository;
+
+	int logins; /* tried on the connection in hand */
+	const char *refusal;
+};
+
+/* Waits for any other fetch into it to end. Zero all but the first four. */
+int mirror_open(struct mirror *mirror, struct error *err);
+void mirror_clear(struct mirror *mirror);
+/* Fetches what it must. A ref that is not there is ERR_INVALID. NULL is HEAD. */
+int mirror_resolve(struct mirror *mirror, const char *ref, git_oid *commit, struct error *err);
+/* Fills in the packs and the refs. */
+int mirror_describe(struct mirror *mirror, struct checkout *checkout, struct error *err);
+
+/* Sets how to log in, whom to trust, and when to give up. */
+void mirror_fetch_options(struct mirror *mirror, git_fetch_options *options);
+/* Puts libgit2's last error into `err`. Returns -1. */
+int mirror_fail(const struct mirror *mirror, struct error *err);

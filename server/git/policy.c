@@ -1,0 +1,103 @@
+#include "server/git/policy.h"
+
+#include <fnmatch.h>
+
+#include "common/base/text.h"
+
+#define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+
+/* `authority` is [USER@]HOST[:PORT]. */
+static int read_host(struct arena *arena, const char *authority, bool web, struct remote *remote,
+		     struct error *err)
+{
+	const char *at = strrchr(authority, '@'), *host = at ? at + 1 : authority;
+	size_t size = *host == '[' ? strspn(host, "[]:0123456789abcdefABCDEF.")
+				   : strspn(host, HOST_LETTERS);
+
+	/* Over https, a user's name is often a token too. */
+	if (at &&
+	    (memchr(authority, ':', (size_t)(at - authority)) || (web && at - authority > 30)))
+		return fail(
+			err, ERR_INVALID,
+			"the URL holds a password, which would be stored in clear; use 'secret'");
+	if (!size ||
+	    (host[size] &&
+	     (host[size] != ':' || host[size + 1 + strspn(host + size + 1, "0123456789")])) ||
+	    strpbrk(authority, "?#\\") || at != strchr(authority, '@'))
+		return fail(err, ERR_INVALID, "'%.100s' is not a host", host);
+	remote->host = arena_bytes(arena, host, size);
+	return 0;
+}
+
+static int read_url(struct arena *arena, struct remote *remote, struct error *err)
+{
+	static const char *const schemes[] = { "https://", "http://", "ssh://", "git://" };
+	const char *url = remote->url;
+
+	for (size_t i = 0; i < LENGTH(schemes); i++) {
+		const char *rest = text_after(url, schemes[i]);
+
+		if (rest)
+			return read_host(arena, arena_bytes(arena, rest, strcspn(rest, "/")),
+					 *url == 'h', remote, err);
+	}
+	if (text_after(url, "file://") || !strchr(url, ':'))
+		return 0;
+	if (strstr(url, "://") || strstr(url, "::") || strcspn(url, "/") < strcspn(url, ":"))
+		return fail(err, ERR_INVALID, "'%.100s' is not an https, http, ssh or git URL",
+			    url);
+	return read_host(arena, arena_bytes(arena, url, strcspn(url, ":")), false, remote, err);
+}
+
+static bool is_allowed(struct arena *arena, const char *hosts, const char *host)
+{
+	struct texts globs = text_split(arena, hosts, ", ");
+
+	EACH(glob, globs)
+		if (fnmatch(*glob, host, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
+}
+
+int git_policy_apply(struct arena *arena, const struct git_policy *policy, const char *url,
+		     struct remote *remote, struct error *err)
+{
+	const struct pair *rewrite = NULL;
+	const char *rest;
+
+	EACH(each, policy->rewrites)
+		if (text_after(url, each->name) &&
+		    (!rewrite || strlen(each->name) > strlen(rewrite->name)))
+			rewrite = each;
+	rest = rewrite ? text_after(url, rewrite->name) : url;
+	*remote = (struct remote){ rewrite ? arena_format(arena, "%s%s", rewrite->value, rest)
+					   : url };
+	if (read_url(arena, remote, err) < 0)
+		return -1;
+	/* An admin's rewrite may lead to a folder, but not out of it. */
+	if (!remote->host && !policy->allow_local &&
+	    (!rewrite || strstr(rest, "..") || strchr(rest, '%')))
+		return fail(err, ERR_INVALID,
+			    "'%.200s' is a path on the server, which needs --allow-local-git", url);
+	if (remote->host && policy->hosts && !is_allowed(arena, policy->hosts, remote->host))
+		return fail(err, ERR_INVALID, "%s is not among the server's --git-hosts (%s)",
+			    remote->host, policy->hosts);
+	return 0;
+}
+
+const char *git_url_join(struct arena *arena, const char *base, const char *url)
+{
+	size_t size = strlen(base);
+	const char *separator = "/";
+
+	if (!text_after(url, "./") && !text_after(url, "../"))
+		return url;
+	while (size && base[size - 1] == '/')
+		size--;
+	for (; text_after(url, "./") || text_after(url, "../"); url = strchr(url, '/') + 1) {
+		while (url[1] == '.' && size && !strchr("/:", base[--size]))
+			continue;
+		separator = url[1] == '.' && base[size] == ':' ? ":" : separator;
+	}
+	return arena_format(arena, "%.*s%s%s", (int)size, base, separator, url);
+}

@@ -1,0 +1,141 @@
+#include "server/service/placement.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+
+static bool is_home(const struct workspace *workspace, const struct demand *demand)
+{
+	return text_equal(workspace->name, demand->workspace) && !workspace->expired &&
+	       !demand_unmet(demand, workspace->facts);
+}
+
+/* The one that its run holds; or else the one that it resumes; or else all of its name on workers
+ * that fit. */
+static struct workspaces find_homes(struct arena *arena, struct workspaces all,
+				    const struct demand *demand)
+{
+	struct workspaces homes = { 0 };
+
+	EACH(workspace, all)
+		if (is_home(workspace, demand) && demand->run && workspace->run == demand->run)
+			return (struct workspaces){ workspace, 1 };
+	EACH(workspace, all) {
+		if (is_home(workspace, demand) && workspace->id == demand->resumes)
+			return (struct workspaces){ workspace, 1 };
+		if (is_home(workspace, demand))
+			*PUSH(arena, &homes) = *workspace;
+	}
+	return homes;
+}
+
+/*
+ * What keeps the job out of `home`, which is NULL for one yet to be made. A run with several
+ * workspaces takes none while another run holds any of them, so two runs never wait for each other.
+ */
+static const struct workspace *find_obstacle(struct workspaces all, const struct demand *demand,
+					     const struct workspace *home)
+{
+	if (home && (home->busy || (home->run && home->run != demand->run)))
+		return home;
+	if (demand->workspaces.count < 2 || (home && home->run))
+		return NULL;
+	EACH(other, all)
+		if (other->run && other->run != demand->run)
+			return other;
+	return NULL;
+}
+
+static bool is_placed(const struct demand *demand)
+{
+	return demand->workspace || demand->resumes;
+}
+
+int placement_offer(struct db *db, const struct lane *lane, const struct worker *worker,
+		    struct error *err)
+{
+	const struct demand *demand = &lane->demand;
+	const struct workspace *home = NULL;
+	struct workspaces all = { 0 }, homes;
+	int64_t attempt, id;
+	int offered;
+
+	if (is_placed(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
+				  workspaces_wanted(db, lane->user, demand, &all, err) < 0))
+		return -1;
+	homes = find_homes(db_arena(db), all, demand);
+	EACH(each, homes)
+		home = each->worker_id == worker->id ? each : home;
+	/* The last one of that name must be gone from the disk first. */
+	EACH(each, all)
+		if (each->expired && each->worker_id == worker->id && each->name &&
+		    text_equal(each->name, demand->workspace))
+			return 0;
+	if ((homes.count && !home) || find_obstacle(all, demand, home))
+		return 0;
+	offered = lane_offer(db, lane->id, worker->id, &attempt, err);
+	if (offered <= 0 || (!home && !demand->workspace))
+		return offered;
+	id = home ? home->id : 0;
+	if (!home && workspace_insert(db, lane->user, worker->id, demand->workspace, &id, err) < 0)
+		return -1;
+	return workspace_bind(db, id, attempt, err) < 0 ? -1 : 1;
+}
+
+int placement_explain(struct db *db, int64_t user, const struct demand *demand,
+		      struct placement *placement, struct error *err)
+{
+	struct workspaces all = { 0 }, homes;
+	const struct workspace *obstacle;
+
+	*placement = (struct placement){ 0 };
+	if (is_placed(demand) && workspaces_wanted(db, user, demand, &all, err) < 0)
+		return -1;
+	homes = find_homes(db_arena(db), all, demand);
+	obstacle = find_obstacle(all, demand, homes.items);
+	EACH(home, homes) {
+		*PUSH(db_arena(db), &placement->workers) = home->worker_id;
+		obstacle = find_obstacle(all, demand, home) ? obstacle : NULL;
+	}
+	if (obstacle)
+		placement->obstacle = arena_format(
+			db_arena(db),
+			"waiting for workspace %s on %s, which %s %" PRId64 " is using",
+			obstacle->name ? obstacle->name : "of the resumed job", obstacle->worker,
+			obstacle->busy ? "job" : "run",
+			obstacle->busy ? obstacle->job : obstacle->run);
+	return 0;
+}
+
+struct deletion {
+	const struct actor *actor;
+	int64_t id;
+};
+
+static int expire(struct db *db, void *context, struct error *err)
+{
+	const struct deletion *deletion = context;
+	struct workspace workspace;
+	int found = workspace_find(db, deletion->id, &workspace, err);
+
+	if (found > 0 && (workspaces_lock(db, workspace.user_id, err) < 0 ||
+			  (found = workspace_find(db, deletion->id, &workspace, err)) < 0))
+		return -1;
+	if (found < 0)
+		return -1;
+	if (!found || workspace.expired ||
+	    (workspace.user_id != deletion->actor->user && deletion->actor->role != ROLE_ADMIN))
+		return fail(err, ERR_NOT_FOUND, "you have no workspace %" PRId64, deletion->id);
+	if (workspace.busy || workspace.run)
+		return fail(err, ERR_CONFLICT, "workspace %" PRId64 " is in use by %s %" PRId64,
+			    workspace.id, workspace.run ? "run" : "job",
+			    workspace.run ? workspace.run : workspace.job);
+	db_announce(db, TOPIC_WORKER, workspace.worker_id);
+	db_announce(db, TOPIC_QUEUE, 0);
+	return workspace_expire(db, workspace.id, err);
+}
+
+int workspace_delete(struct db *db, const struct actor *actor, int64_t id, struct error *err)
+{
+	return db_transaction(db, expire, &(struct deletion){ actor, id }, err);
+}

@@ -1,0 +1,106 @@
+#include "server/service/resume.h"
+
+#include <inttypes.h>
+
+#include "common/base/json.h"
+#include "common/protocol/chunk.h"
+#include "server/service/transition.h"
+#include "server/store/log.h"
+#include "server/store/queue.h"
+#include "server/store/resume.h"
+#include "server/store/source.h"
+
+/* Each has a member for a job's name. */
+struct names {
+	json_t *proven;  /* its control arm has shown the fault */
+	json_t *stirred; /* one of its jobs will run, or is gone, so its artifacts may differ */
+};
+
+static bool stands(const struct succession *job, const struct names *names)
+{
+	if (!job->job || !job->unchanged || job->builds_in_kept)
+		return false;
+	EACH(need, job->needs)
+		if (json_object_get(names->stirred, *need))
+			return false;
+	if (job->control && !json_object_get(names->proven, job->name))
+		return false;
+	return job->verdict == VERDICT_PASSED || job->fault_shown;
+}
+
+static void find_stirred(struct successions jobs, struct names *names)
+{
+	size_t before;
+
+	EACH(job, jobs)
+		if (job->fault_shown && job->unchanged)
+			json_object_set_new(names->proven, job->name, json_true());
+	do {
+		before = json_object_size(names->stirred);
+		EACH(job, jobs)
+			if (!stands(job, names))
+				json_object_set_new(names->stirred, job->name, json_true());
+	} while (json_object_size(names->stirred) > before);
+}
+
+static int carry_over(struct db *db, int64_t run, struct succession *job, struct error *err)
+{
+	struct bytes note = text_bytes(arena_format(
+		db_arena(db), "[kiln] not run again: the result of job %" PRId64 " stands\n",
+		job->old_job));
+	struct chunk chunk = chunk_pack(db_arena(db), STREAM_MAIN, 0, note);
+	struct move move = { run,          { &job->job, 1 }, STATE_QUEUED,    STATE_DONE,
+			     job->verdict, job->reason,      job->fault_shown };
+	struct attempt_status *status = &job->status;
+	int64_t attempt;
+
+	status->streams =
+		(struct stream_sizes){ &(struct stream_size){ STREAM_MAIN, chunk.size }, 1 };
+	EACH(step, status->steps)
+		*step = (struct step_status){ STATE_DONE,   step->verdict,
+					      step->reason, NO_EXIT_CODE,
+					      true,         .findings = step->findings,
+					      step->metrics };
+	if (job_carry_over(db, job->job, job->old_job, status, &attempt, err) < 0 ||
+	    log_append(db, attempt, &chunk, err) < 0)
+		return -1;
+	return transition_alone(db, &move, err);
+}
+
+/* A job that never started hands on what it had been given. */
+static int continue_job(struct db *db, int64_t user, struct succession *job, struct error *err)
+{
+	struct texts passed = job->status.steps.count ? (struct texts){ 0 } : job->resumed_steps;
+	int64_t lane;
+
+	for (size_t i = 0; i < MIN(job->status.steps.count, job->step_names.count); i++)
+		if (job->status.steps.items[i].verdict == VERDICT_PASSED)
+			*PUSH(db_arena(db), &passed) = job->step_names.items[i];
+	/* With nothing to keep, a fresh workspace on any worker is better than a spoilt one. */
+	if (passed.count || job->demand.workspace)
+		job->demand.resumes = job->workspace;
+	return lane_ensure(db, user, &job->demand, &lane, err) < 0
+		       ? -1
+		       : job_continue(db, job->job, lane, passed, err);
+}
+
+int resume_inherit(struct db *db, const struct submission *submission, bool same_upload,
+		   struct error *err)
+{
+	struct names names = { json_keep(db_arena(db), json_object()),
+			       json_keep(db_arena(db), json_object()) };
+	struct successions jobs = { 0 };
+
+	if (sources_inherit(db, submission->run, submission->resumes, err) < 0 ||
+	    successions_list(db, submission->run, submission->resumes, &jobs, err) < 0)
+		return -1;
+	EACH(job, jobs)
+		job->unchanged &= same_upload;
+	find_stirred(jobs, &names);
+	EACH(job, jobs)
+		if (job->job && job->old_job &&
+		    (stands(job, &names) ? carry_over(db, submission->run, job, err)
+					 : continue_job(db, submission->user, job, err)) < 0)
+			return -1;
+	return 0;
+}

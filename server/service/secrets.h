@@ -1,0 +1,11 @@
+/* Secrets, sealed with a key that is not in the database. This is the only user of libsodium. */
+#pragma once
+
+#include "server/store/secret.h"
+
+/* Makes the key file if there is none. Call before any thread starts. */
+int secrets_init(const char *key_file, struct error *err);
+int secret_put(struct db *db, int64_t user, const char *name, struct bytes value,
+	       struct error *err);
+/* ERR_INVALID when the user has none of that name, or this server's key does not open it. */
+const char *secret_open(struct db *db, int64_t user, const char *name, struct error *err);

@@ -1,0 +1,9 @@
+/* What a job file needs of the farm, checked at submission. */
+#pragma once
+
+#include "common/job/plan.h"
+#include "server/db/db.h"
+
+/* Refuses a secret that the user lacks, and an input that is not there. Fills in each input's job.
+ */
+int run_vet(struct db *db, int64_t user, struct run_spec *spec, struct error *err);

@@ -1,0 +1,45 @@
+/* Artifacts, and the index of the blob store. */
+#pragma once
+
+#include "common/protocol/supplies.h"
+#include "server/db/db.h"
+#include "server/store/page.h"
+
+struct artifact {
+	struct item item; /* first, so that its columns are its own fields */
+	int64_t id;
+	/* Of its job, where those of several are listed. `repeat` is 0 for a job that has only one.
+	 */
+	struct pairs matrix;
+	int64_t repeat;
+};
+
+struct artifacts {
+	struct artifact *items;
+	size_t count;
+};
+
+/* The attempt that has a job's artifacts, and the job that made them: an earlier one, if a resume
+ * took them over. */
+struct origin {
+	int64_t attempt_id;
+	int64_t run, job, attempt;
+	const char *worker;
+	struct pairs facts;
+};
+
+/* Those that can find nothing return 1 or 0, or -1. An `attempt` of 0 is the latest. */
+int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err);
+int blob_insert(struct db *db, const char *sha256, int64_t size, struct error *err);
+int origin_find(struct db *db, int64_t job, int64_t attempt, struct origin *origin,
+		struct error *err);
+int artifact_find(struct db *db, int64_t attempt_id, const char *path, struct artifact *artifact,
+		  struct error *err);
+int artifacts_list(struct db *db, int64_t attempt_id, struct page page, struct artifacts *artifacts,
+		   struct error *err);
+/* Of the latest attempts of a run's jobs of one name. */
+int artifacts_of_name(struct db *db, int64_t run, const char *name, int64_t limit,
+		      struct artifacts *artifacts, struct error *err);
+/* Records those whose bytes are in the store. */
+int artifacts_save(struct db *db, int64_t attempt_id, const struct artifact_list *list,
+		   struct missing_blobs *missing, struct error *err);

@@ -1,0 +1,58 @@
+/* Plans: each is one cell of a job, and has a job for each repeat. */
+#pragma once
+
+#include "common/job/plan.h"
+#include "common/job/verdict.h"
+#include "server/db/db.h"
+
+/* A blocked plan's jobs are in no lane yet: they wait for sources, or for other jobs. */
+int plan_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec, bool blocked,
+		int64_t *id, struct error *err);
+
+struct blocked_plan {
+	int64_t id;
+	struct texts needs;
+	/* Of the source that is furthest from ready. */
+	bool fetching;
+	enum verdict verdict;
+	const char *reason;
+};
+
+struct blocked_plans {
+	struct blocked_plan *items;
+	size_t count;
+};
+
+int plans_blocked(struct db *db, int64_t run, struct blocked_plans *plans, struct error *err);
+/* Appends their queued jobs, which the caller must enqueue or end. */
+int plans_unblock(struct db *db, int64_t run, struct ints plans, struct ints *jobs,
+		  struct error *err);
+int jobs_enqueue(struct db *db, struct ints jobs, struct error *err);
+/* Returns 1 if a job of the same name as this one is not done, or 0, or -1. */
+int name_is_unfinished(struct db *db, int64_t run, int64_t job, struct error *err);
+
+/* How a plan's jobs stand. */
+struct cell {
+	const char *name;
+	struct pairs matrix;
+	bool control;
+	int64_t repeats, unfinished, passed, failed;
+	int64_t shown; /* control jobs that failed by showing the fault */
+};
+
+struct cells {
+	struct cell *items;
+	size_t count;
+};
+
+int cells_list(struct db *db, int64_t run, struct cells *cells, struct error *err);
+
+/* What a job is to be supplied with. */
+struct plan_wants {
+	int64_t id, user;
+	struct texts needs, secrets;
+	struct inputs inputs;
+	json_t *upload; /* the members of `struct supplies` that describe it */
+};
+
+int plan_wants(struct db *db, int64_t job, struct plan_wants *wants, struct error *err);

@@ -1,0 +1,37 @@
+/* Pairing the jobs of a resumed run with those of the run before. */
+#pragma once
+
+#include "common/job/demand.h"
+#include "common/protocol/status.h"
+#include "server/db/db.h"
+
+/* `job` or `old_job` is 0 where one run has a job that the other lacks. */
+struct succession {
+	int64_t job;
+	const char *name;
+	struct texts needs;
+	struct demand demand;
+	bool builds_in_kept; /* only its worker can tell whether its work is still there */
+
+	int64_t old_job;
+	bool unchanged, control, fault_shown;
+	enum verdict verdict;
+	const char *reason;
+	struct texts step_names;
+	struct texts resumed_steps; /* what the old job had inherited in its turn */
+	struct attempt_status status;
+	int64_t workspace;
+};
+
+struct successions {
+	struct succession *items;
+	size_t count;
+};
+
+int successions_list(struct db *db, int64_t run, int64_t old_run, struct successions *successions,
+		     struct error *err);
+/* For a blocked job: says which lane it is to join, and which steps have passed before. */
+int job_continue(struct db *db, int64_t job, int64_t lane, struct texts passed, struct error *err);
+/* Gives the job a finished attempt with that status, and the old job's artifacts. */
+int job_carry_over(struct db *db, int64_t job, int64_t old_job, const struct attempt_status *status,
+		   int64_t *attempt, struct error *err);

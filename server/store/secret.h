@@ -1,0 +1,27 @@
+/* Users' secrets, which reach the store already sealed. */
+#pragma once
+
+#include "server/db/db.h"
+#include "server/store/page.h"
+
+struct secret {
+	int64_t id;
+	const char *name;
+	int64_t updated_at;
+	struct bytes sealed;
+};
+
+struct secrets {
+	struct secret *items;
+	size_t count;
+};
+
+int secret_save(struct db *db, int64_t user, const char *name, struct bytes sealed,
+		struct error *err);
+/* Each returns 1, or 0 when there is none, or -1. */
+int secret_find(struct db *db, int64_t user, const char *name, struct secret *secret,
+		struct error *err);
+int secret_delete(struct db *db, int64_t user, const char *name, struct error *err);
+/* Without `sealed`. */
+int secrets_list(struct db *db, int64_t user, struct page page, struct secrets *secrets,
+		 struct error *err);

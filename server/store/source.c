@@ -1,0 +1,60 @@
+#include "server/store/source.h"
+
+#include "sql/source.h"
+
+static const struct field source_columns[] = {
+	FIELD_INT(struct source, id),          FIELD_INT(struct source, run),
+	FIELD_INT(struct source, user),        FIELD_TEXT(struct source, git),
+	FIELD_TEXT(struct source, ref),        FIELD_TEXT(struct source, secret),
+	FIELD_BOOL(struct source, submodules), FIELD_END,
+};
+
+int source_attach(struct db *db, int64_t run, int64_t plan, const struct source_plan *source,
+		  struct error *err)
+{
+	return db_run(db, &sql_source_attach,
+		      ARGS(INT(run), INT(plan), TEXT(source->name), TEXT(source->git),
+			   TEXT(source->ref), TEXT(source->secret), BOOL(!source->skip_submodules)),
+		      err);
+}
+
+int sources_inherit(struct db *db, int64_t run, int64_t earlier, struct error *err)
+{
+	return db_run(db, &sql_sources_inherit, ARGS(INT(run), INT(earlier)), err);
+}
+
+int sources_pending(struct db *db, struct texts busy, int64_t limit, struct sources *sources,
+		    struct error *err)
+{
+	return db_rows(db, &sql_sources_pending, ARGS(TEXTS(busy), INT(limit)), source_columns,
+		       sources, err);
+}
+
+int source_is_pending(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_source_is_pending, ARGS(INT(id)), err);
+}
+
+int source_settle(struct db *db, const struct source *source, struct error *err)
+{
+	json_auto_t *json = fields_encode_sparse(source_supply_fields,
+						 &(struct source_supply){ "", source->checkouts });
+
+	return db_run(db, &sql_source_settle,
+		      ARGS(INT(source->id),
+			   TEXT(source->checkouts.count ? source->checkouts.items->commit : NULL),
+			   JSON(json_object_get(json, "checkouts")),
+			   TEXT(verdict_names[source->verdict]), TEXT(source->reason)),
+		      err);
+}
+
+int sources_abandon(struct db *db, int64_t run, struct error *err)
+{
+	return db_run(db, &sql_sources_abandon, ARGS(INT(run)), err);
+}
+
+int sources_of_plan(struct db *db, int64_t plan, struct supplies *supplies, struct error *err)
+{
+	return db_rows(db, &sql_sources_of_plan, ARGS(INT(plan)), source_supply_fields,
+		       &supplies->sources, err);
+}

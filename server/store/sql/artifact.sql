@@ -1,0 +1,50 @@
+-- name: blob_size
+SELECT size FROM blobs WHERE sha256 = $1
+
+-- name: blob_insert
+INSERT INTO blobs (sha256, size) VALUES ($1, $2) ON CONFLICT DO NOTHING
+
+-- Records those whose bytes are in the store, and gives the hashes of the others.
+-- name: artifacts_save
+WITH item AS (
+	SELECT i.*, i.link IS NOT NULL OR EXISTS (SELECT FROM blobs WHERE sha256 = i.sha256) AS stored
+	FROM json_to_recordset($2) AS i (path text, step text, mode bigint, sha256 text, link text)
+), saved AS (
+	INSERT INTO artifacts AS a (attempt_id, path, step, mode, sha256, link)
+	SELECT DISTINCT ON (path COLLATE "C") $1, path, step, coalesce(mode, 0), sha256, link
+	FROM item WHERE stored ORDER BY path COLLATE "C"
+	ON CONFLICT (attempt_id, path) DO UPDATE
+	SET (step, mode, sha256, link) = (excluded.step, excluded.mode, excluded.sha256, excluded.link)
+	WHERE (a.step, a.mode, a.sha256, a.link) IS DISTINCT FROM
+		(excluded.step, excluded.mode, excluded.sha256, excluded.link)
+)
+SELECT json_agg(DISTINCT sha256) AS missing FROM item WHERE NOT stored
+
+-- fragment: artifacts
+SELECT f.id, f.path, f.step, f.mode, f.sha256, f.link, (SELECT size FROM blobs WHERE sha256 = f.sha256)
+FROM artifacts f WHERE f.attempt_id = $1
+
+-- name: artifacts_list
+-- use: artifacts
+AND f.id > $2 ORDER BY f.id LIMIT $3
+
+-- name: artifact_find
+-- use: artifacts
+AND f.path = $2
+
+-- name: origin_find
+SELECT a.id AS attempt_id, a.number AS attempt, a.worker, a.facts,
+	coalesce(j.carried_from, j.id) AS job,
+	coalesce((SELECT run_id FROM jobs WHERE id = j.carried_from), j.run_id) AS run
+FROM jobs j JOIN attempts a ON a.job_id = j.id AND a.number = coalesce(nullif($2, 0), j.attempt)
+WHERE j.id = $1
+
+-- name: artifacts_of_name
+SELECT p.matrix, CASE WHEN p.repeats > 1 THEN j.repeat END AS repeat,
+	f.path, f.mode, f.sha256, f.link, (SELECT size FROM blobs WHERE sha256 = f.sha256)
+FROM jobs j
+JOIN plans p ON p.id = j.plan_id
+JOIN attempts a ON a.job_id = j.id AND a.number = j.attempt
+JOIN artifacts f ON f.attempt_id = a.id
+WHERE j.run_id = $1 AND p.name = $2
+ORDER BY j.id, f.path LIMIT $3

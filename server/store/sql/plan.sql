@@ -1,0 +1,48 @@
+-- name: plan_insert
+WITH plan AS (
+	INSERT INTO plans (run_id, name, matrix, repeats, control, needs, inputs, workspace, retries,
+		overlap, step_names, plan, blocked)
+	VALUES ($1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id
+), job AS (
+	INSERT INTO jobs (run_id, plan_id, lane_id, repeat, blocked)
+	SELECT $1, id, $2, n, $14 FROM plan, generate_series(1, $5) n ORDER BY n RETURNING id
+), queued AS (
+	INSERT INTO ready (lane_id, job_id) SELECT $2, id FROM job WHERE NOT $14
+)
+SELECT id FROM plan
+
+-- name: plans_blocked
+SELECT p.id, p.needs, s.pending AS fetching, s.verdict, s.reason
+FROM plans p LEFT JOIN LATERAL (
+	SELECT s.* FROM plan_sources l JOIN sources s ON s.id = l.source_id
+	WHERE l.plan_id = p.id ORDER BY s.verdict DESC NULLS LAST, s.pending DESC LIMIT 1
+) s ON true
+WHERE p.run_id = $1 AND p.blocked
+
+-- name: plans_unblock
+WITH plan AS (UPDATE plans SET blocked = false WHERE id = ANY ($2))
+SELECT id FROM jobs WHERE run_id = $1 AND state = 'queued' AND state <> 'done' AND plan_id = ANY ($2)
+
+-- name: jobs_enqueue
+WITH job AS (UPDATE jobs SET blocked = false WHERE id = ANY ($1) RETURNING id, lane_id)
+INSERT INTO ready (lane_id, job_id) SELECT lane_id, id FROM job
+
+-- name: name_is_unfinished
+SELECT j.id FROM jobs j JOIN plans p ON p.id = j.plan_id
+WHERE j.run_id = $1 AND j.state <> 'done'
+	AND p.name = (SELECT name FROM plans WHERE id = (SELECT plan_id FROM jobs WHERE id = $2))
+LIMIT 1
+
+-- name: cells_list
+SELECT p.name, p.matrix, p.control, p.repeats,
+	count(*) FILTER (WHERE j.state <> 'done') AS unfinished,
+	count(*) FILTER (WHERE j.verdict = 'passed') AS passed,
+	count(*) FILTER (WHERE j.verdict = 'failed') AS failed,
+	count(*) FILTER (WHERE j.fault_shown) AS shown
+FROM jobs j JOIN plans p ON p.id = j.plan_id
+WHERE j.run_id = $1 GROUP BY p.id ORDER BY p.id
+
+-- name: plan_wants
+SELECT p.id, p.needs, p.inputs, p.plan -> 'secrets' AS secrets, s.user_id AS user, s.upload
+FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN submissions s ON s.run_id = j.run_id
+WHERE j.id = $1

@@ -1,0 +1,12 @@
+-- name: secret_save
+INSERT INTO secrets (user_id, name, sealed) VALUES ($1, $2, $3)
+ON CONFLICT (user_id, name) DO UPDATE SET sealed = $3, updated_at = now()
+
+-- name: secret_find
+SELECT sealed FROM secrets WHERE user_id = $1 AND name = $2
+
+-- name: secrets_list
+SELECT id, name, updated_at FROM secrets WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+
+-- name: secret_delete
+DELETE FROM secrets WHERE user_id = $1 AND name = $2

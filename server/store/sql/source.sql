@@ -1,0 +1,39 @@
+-- name: source_attach
+WITH source AS (
+	INSERT INTO sources AS s (run_id, git, ref, secret, submodules)
+	VALUES ($1, $4, coalesce($5, ''), $6, $7)
+	ON CONFLICT (run_id, git, ref) DO UPDATE
+	SET secret = coalesce(s.secret, $6), submodules = s.submodules OR $7
+	RETURNING id
+)
+INSERT INTO plan_sources (plan_id, name, source_id) SELECT $2, $3, id FROM source
+
+-- One that now wants submodules is fetched again, at the same commit.
+-- name: sources_inherit
+UPDATE sources s SET commit = old.commit, checkouts = old.checkouts,
+	pending = s.submodules AND NOT old.submodules
+FROM sources old
+WHERE s.run_id = $1 AND old.run_id = $2 AND old.git = s.git AND old.ref = s.ref
+	AND old.commit IS NOT NULL AND old.verdict IS NULL
+
+-- name: sources_pending
+SELECT * FROM (
+	SELECT DISTINCT ON (s.git) s.id, s.run_id AS run, r.user_id AS user, s.git,
+		nullif(coalesce(s.commit, s.ref), '') AS ref, s.secret, s.submodules
+	FROM sources s JOIN runs r ON r.id = s.run_id
+	WHERE s.pending AND s.git <> ALL ($1) ORDER BY s.git, s.id
+) first ORDER BY id LIMIT $2
+
+-- name: source_is_pending
+SELECT id FROM sources WHERE id = $1 AND pending
+
+-- name: source_settle
+UPDATE sources SET pending = false, commit = $2, checkouts = $3, verdict = $4::verdict, reason = $5
+WHERE id = $1 AND pending
+
+-- name: sources_abandon
+UPDATE sources SET pending = false WHERE run_id = $1 AND pending
+
+-- name: sources_of_plan
+SELECT l.name, s.checkouts FROM plan_sources l JOIN sources s ON s.id = l.source_id
+WHERE l.plan_id = $1

@@ -1,0 +1,49 @@
+/* The workspaces that outlast a job: kept ones, which have a name, and those held for a resume. */
+#pragma once
+
+#include "common/job/demand.h"
+#include "common/protocol/messages.h"
+#include "server/db/db.h"
+#include "server/store/page.h"
+
+struct workspace {
+	int64_t id, user_id, worker_id;
+	const char *user, *name, *worker;
+	struct pairs facts; /* its worker's */
+	int64_t run;        /* that holds it */
+	int64_t job;        /* that used it last */
+	int64_t size;
+	int64_t used_at, expires_at;
+	bool expired; /* it is out of use, and its worker has yet to remove it */
+	bool busy;    /* an attempt is in it, or may still be */
+};
+
+struct workspaces {
+	struct workspace *items;
+	size_t count;
+};
+
+/* Held to the end of the transaction, by whoever gives out or deletes one of the user's. */
+int workspaces_lock(struct db *db, int64_t user, struct error *err);
+/* Returns 1, or 0 when there is none, or -1. */
+int workspace_find(struct db *db, int64_t id, struct workspace *workspace, struct error *err);
+/* Those that the demand names or resumes, the last used first. */
+int workspaces_wanted(struct db *db, int64_t user, const struct demand *demand,
+		      struct workspaces *workspaces, struct error *err);
+/* A `user` of 0 is anyone. */
+int workspaces_list(struct db *db, int64_t user, struct page page, struct workspaces *workspaces,
+		    struct error *err);
+int workspace_insert(struct db *db, int64_t user, int64_t worker, const char *name, int64_t *id,
+		     struct error *err);
+/* Puts the attempt in it. The attempt's run then holds it, if it is a kept one. */
+int workspace_bind(struct db *db, int64_t id, int64_t attempt, struct error *err);
+/* Holds the attempt's workspace for that long, unless it is a kept one. */
+int workspace_hold(struct db *db, int64_t attempt, int64_t duration, struct error *err);
+int workspace_unhold(struct db *db, int64_t id, struct error *err);
+/* A `size` of 0 is unknown. Returns 1, or 0 when the attempt's workspace is not listed, or -1. */
+int workspace_note_size(struct db *db, int64_t attempt, int64_t size, struct error *err);
+/* Frees those in which the run has no job left. Returns how many, or -1. */
+int workspaces_release(struct db *db, int64_t run, struct error *err);
+int workspace_expire(struct db *db, int64_t id, struct error *err);
+int workspaces_to_remove(struct db *db, int64_t worker, struct orders *orders, struct error *err);
+int workspaces_removed(struct db *db, int64_t worker, struct ints ids, struct error *err);

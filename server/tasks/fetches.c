@@ -1,0 +1,95 @@
+/* Starting a thread for each source that waits, a few at a time, and one at a time for each
+ * repository. */
+#include "server/tasks/tasks.h"
+
+#include <stdatomic.h>
+
+#include "common/base/program.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/service/fetch.h"
+
+#define FETCHES_MAX 8
+
+struct fetch {
+	const struct task *task;
+	struct arena arena;
+	struct source source; /* its id is 0 while the slot is free */
+	pthread_t thread;
+	atomic_bool done;
+};
+
+static void *run_fetch(void *context)
+{
+	struct fetch *fetch = context;
+	AUTO(db_free) struct db *db = db_new(fetch->task->conninfo);
+	struct source source = fetch->source;
+	struct error err;
+
+	if (source_fetch(db, &source, fetch->task->mirrors, fetch->task->stop, &err) < 0 &&
+	    err.code != ERR_GONE) {
+		log_warning("fetching %s: %s", source.git, err.text);
+		latch_wait(fetch->task->stop, SECOND);
+	}
+	fetch->done = true;
+	topic_publish((struct topic){ TOPIC_SOURCES }, FROM_ELSEWHERE);
+	return NULL;
+}
+
+static void finish(struct fetch *fetch)
+{
+	pthread_join(fetch->thread, NULL);
+	arena_clear(&fetch->arena);
+	fetch->source.id = 0;
+	fetch->done = false;
+}
+
+static int start_fetches(struct db *db, const struct task *task, struct fetch *fetches,
+			 struct error *err)
+{
+	struct sources sources = { 0 };
+	struct texts busy = { 0 };
+
+	for (struct fetch *fetch = fetches; fetch < fetches + FETCHES_MAX; fetch++) {
+		if (fetch->done)
+			finish(fetch);
+		if (fetch->source.id)
+			*PUSH(db_arena(db), &busy) = fetch->source.git;
+	}
+	if (sources_pending(db, busy, FETCHES_MAX - (int64_t)busy.count, &sources, err) < 0)
+		return -1;
+	EACH(source, sources) {
+		while (fetches->source.id)
+			fetches++;
+		fetches->task = task;
+		fetches->source = *source;
+		fetches->source.git = arena_text(&fetches->arena, source->git);
+		fetches->source.ref = arena_text(&fetches->arena, source->ref);
+		fetches->source.secret = arena_text(&fetches->arena, source->secret);
+		fetches->thread = thread_start(run_fetch, fetches);
+	}
+	return 0;
+}
+
+void *task_fetch(void *context)
+{
+	const struct task *task = context;
+	AUTO(db_free) struct db *db = db_new(task->conninfo);
+	struct fetch fetches[FETCHES_MAX] = { 0 };
+	struct error err, last = { 0 };
+	struct watch watch;
+	bool failed;
+
+	do {
+		watch = (struct watch){ 0 };
+		watch_add(&watch, TOPIC_SOURCES, 0);
+		failed = start_fetches(db, task, fetches, &err) < 0;
+		if (failed)
+			task_complain("looking for sources to fetch", &err, &last);
+		db_release(db);
+	} while (task_wait(task, &watch, clock_ms() + (failed ? SECOND : MINUTE)));
+	for (struct fetch *fetch = fetches; fetch < fetches + FETCHES_MAX; fetch++)
+		if (fetch->source.id)
+			finish(fetch);
+	return NULL;
+}

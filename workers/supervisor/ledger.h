@@ -1,0 +1,34 @@
+/*
+ * What has been done in a workspace, kept beside it. An entry is withdrawn before
+ * the work that would make it false begins. Members may be added but never changed.
+ */
+#pragma once
+
+#include "common/base/fields.h"
+#include "common/base/file.h"
+
+#define LEDGER_FILE "ledger.json"
+
+struct step_entry {
+	const char *job, *name;
+	int64_t repeat;
+	struct pairs inputs; /* a digest for each kind */
+	struct texts makes;
+	const char *doubt; /* why its results cannot be used; NULL if they can */
+};
+
+struct ledger {
+	int64_t format;
+	const char *overlay;    /* a digest of the `files` and the upload that were last written */
+	struct pairs checkouts; /* by source: a digest of its commit and changes, a blank, and a
+				   mark of that very checkout */
+	struct pairs chains;    /* by job: a digest of all its steps' inputs, when it last passed */
+	LIST_OF(struct step_entry) steps;
+};
+
+/* One that is absent, damaged or from a newer Kiln is empty, so that all is done again. */
+void ledger_load(struct arena *arena, const char *site, struct ledger *ledger);
+int ledger_save(const char *site, const struct ledger *ledger, enum durability durability,
+		struct error *err);
+/* NULL when there is none. */
+struct step_entry *ledger_step(const struct ledger *ledger, const char *job, const char *name);

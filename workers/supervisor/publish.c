@@ -1,0 +1,141 @@
+#include "workers/supervisor/publish.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/draft.h"
+#include "common/base/glob.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "common/base/tree.h"
+
+struct publication {
+	struct supervisor *supervisor;
+	const char *step;
+	bool last;
+	json_t *places; /* each artifact's index, by its path */
+	size_t count;   /* of files that the glob in hand has given */
+};
+
+static int set_aside(const struct publication *publication, struct item *item, struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	struct supervisor *supervisor = publication->supervisor;
+	AUTO(fd_close)
+	int fd = file_open(supervisor->workspace_fd, item->path, O_RDONLY | O_NOFOLLOW, 0, err);
+	struct draft *draft = fd < 0 ? NULL : draft_new(&scratch, supervisor->spool.path, err);
+	const char *link = draft ? arena_format(&scratch, "%s.link", draft->path) : NULL;
+	bool linked;
+
+	if (fd < 0)
+		return fail(err, ERR_INVALID, "%s", err->text);
+	if (!draft)
+		return -1;
+	linked = publication->last &&
+		 linkat(supervisor->workspace_fd, item->path, AT_FDCWD, link, 0) == 0;
+	if (digest_add_file(&draft->digest, fd, linked ? -1 : draft->fd, err) < 0)
+		return fail_within(err, "%s", item->path);
+	item->sha256 = digest_hex(&supervisor->arena, &draft->digest);
+	item->size = draft->digest.size;
+	if (renameat(AT_FDCWD, linked ? link : draft->path, supervisor->spool.fd, item->sha256) < 0)
+		return fail_errno(err, "cannot set %s aside", item->path);
+	return 0;
+}
+
+static int add_item(struct publication *publication, const char *path, const struct stat *file,
+		    struct error *err)
+{
+	struct supervisor *supervisor = publication->supervisor;
+	struct arena *arena = &supervisor->arena;
+	struct items *all = &supervisor->artifacts.items;
+	struct item item = { arena_text(arena, path), .mode = file->st_mode & 0777,
+			     .step = publication->step };
+	char target[PATH_MAX];
+	ssize_t size = readlinkat(supervisor->workspace_fd, path, target, sizeof(target));
+
+	if (size > 0)
+		item.link = arena_bytes(arena, target, (size_t)size);
+	if (!text_is_utf8(path) || (item.link && !text_is_utf8(item.link)) ||
+	    !tree_normalize(arena, path, err))
+		return fail(err, ERR_INVALID, "the name %.200s is too long, or is not UTF-8", path);
+	if (!item.link && set_aside(publication, &item, err) < 0)
+		return -1;
+	if (!json_object_get(publication->places, path)) {
+		if (all->count == ARTIFACTS_MAX)
+			return fail(err, ERR_INVALID,
+				    "a job may have %d artifacts; pack them with tar",
+				    ARTIFACTS_MAX);
+		json_object_set_new(publication->places, path,
+				    json_integer((json_int_t)all->count));
+		PUSH(arena, all);
+	}
+	all->items[json_get_int(publication->places, path)] = item;
+	publication->count++;
+	return 0;
+}
+
+/* A folder gives all the files and symlinks below it. */
+static int add_path(struct publication *publication, const char *path, struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	int workspace = publication->supervisor->workspace_fd;
+	struct texts names = { 0 };
+	struct stat file;
+
+	if (fstatat(workspace, path, &file, AT_SYMLINK_NOFOLLOW) < 0)
+		return fail(err, ERR_INVALID, "%.200s cannot be read", path);
+	if (S_ISREG(file.st_mode) || S_ISLNK(file.st_mode))
+		return add_item(publication, path, &file, err);
+	if (S_ISDIR(file.st_mode) && dir_list(&scratch, workspace, path, &names, err) < 0)
+		return fail(err, ERR_INVALID, "%s", err->text);
+	EACH(name, names)
+		if (add_path(publication, arena_format(&scratch, "%s/%s", path, *name), err) < 0)
+			return -1;
+	return 0;
+}
+
+static int add_glob(struct publication *publication, const char *glob, struct finding *finding,
+		    struct error *err)
+{
+	struct arena *arena = &publication->supervisor->arena;
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	struct texts paths = { 0 };
+
+	*finding = (struct finding){ .key = "publish", glob, false, "nothing matches" };
+	publication->count = 0;
+	glob_paths(&scratch, publication->supervisor->workspace_fd, glob, &paths);
+	EACH(path, paths)
+		if (add_path(publication, *path, err) < 0) {
+			finding->detail = arena_text(arena, err->text);
+			return err->code == ERR_INVALID ? 0 : -1;
+		}
+	finding->held = publication->count;
+	if (finding->held)
+		finding->detail = arena_format(arena, "%zu file%s", publication->count,
+					       publication->count > 1 ? "s" : "");
+	return 0;
+}
+
+int publish_step(struct supervisor *supervisor, const struct step_plan *step, bool last,
+		 struct findings *findings, struct error *err)
+{
+	json_auto_t *places = json_object();
+	struct publication publication = { supervisor, step->name, last, places };
+
+	if (!step->publish.count)
+		return 0;
+	EACH(item, supervisor->artifacts.items)
+		json_object_set_new(places, item->path,
+				    json_integer(item - supervisor->artifacts.items.items));
+	EACH(glob, step->publish)
+		if (add_glob(&publication, *glob, PUSH(&supervisor->arena, findings), err) < 0)
+			return -1;
+	if (spool_write(&supervisor->spool, SPOOL_ARTIFACTS, artifact_list_fields,
+			&supervisor->artifacts, MAY_VANISH, err) < 0)
+		return -1;
+	supervisor->journal.status.publications++;
+	return 0;
+}

@@ -1,0 +1,234 @@
+#include "workers/supervisor/reuse.h"
+
+#include <unistd.h>
+
+#include "common/base/digest.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "workers/supervisor/products.h"
+
+/* A power cut must not take the results of a step this long and leave its entry. */
+#define WORTH_FLUSHING (5 * SECOND)
+
+/* The kinds of input, by their names in the ledger. The first that has changed is the one to tell.
+ */
+static const struct pair kinds[] = {
+	{ "text", "its own text has" },
+	{ "setup", "its setup has" },
+	{ "env", "its env has" },
+	{ "params", "its params have" },
+	{ "files", "the job's files have" },
+	{ "sources", "a source's commit, edits or checkout have" },
+	{ "inputs", "the contents of $KILN_INPUTS have" },
+	{ "toolchain", "the worker's toolchain has" },
+	{ "earlier", "a step before it has" },
+};
+
+static const char *const toolchain_facts[] = {
+	"arch",          "cpu",  "os",   "glibc", "gcc",   "fcc",   "cuda",  "cudnn",
+	"nvidia_driver", "rocm", "cann", "cmake", "bazel", "conda", "python"
+};
+
+static const char *digest_json(struct arena *arena, json_t *value)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+
+	json_print(&text, value);
+	json_decref(value);
+	return sha256_hex(arena, buf_bytes(&text));
+}
+
+static const char *digest_pairs(struct arena *arena, struct pairs pairs)
+{
+	return digest_json(arena, json_from_pairs(pairs));
+}
+
+static void pick(struct arena *arena, struct pairs *picked, struct pairs from, const char *name)
+{
+	if (pairs_get(from, name))
+		pairs_set(arena, picked, name, pairs_get(from, name));
+}
+
+void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
+{
+	struct arena *arena = &supervisor->arena;
+	struct pairs sources = { 0 }, facts = { 0 }, needed = { 0 };
+
+	*reuse = (struct reuse){ supervisor };
+	EACH(source, supervisor->plan.sources)
+		pick(arena, &sources, supervisor->ledger.checkouts, source->name);
+	for (size_t i = 0; i < LENGTH(toolchain_facts); i++)
+		pick(arena, &facts, supervisor->order.facts, toolchain_facts[i]);
+	EACH(name, supervisor->plan.needs)
+		pick(arena, &needed, supervisor->ledger.chains, *name);
+	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
+	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
+	pairs_set(arena, &reuse->shared, "inputs",
+		  items_digest(arena, supervisor->supplies.inputs));
+	pairs_set(arena, &reuse->shared, "toolchain", digest_pairs(arena, facts));
+	reuse->chain = digest_pairs(arena, needed);
+}
+
+/* A longer time limit, or one more thing to publish, is no reason to build again. */
+static const char *digest_text(struct arena *arena, const struct step_plan *step)
+{
+	struct step_plan text = *step;
+
+	text.timeout_ms = 0;
+	text.reuse = text.limits_params = false;
+	text.publish = text.params = (struct texts){ 0 };
+	text.env = (struct pairs){ 0 };
+	text.setup = NULL;
+	return digest_json(arena, fields_encode_sparse(step_plan_fields, &text));
+}
+
+static void take_inputs(struct reuse *reuse, const struct step_plan *step)
+{
+	const struct job_plan *plan = &reuse->supervisor->plan;
+	struct arena *arena = &reuse->supervisor->arena;
+	struct pairs *inputs = &reuse->inputs;
+
+	*inputs = (struct pairs){ 0 };
+	EACH(input, reuse->shared)
+		pairs_set(arena, inputs, input->name, input->value);
+	pairs_set(arena, inputs, "text", digest_text(arena, step));
+	pairs_set(arena, inputs, "setup",
+		  digest_json(arena, json_text(step->setup ? step->setup : plan->setup)));
+	pairs_set(arena, inputs, "env",
+		  digest_json(arena, json_pack("[o, o]", json_from_pairs(plan->env),
+					       json_from_pairs(step->env))));
+	pairs_set(arena, inputs, "params", digest_pairs(arena, step_params(arena, plan, step)));
+	pairs_set(arena, inputs, "earlier", reuse->chain);
+	reuse->chain = digest_pairs(arena, *inputs);
+}
+
+/* NULL when none has. */
+static const char *changed_input(const struct reuse *reuse, const struct step_entry *entry)
+{
+	for (size_t i = 0; i < LENGTH(kinds); i++)
+		if (!text_equal(pairs_get(entry->inputs, kinds[i].name),
+				pairs_get(reuse->inputs, kinds[i].name)))
+			return kinds[i].value;
+	return NULL;
+}
+
+/* NULL when nothing stands in the way. */
+static const char *find_obstacle(const struct reuse *reuse, const struct step_plan *step)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	const struct offer *offer = &supervisor->order.offer;
+	const struct step_entry *entry =
+		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
+	struct arena *arena = &supervisor->arena;
+	const char *missing;
+
+	if (!entry)
+		return offer->site       ? "it has not run in this workspace"
+		       : offer->resuming ? "the earlier workspace is gone"
+					 : "the job has no kept workspace";
+	if (entry->repeat != offer->repeat || (offer->repeat > 1 && !offer->resuming))
+		return "each repeat runs for itself";
+	if (changed_input(reuse, entry))
+		return arena_format(arena, "%s changed", changed_input(reuse, entry));
+	if (entry->doubt)
+		return entry->doubt;
+	missing = products_missing(arena, supervisor, step->makes);
+	if (!missing)
+		missing = products_missing(arena, supervisor, step->publish);
+	return missing ? arena_format(arena, "nothing matches %s", missing) : NULL;
+}
+
+bool reuse_consider(struct reuse *reuse, size_t index)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	const struct step_plan *step = &supervisor->plan.steps.items[index];
+	bool passed = texts_contain(supervisor->order.offer.passed_steps, step->name);
+	const char *obstacle;
+
+	take_inputs(reuse, step);
+	if (!step->reuse && !passed)
+		return false;
+	obstacle = find_obstacle(reuse, step);
+	if (!obstacle && !step->reuse && reuse->executed)
+		obstacle = "a step before it has run again";
+	if (obstacle)
+		journal_note(&supervisor->journal, "not reused: %s", obstacle);
+	return !obstacle;
+}
+
+/* Returns whether it stood until now. */
+static bool put_in_doubt(struct step_entry *entry, const char *doubt)
+{
+	bool stood = entry && !entry->doubt;
+
+	if (stood)
+		entry->doubt = doubt;
+	return stood;
+}
+
+static bool share_product(struct texts these, struct texts those)
+{
+	EACH(glob, these)
+		if (texts_contain(those, *glob))
+			return true;
+	return false;
+}
+
+static void enter(struct reuse *reuse, const struct step_plan *step, const char *doubt)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	struct step_entry *entry =
+		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
+
+	if (!entry)
+		entry = PUSH(&supervisor->arena, &supervisor->ledger.steps);
+	*entry = (struct step_entry){
+		supervisor->plan.name, step->name,  supervisor->order.offer.repeat,
+		reuse->inputs,         step->makes, doubt
+	};
+}
+
+int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	const struct job_plan *plan = &supervisor->plan;
+	const struct step_plan *step = &plan->steps.items[index];
+	struct ledger *ledger = &supervisor->ledger;
+	const struct step_entry *old = ledger_step(ledger, plan->name, step->name);
+	const char *because =
+		arena_format(&supervisor->arena, "step '%s' has run since", step->name);
+	/* A step that runs every time, just as before, is taken to leave later steps' work alone.
+	 */
+	bool unsettling = step->reuse || !old || changed_input(reuse, old);
+	bool withdrawn = old && !old->doubt;
+
+	reuse->executed = true;
+	for (size_t i = index + 1; unsettling && i < plan->steps.count; i++)
+		withdrawn |= put_in_doubt(
+			ledger_step(ledger, plan->name, plan->steps.items[i].name), because);
+	enter(reuse, step, "its last execution did not pass");
+	EACH(entry, ledger->steps)
+		if (!text_equal(entry->job, plan->name) && share_product(entry->makes, step->makes))
+			withdrawn |= put_in_doubt(entry, because);
+	if (!withdrawn && !supervisor->order.offer.site)
+		return 0;
+	return ledger_save(supervisor->order.site, ledger, withdrawn ? DURABLE : MAY_VANISH, err);
+}
+
+int reuse_record(struct reuse *reuse, size_t index, struct error *err)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	const struct step_status *status = &supervisor->journal.status.steps.items[index];
+	bool last = index + 1 == supervisor->plan.steps.count;
+
+	if (last && !supervisor->order.offer.site)
+		return 0;
+	enter(reuse, &supervisor->plan.steps.items[index], NULL);
+	if (last)
+		pairs_set(&supervisor->arena, &supervisor->ledger.chains, supervisor->plan.name,
+			  reuse->chain);
+	if (status->finished_ms - status->started_ms > WORTH_FLUSHING &&
+	    syncfs(supervisor->workspace_fd) < 0)
+		return fail_errno(err, "cannot flush %s", supervisor->workspace);
+	return ledger_save(supervisor->order.site, &supervisor->ledger, MAY_VANISH, err);
+}

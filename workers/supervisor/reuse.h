@@ -1,0 +1,22 @@
+/* Deciding whether a step's earlier results still stand, and recording new ones. */
+#pragma once
+
+#include "workers/supervisor/supervisor.h"
+
+/* Goes with a job through its steps. */
+struct reuse {
+	struct supervisor *supervisor;
+	struct pairs shared; /* digests of the inputs that all steps have */
+	struct pairs inputs; /* and of all those of the step in hand */
+	const char *chain;   /* of the steps before it */
+	bool executed;       /* an earlier step has run in this attempt */
+};
+
+/* After the workspace is prepared. */
+void reuse_init(struct reuse *reuse, struct supervisor *supervisor);
+/* Call for each step in turn. If it could have been reused and cannot, the log says why. */
+bool reuse_consider(struct reuse *reuse, size_t index);
+/* Before it runs: withdraws all that running it puts in doubt. */
+int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err);
+/* After it has passed, or been reused. */
+int reuse_record(struct reuse *reuse, size_t index, struct error *err);

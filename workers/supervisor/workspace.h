@@ -1,0 +1,24 @@
+/* Making a workspace ready for a job's steps. workspace.c leads; checkout.c and changes.c do a
+ * source's part. */
+#pragma once
+
+#include "workers/supervisor/supervisor.h"
+
+/* A mistake of the job's own is ERR_INVALID. */
+int workspace_prepare(struct supervisor *supervisor, struct error *err);
+
+struct source {
+	const struct source_plan *plan;
+	struct checkouts checkouts;
+	const char *folder;
+	const char *stamp; /* a digest of all that decides what its checkout holds */
+	bool fresh;        /* it is being checked out anew */
+};
+
+/* Replaces the folder with a clean checkout. */
+int checkout_make(struct supervisor *supervisor, const struct source *source, struct error *err);
+/* Appends how the folder differs from its commits. */
+int checkout_diff(struct supervisor *supervisor, const struct source *source, struct buf *diff,
+		  struct error *err);
+/* Applies its patches, then its edits, then its removals. */
+int changes_apply(struct supervisor *supervisor, const struct source *source, struct error *err);
