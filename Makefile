@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test lint format bench check-samples clean
+.PHONY: all run test test-s3 test-ssh lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -16,6 +16,11 @@ test:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=sanitize programs test-programs
 	@scripts/test.sh
+
+test-s3 test-ssh: test-%:
+	@scripts/install-packages.sh build test
+	@$(BUILD) VARIANT=sanitize programs
+	@scripts/test-optional.sh $*
 
 lint:
 	@scripts/install-packages.sh build test lint

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { it } from "node:test";
+import { storeTests, twoSides } from "../support/artifacts.mjs";
+import { withFarm } from "../support/farm.mjs";
+import { until } from "../support/programs.mjs";
+
+withFarm("artifacts in a folder", { server: ["--max-artifact=20M"], agents: twoSides }, (farm) => {
+	const paths = async (job) => (await farm.get(`/jobs/${job.id}/artifacts`)).items.map((item) => item.path);
+
+	storeTests(farm, 18);
+
+	it("publishes after a failure too, and fails when a glob matches nothing", async () => {
+		const { job } = await farm.expect(
+			"failed",
+			{ steps: [{ run: "touch a.log; exit 2", publish: ["*.whl", "*.log"] }] },
+			/status 2/,
+		);
+		assert.deepEqual(await paths(job), ["a.log"]);
+		await farm.expect(
+			"failed",
+			{ steps: [{ run: "true", publish: "*.whl" }] },
+			/publish '\*.whl' failed: nothing matches/,
+		);
+	});
+
+	it("has a step's artifacts while later steps run", async () => {
+		const run = await farm.submit({ steps: [{ run: "touch early", publish: "early" }, "sleep 600"] });
+		await until("it is there", async () => (await paths(run.jobs[0])).includes("early"));
+		await farm.ok("POST", `/runs/${run.id}/cancel`);
+	});
+
+	it("fails a job whose artifact is past the limit", () =>
+		farm.expect(
+			"failed",
+			{ steps: [{ run: "truncate -s 21M huge", publish: "huge" }] },
+			/huge is larger than the limit of 20/,
+		));
+
+	it("gives an earlier run's artifacts as inputs, and never damaged ones", async () => {
+		const { id, job } = await farm.expect("passed", { steps: [{ run: "echo precious > f", publish: "f" }] });
+		const file = { inputs: { old: { run: id } }, retries: 0, steps: ["grep precious $KILN_INPUTS/old/f"] };
+		await farm.expect("passed", file);
+		await farm.refused(400, /no run 999/, "POST", "/runs", {
+			body: { ...file, inputs: { old: { run: 999 } } },
+		});
+		await farm.refused(400, /one of run \d+'s: main/, "POST", "/runs", {
+			body: { ...file, inputs: { old: { run: id, job: "x" } } },
+		});
+		const [{ sha256 }] = (await farm.get(`/jobs/${job.id}/artifacts`)).items;
+		writeFileSync(`${farm.data}/blobs/${sha256.slice(0, 2)}/${sha256}`, "PRECIOUS\n");
+		await farm.expect("error", file, /damaged/);
+	});
+});

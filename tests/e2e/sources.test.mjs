@@ -1,0 +1,171 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { it } from "node:test";
+import { withFarm } from "../support/farm.mjs";
+import { Repository, serveGit } from "../support/git.mjs";
+
+const building = (source, run, more) => ({ sources: { src: source }, steps: [{ dir: "src", run }], ...more });
+
+withFarm("sources", { server: ["--allow-local-git"] }, (farm) => {
+	const output = async (file) => farm.log((await farm.expect("passed", file)).job, "?step=step-1");
+
+	it("checks out HEAD, a branch, a tag or a commit, with a working .git", async () => {
+		const repo = new Repository(farm, "refs", { f: "one\n" });
+		repo.git("tag", "-am", "First", "v1");
+		repo.git("branch", "old");
+		const head = repo.commit({ f: "two\n" });
+		for (const ref of ["old", "v1", "refs/tags/v1", repo.first, repo.first.slice(0, 8)])
+			assert.equal(await output(building({ git: repo.path, ref }, "cat f; git describe")), "one\nv1\n");
+		const run = await farm.expect(
+			"passed",
+			building(
+				{ git: `file://${repo.path}` },
+				'git fsck; git log origin/old; [ -z "$(git status -s)" ]; grep two f',
+			),
+		);
+		assert.deepEqual(run.job.sources.src, { git: `file://${repo.path}`, ref: null, commit: head });
+	});
+
+	it("fails on a ref that does not exist, or no longer does, and errs on a repository that does not", async () => {
+		const repo = new Repository(farm, "gone", { f: "" });
+		repo.git("branch", "topic");
+		await farm.expect("passed", building({ git: repo.path, ref: "topic" }, "true"));
+		repo.git("branch", "-D", "topic");
+		for (const ref of ["topic", "deadbeef".repeat(5), "--upload-pack=x"])
+			await farm.expect(
+				"failed",
+				building({ git: repo.path, ref }, "true"),
+				new RegExp(`no branch, tag or commit '${ref}'`),
+			);
+		await farm.expect("error", building({ git: farm.path("absent") }, "true"), /cannot fetch .*absent/);
+	});
+
+	it("builds the submitted commit after a force-push, with the git host out of reach", async (t) => {
+		const repo = new Repository(farm, "forced", { f: "submitted\n" });
+		const host = await serveGit(t, farm);
+		const run = await farm.submit(
+			building({ git: `${host.url}/forced`, ref: "main" }, "grep submitted f", { requires: { site: "far" } }),
+		);
+		await farm.untilRun(run, (now) => now.jobs[0].sources.src.commit === repo.first);
+		repo.commit({ f: "other\n" }, "--amend");
+		assert.equal(await output(building({ git: `${host.url}/forced`, ref: "main" }, "cat f")), "other\n");
+		host.close();
+		const far = await farm.startAgent("far", ["--label=site=far"]);
+		assert.equal((await farm.finish(run)).verdict, "passed");
+		await far.stop();
+	});
+
+	it("finds a commit that no branch tip names", async (t) => {
+		const repo = new Repository(farm, "pulls", { f: "base\n" });
+		const ids = ["pull", "other pull", "loose"].map((text) => {
+			repo.git("checkout", "-q", "--detach", "main");
+			return repo.commit({ f: `${text}\n` });
+		});
+		repo.git("checkout", "-q", "main");
+		repo.git("update-ref", "refs/pull/1/head", ids[0]);
+		repo.git("update-ref", "refs/pull/2/head", ids[1]);
+		const git = `${(await serveGit(t, farm)).url}/pulls`;
+		assert.equal(await output(building({ git, ref: "refs/pull/1/head" }, "cat f")), "pull\n");
+		assert.equal(await output(building({ git, ref: ids[1] }, "cat f")), "other pull\n");
+		assert.equal(await output(building({ git: repo.path, ref: ids[2] }, "cat f")), "loose\n");
+		repo.git("config", "uploadpack.allowAnySHA1InWant", "true");
+		assert.equal(await output(building({ git, ref: ids[2] }, "cat f")), "loose\n");
+	});
+
+	it("includes nested submodules, whose URLs are relative or have changed", async () => {
+		new Repository(farm, "leaf", { f: "leaf\n" });
+		const middle = new Repository(farm, "middle", {});
+		const top = new Repository(farm, "top", {});
+		middle.git("submodule", "add", "../leaf", "deep");
+		middle.commit();
+		top.git("submodule", "add", "../middle", "third party/mid");
+		top.commit();
+		const look =
+			"cat third*/mid/deep/f; git submodule update --init --recursive; git submodule status --recursive | grep -c '^ '";
+		assert.equal(await output(building({ git: top.path }, look)), "leaf\n2\n");
+		top.git("clone", "-q", middle.path, "../moved");
+		rmSync(middle.path, { recursive: true });
+		top.git("config", "-f", ".gitmodules", "submodule.third party/mid.url", "../moved");
+		const before = top.git("rev-parse", "HEAD");
+		top.commit();
+		assert.equal(await output(building({ git: top.path }, look)), "leaf\n2\n");
+		assert.equal(
+			await output(building({ git: top.path, ref: before, submodules: false }, "ls third*/mid")),
+			"",
+		);
+	});
+
+	it("moves only what is new to a worker", async (t) => {
+		const repo = new Repository(farm, "large", { big: randomBytes(2 << 20) });
+		const git = `${(await serveGit(t, farm)).url}/large`;
+		const cached = () =>
+			readdirSync(farm.path("w1/packs")).reduce(
+				(sum, name) => sum + statSync(farm.path("w1/packs", name)).size,
+				0,
+			);
+		await farm.expect("passed", building({ git }, "true"));
+		const before = cached();
+		repo.commit({ f: "new" });
+		await farm.expect("passed", building({ git }, "[ -s big -a -s f ]"));
+		assert.ok(cached() > before && cached() - before < 20_000);
+	});
+
+	it("says that it is fetching, holds up nothing meanwhile, and can be cancelled", async (t) => {
+		const repo = new Repository(farm, "slow", { f: "" });
+		const host = await serveGit(t, farm, () => new Promise(() => {}));
+		const run = await farm.submit(building({ git: `${host.url}/slow` }, "true"));
+		assert.match(run.reason, /fetching source src from http/);
+		await farm.expect("passed", building({ git: repo.path }, "true"));
+		assert.equal((await farm.ok("POST", `/runs/${run.id}/cancel`)).verdict, "cancelled");
+	});
+
+	it("fetches a private repository with its owner's secret, and for nobody else", async (t) => {
+		const repo = new Repository(farm, "private", { f: "" });
+		const git = `${(await serveGit(t, farm, (login) => login.endsWith(":open-sesame"))).url}/private`;
+		await farm.ok("PUT", "/secrets/GIT", { body: "open-sesame\n" });
+		await farm.expect(
+			"passed",
+			building({ git, secret: "GIT" }, "! { env; cat .git/config; } | grep sesame"),
+		);
+		const token = await farm.user("eve");
+		await farm.ok("PUT", "/secrets/GIT", { token, body: "a guess" });
+		for (const [secret, reason] of [
+			[undefined, /private/],
+			["GIT", /refused the secret/],
+		]) {
+			const run = await farm.run(building({ git, ref: repo.first, secret }, "true"), "", { token });
+			assert.equal(run.verdict, "error");
+			assert.match(run.reason, reason);
+		}
+	});
+});
+
+withFarm(
+	"the admin's git policy",
+	{ server: ["--git-hosts=127.0.0.1", "--git-rewrite=https://hub.example/=/"] },
+	(farm) => {
+		it("refuses local paths, other hosts and passwords at submission", async () => {
+			for (const [git, detail] of [
+				["/etc", /--allow-local-git/],
+				["file:///etc", /--allow-local-git/],
+				["https://hub.example/../x", /--allow-local-git/],
+				["git@other.example:a/b", /--git-hosts/],
+				["https://127.0.0.1@other.example/a", /--git-hosts/],
+				["https://ann:pw@127.0.0.1/a", /password/],
+				["ext::sh -c true", /not an https/],
+			])
+				await farm.refused(400, detail, "POST", "/runs", { body: building({ git }, "true") });
+		});
+
+		it("follows a rewrite, and holds submodules to the policy too", async () => {
+			const inner = new Repository(farm, "inner", { f: "" });
+			const repo = new Repository(farm, "outer", { f: "" });
+			const git = `https://hub.example${repo.path}`;
+			await farm.expect("passed", building({ git }, `[ $(git config remote.origin.url) = ${git} ]`));
+			repo.git("submodule", "add", inner.path, "inner");
+			repo.commit();
+			await farm.expect("failed", building({ git }, "true"), /submodule inner.*--allow-local-git/);
+		});
+	},
+);

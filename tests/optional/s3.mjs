@@ -1,0 +1,80 @@
+// `make test-s3`: the artifact store on a real MinIO, with a file that goes in several parts.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { createServer } from "node:net";
+import { after, before, describe, it } from "node:test";
+import { storeTests, twoSides } from "../support/artifacts.mjs";
+import { Farm } from "../support/farm.mjs";
+import { Repository } from "../support/git.mjs";
+import { exec, start, until } from "../support/programs.mjs";
+
+describe("artifacts in S3", () => {
+	const farm = new Farm();
+	const [user, password] = ["kiln-test", "not-a-real-key"];
+	let address;
+	let minio;
+
+	async function startMinio() {
+		const env = {
+			MINIO_ROOT_USER: user,
+			MINIO_ROOT_PASSWORD: password,
+			MINIO_UPDATE: "off",
+			MINIO_BROWSER: "off",
+			HOME: farm.dir,
+		};
+		minio = start("minio", ["server", "--quiet", "--address", address, farm.path("minio")], { env });
+		await until(
+			"MinIO is up",
+			async () => (await exec("curl", ["-sf", `http://${address}/minio/health/cluster`])).status === 0,
+		);
+	}
+
+	before(async () => {
+		const probe = createServer();
+		await new Promise((done) => probe.listen(0, "127.0.0.1", done));
+		address = `127.0.0.1:${probe.address().port}`;
+		await new Promise((done) => probe.close(done));
+		await startMinio();
+		const made = await exec("curl", [
+			"-sSf",
+			"-X",
+			"PUT",
+			"--aws-sigv4",
+			"aws:amz:us-east-1:s3",
+			"-u",
+			`${user}:${password}`,
+			`http://${address}/kiln`,
+		]);
+		assert.equal(made.status, 0, made.stderr);
+		await farm.startServer([
+			`--artifacts=http://${address}/kiln/farm/`,
+			`--s3-access-key=${user}`,
+			`--s3-secret-key=${password}`,
+			"--allow-local-git",
+		]);
+		for (const [name, flags] of Object.entries(twoSides)) await farm.startAgent(name, flags);
+	});
+	after(() => minio.stop().then(() => farm.stop()));
+
+	storeTests(farm, 130);
+
+	it("carries sources too, and keeps nothing in the data folder", async () => {
+		await farm.expect("passed", {
+			sources: { src: { git: new Repository(farm, "a", { f: "" }).path } },
+			steps: ["ls src/f"],
+		});
+		assert.ok(!existsSync(`${farm.data}/blobs`));
+	});
+
+	it("holds a verdict back while the store is down, and loses nothing", async () => {
+		await minio.stop();
+		const run = await farm.submit({
+			requires: { side: "a" },
+			steps: [{ run: "echo late > f", publish: "f" }],
+		});
+		await until("the agent is trying", () => farm.agents[0].stderr.includes("artifact store"));
+		assert.equal((await farm.get(`/runs/${run.id}`)).state, "running");
+		await startMinio();
+		assert.equal(await farm.get(`/jobs/${(await farm.finish(run)).job.id}/artifacts/f`), "late\n");
+	});
+});
