@@ -116,7 +116,8 @@ static void prepare(const struct client *client, struct arena *arena, struct tra
 	const char *type =
 		arena_format(arena, "Content-Type: %s",
 			     call->content_type ? call->content_type : "application/json");
-	const char *headers[] = { client->authorization, call->header, call->upload ? NULL : type };
+	const char *headers[] = { client->authorization, "Expect:", call->header,
+				  call->upload ? NULL : type };
 	CURL *curl = client->curl;
 
 	curl_easy_setopt(curl, CURLOPT_URL,

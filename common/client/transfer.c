@@ -73,7 +73,7 @@ static void free_headers(void *headers)
 
 void transfer_set_headers(CURL *curl, struct arena *arena, struct texts headers)
 {
-	struct curl_slist *list = curl_slist_append(NULL, "Expect:");
+	struct curl_slist *list = NULL;
 
 	EACH(header, headers)
 		if (*header)

@@ -27,19 +27,15 @@ static void repacker_clear(struct repacker *repacker)
 {
 	archive_entry_free(repacker->entry);
 	archive_read_free(repacker->in);
-	archive_write_fail(repacker->out);
 	archive_write_free(repacker->out);
 	json_decref(repacker->seen);
 }
 
-static la_ssize_t write_block(struct archive *archive, void *context, const void *bytes,
-			      size_t size)
+static la_ssize_t write_block(struct archive *archive, void *draft, const void *bytes, size_t size)
 {
-	struct repacker *repacker = context;
+	struct error err;
 
-	return draft_write(repacker->draft, (struct bytes){ bytes, size }, repacker->err) < 0
-		       ? -1
-		       : (la_ssize_t)size;
+	return draft_write(draft, (struct bytes){ bytes, size }, &err) < 0 ? -1 : (la_ssize_t)size;
 }
 
 static int unreadable(const struct repacker *repacker)
@@ -159,7 +155,7 @@ int tarball_repack(struct arena *arena, const char *path, int64_t size_max, stru
 	archive_write_add_filter_gzip(repacker.out);
 	archive_write_set_options(repacker.out, "gzip:!timestamp,gzip:compression-level=1");
 	archive_write_set_bytes_in_last_block(repacker.out, 1);
-	if (archive_write_open(repacker.out, &repacker, NULL, write_block, NULL) != ARCHIVE_OK)
+	if (archive_write_open(repacker.out, out, NULL, write_block, NULL) != ARCHIVE_OK)
 		return unwritable(&repacker);
 	if (archive_read_open_filename(repacker.in, path, BLOCK) != ARCHIVE_OK)
 		return unreadable(&repacker);

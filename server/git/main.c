@@ -12,6 +12,19 @@
 
 #define CHECKOUTS_MAX 1000
 
+#ifdef __SANITIZE_ADDRESS__
+/* libgit2 1.5 and libssh2 leak in their regular expressions and on failed logins. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libpcre2-8\nleak:libgit2\nleak:libssh2\n";
+}
+
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
+}
+#endif
+
 static struct arena arena;
 static struct errand errand;
 /* Each waits here with its `commit` as the ref to resolve, until its turn comes. */

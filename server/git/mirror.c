@@ -106,14 +106,39 @@ static bool find_commit(const struct mirror *mirror, const char *hex, git_oid *c
 	return found;
 }
 
+/* libgit2 fetches from a folder only what its refs lead to. */
+static void pack_from_folder(struct mirror *mirror, const char *hex)
+{
+	const char *url = mirror->remote.url, *path = text_after(url, "file://");
+	git_repository *source = NULL;
+	git_packbuilder *builder = NULL;
+	git_revwalk *walk = NULL;
+	git_oid commit;
+
+	if (git_oid_fromstr(&commit, hex) == 0 &&
+	    git_repository_open(&source, path ? path : url) == 0 &&
+	    git_revwalk_new(&walk, source) == 0 && git_revwalk_push(walk, &commit) == 0 &&
+	    git_packbuilder_new(&builder, source) == 0 &&
+	    git_packbuilder_insert_walk(builder, walk) == 0)
+		git_packbuilder_write(builder,
+				      arena_format(mirror->arena, "%s/objects/pack", mirror->path),
+				      0, NULL, NULL);
+	git_packbuilder_free(builder);
+	git_revwalk_free(walk);
+	git_repository_free(source);
+}
+
 /* The host may give a commit that no branch or tag leads to: by its id, or under a ref such as a
  * pull request's. */
 static int seek_commit(struct mirror *mirror, const char *hex, git_oid *commit, struct error *err)
 {
 	if (find_commit(mirror, hex, commit))
 		return 1;
-	if (strlen(hex) == GIT_OID_HEXSZ && fetch(mirror, hex, NULL, NULL, err) == 0 &&
-	    find_commit(mirror, hex, commit))
+	if (strlen(hex) == GIT_OID_HEXSZ && mirror->remote.host)
+		fetch(mirror, hex, NULL, NULL, err);
+	else if (strlen(hex) == GIT_OID_HEXSZ)
+		pack_from_folder(mirror, hex);
+	if (find_commit(mirror, hex, commit))
 		return 1;
 	return fetch(mirror, "+refs/*:refs/kiln/all/*", NULL, NULL, err) < 0
 		       ? -1

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { Farm } from "../support/farm.mjs";
+import { Repository } from "../support/git.mjs";
 import { compilerOutput, peakMemory, quantile, report, timed } from "./measure.mjs";
 
 const benchmarks = {
@@ -37,6 +38,18 @@ const benchmarks = {
 		report("100 MB log: the agent's peak memory", peakMemory(farm.agents[0]), "MiB");
 	},
 
+	async reuse(farm) {
+		const steps = [1, 2, 3, 4, 5, 6, 7].map((n) => ({ run: `touch out${n}`, makes: `out${n}`, reuse: true }));
+		const file = {
+			workspace: "seven",
+			sources: { src: { git: new Repository(farm, "a", { f: "" }).path } },
+			steps,
+		};
+		const times = [];
+		for (let n = 0; n < 21; n++) times.push(1000 * (await timed(() => farm.expect("passed", file))));
+		report("seven reused steps and a source: median", quantile(times.slice(1), 0.5), "ms", { under: 1000 });
+	},
+
 	async evidence(farm) {
 		const log = farm.write("output", compilerOutput().repeat(300));
 		const job = farm.write("job.yml", "steps: [make]");
@@ -57,14 +70,45 @@ const benchmarks = {
 			{ over: 300 },
 		);
 	},
+
+	async artifact(farm) {
+		const second = await farm.startAgent("w2", ["--label=side=b"]);
+		const fill =
+			"openssl enc -aes-128-ctr -K 00 -iv 00 -in /dev/zero 2>/dev/null | head -c 2G > big || true; sha256sum big > sum";
+		const { id } = await farm.submit({
+			jobs: {
+				make: { requires: { side: "a" }, steps: [{ run: fill, publish: ["big", "sum"] }] },
+				use: {
+					requires: { side: "b" },
+					needs: "make",
+					steps: ["cd $KILN_INPUTS/make; [ $(stat -c %s big) = 2147483648 ]; sha256sum -c sum"],
+				},
+			},
+		});
+		const run = await farm.get(`/runs/${id}?wait=900`);
+		assert.equal(run.verdict, "passed", run.reason);
+		const [made, used] = run.jobs.map((job) => job.steps[0]);
+		report(
+			"2 GiB artifact: from one job's step to the next's",
+			(Date.parse(used.started_at) - Date.parse(made.finished_at)) / 1000,
+			"s",
+		);
+		report("2 GiB artifact: the server's peak memory", peakMemory(farm.server), "MiB", { under: 64 });
+		report(
+			"2 GiB artifact: the agents' peak memory",
+			Math.max(...[farm.agents[0], second].map(peakMemory)),
+			"MiB",
+			{ under: 64 },
+		);
+	},
 };
 
 for (const [name, benchmark] of Object.entries(benchmarks)) {
 	if (!name.includes(process.argv[2] ?? "")) continue;
 	const farm = new Farm();
 	try {
-		await farm.startServer();
-		await farm.startAgent("w1", ["--slots=4"]);
+		await farm.startServer(["--allow-local-git"]);
+		await farm.startAgent("w1", ["--slots=4", "--label=side=a"]);
 		await benchmark(farm);
 	} finally {
 		await farm.stop();

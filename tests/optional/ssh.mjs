@@ -14,6 +14,10 @@ withFarm("sources over ssh", {}, (farm) => {
 		const sshd = (await exec("sh", ["-c", "command -v sshd"])).stdout.trim();
 		for (const key of ["host", "impostor", "user"])
 			await exec("ssh-keygen", ["-q", "-N", "", "-t", "ed25519", "-f", farm.path(key)]);
+		// Started by root, sshd needs a user and a folder of its own.
+		const user = process.getuid() === 0 ? "postgres" : userInfo().username;
+		const uid = Number((await exec("id", ["-u", user])).stdout);
+		await exec("sh", ["-c", 'chmod 711 .; chown -R "$0" repos host impostor', user], { cwd: farm.dir });
 		let hostKey = "host";
 		const server = createServer({ pauseOnConnect: true }, (socket) => {
 			const options = [
@@ -23,12 +27,12 @@ withFarm("sources over ssh", {}, (farm) => {
 				"AuthenticationMethods=publickey",
 			];
 			const flags = ["-i", "-e", "-f", "/dev/null", ...options.flatMap((option) => ["-o", option])];
-			spawn(sshd, flags, { stdio: [socket, socket, "inherit"] }).on("exit", () => socket.destroy());
+			spawn(sshd, flags, { uid, stdio: [socket, socket, "inherit"] }).on("exit", () => socket.destroy());
 		});
 		await new Promise((done) => server.listen(0, "127.0.0.1", done));
 		t.after(() => server.close());
 
-		const git = `ssh://${userInfo().username}@127.0.0.1:${server.address().port}${repo.path}`;
+		const git = `ssh://${user}@127.0.0.1:${server.address().port}${repo.path}`;
 		const file = { sources: { src: { git, secret: "KEY" } }, steps: ["ls src/f"] };
 		const storeKey = (name) =>
 			farm.ok("PUT", "/secrets/KEY", {

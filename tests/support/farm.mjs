@@ -121,7 +121,7 @@ export class Farm {
 
 	/** The run once it is done, with its first job as `job`, and that job's main log as `log`. */
 	async finish({ id }) {
-		const run = await this.get(`/runs/${id}?wait=150`);
+		const run = await this.get(`/runs/${id}?wait=90`);
 		assert.equal(run.state, "done", run.reason);
 		return { ...run, job: run.jobs[0], log: await this.log(run.jobs[0]) };
 	}

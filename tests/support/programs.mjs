@@ -7,7 +7,7 @@ import { setTimeout as pause } from "node:timers/promises";
 export const bin = (name) => resolve(process.env.KILN_TEST_BIN ?? "build/sanitize/bin", name);
 
 /** Resolves to the condition's first truthy value. The limit only keeps a failure from hanging. */
-export async function until(what, condition, limit = 90_000) {
+export async function until(what, condition, limit = 60_000) {
 	for (const deadline = Date.now() + limit; Date.now() < deadline; await pause(15)) {
 		const value = await condition();
 		if (value) return value;
