@@ -25,6 +25,7 @@ build library libsodium        libsodium-dev         libsodium-devel
 build library libarchive       libarchive-dev        libarchive-devel
 test  library check            check                 check-devel
 test  program pgrep            procps                procps-ng
+test  program openssl          openssl               openssl
 test  program chromium         chromium              chromium
 lint  program clang-format     clang-format          clang-tools-extra
 lint  program clang-tidy       clang-tidy            clang-tools-extra

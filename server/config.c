@@ -34,6 +34,8 @@ static const struct setting settings[] = {
 		.help = "permit paths and file:// as sources"),
 	SETTING("git-hosts", TEXT, struct config, git.hosts, .value = "GLOB,...",
 		.help = "the only hosts that sources may come from"),
+	SETTING("git-ca-file", TEXT, struct config, git.ca_file, .value = "FILE",
+		.help = "the certificates to trust for https sources; by default the system's"),
 	SETTING("git-rewrite", PAIRS, struct config, git.rewrites, .value = "PREFIX=NEW",
 		.help = "fetch URLs that start so from elsewhere"),
 	SETTING("secret-key-file", TEXT, struct config, secret_key, .value = "FILE",

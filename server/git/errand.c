@@ -12,6 +12,7 @@
 
 static const struct field policy_fields[] = {
 	FIELD_BOOL(struct git_policy, allow_local),
+	FIELD_TEXT(struct git_policy, ca_file),
 	FIELD_TEXT(struct git_policy, hosts),
 	FIELD_PAIRS(struct git_policy, rewrites),
 	FIELD_END,

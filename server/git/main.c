@@ -178,7 +178,11 @@ int main(void)
 	git_libgit2_init();
 	git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
 	git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
-	resolve_all();
+	if (errand.policy.ca_file &&
+	    git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, errand.policy.ca_file, NULL) < 0)
+		result.problem = "the server's --git-ca-file cannot be read as certificates";
+	else
+		resolve_all();
 	reply = fields_print(&arena, errand_result_fields, &result);
 	return fd_write_all(ERRAND_RESULT_FD, reply.data, reply.size) < 0;
 }

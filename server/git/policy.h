@@ -5,6 +5,7 @@
 
 struct git_policy {
 	bool allow_local;
+	const char *ca_file;   /* certificates to trust instead of the system's */
 	const char *hosts;     /* globs, with commas between; NULL allows any */
 	struct pairs rewrites; /* a URL's prefix, and what replaces it */
 };

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
 import { Repository, serveGit } from "../support/git.mjs";
+import { exec } from "../support/programs.mjs";
 
 const building = (source, run, more) => ({ sources: { src: source }, steps: [{ dir: "src", run }], ...more });
 
@@ -138,6 +139,30 @@ withFarm("sources", { server: ["--allow-local-git"] }, (farm) => {
 			assert.equal(run.verdict, "error");
 			assert.match(run.reason, reason);
 		}
+	});
+
+	it("fetches over https only from a host whose certificate it trusts", async (t) => {
+		new Repository(farm, "tls", { f: "" });
+		const [key, cert] = [farm.path("key.pem"), farm.path("cert.pem")];
+		await exec("openssl", [
+			"req",
+			"-x509",
+			"-newkey",
+			"rsa:2048",
+			"-nodes",
+			"-subj",
+			"/CN=127.0.0.1",
+			"-keyout",
+			key,
+			"-out",
+			cert,
+		]);
+		const host = await serveGit(t, farm, undefined, { key: readFileSync(key), cert: readFileSync(cert) });
+		const file = building({ git: `${host.url}/tls` }, "ls f");
+		await farm.expect("error", file, /certificate/);
+		await farm.server.stop();
+		await farm.startServer([...farm.flags, `--git-ca-file=${cert}`]);
+		await farm.expect("passed", file);
 	});
 });
 

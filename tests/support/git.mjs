@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { cleanEnvironment } from "./programs.mjs";
 
 const env = { ...cleanEnvironment, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -37,8 +38,8 @@ export class Repository {
 }
 
 /** Serves the farm's repositories through git's own backend. `admit` may refuse a request, or hold it. */
-export async function serveGit(t, farm, admit = () => true) {
-	const server = createServer(async (request, response) => {
+export async function serveGit(t, farm, admit = () => true, tls = undefined) {
+	const server = (tls ? createSecureServer : createServer)(tls ?? {}, async (request, response) => {
 		const login = Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64").toString();
 		if (!(await admit(login)))
 			return response.writeHead(401, { "WWW-Authenticate": "Basic realm=git" }).end();
@@ -65,5 +66,5 @@ export async function serveGit(t, farm, admit = () => true) {
 	await new Promise((done) => server.listen(0, "127.0.0.1", done));
 	const close = () => server.close().closeAllConnections();
 	t.after(close);
-	return { url: `http://127.0.0.1:${server.address().port}`, close };
+	return { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`, close };
 }

@@ -116,11 +116,11 @@ static int fetch_pack(struct attempt *attempt, const char *source, const struct 
 			     pack->size, 0444 };
 	AUTO(fd_close) int lock = -1;
 
-	while (!file_exists(AT_FDCWD, index) &&
-	       (lock = file_lock(AT_FDCWD, arena_format(&arena, "%s.lock", stem), err)) < 0) {
-		if (err->code != ERR_CONFLICT || attempt_told_to_stop(attempt))
+	while (lock < 0 && !file_exists(AT_FDCWD, index)) {
+		lock = file_lock(AT_FDCWD, arena_format(&arena, "%s.lock", stem), err);
+		if (lock < 0 && (err->code != ERR_CONFLICT || attempt_told_to_stop(attempt)))
 			return -1;
-		sleep_ms(LOCK_RETRY_MS);
+		sleep_ms(lock < 0 ? LOCK_RETRY_MS : 0);
 	}
 	if (file_exists(AT_FDCWD, index))
 		return 0;
