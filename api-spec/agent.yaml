@@ -21,6 +21,7 @@ paths:
                 facts: { $ref: "#/components/schemas/Texts" }
                 holding: { $ref: "#/components/schemas/AttemptIds" }
                 rejoining: { type: boolean }
+                devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
       responses:
         "200":
           description: Joined.

@@ -39,4 +39,15 @@ components:
         busy: { type: integer, description: How many slots are taken. }
         seen_at: { $ref: "#/components/schemas/Time" }
         facts: { $ref: "#/components/schemas/Texts" }
-        devices: { type: array, items: { type: object } }
+        devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
+    Device:
+      type: object
+      required: [kind, id, model]
+      properties:
+        kind: { type: string, enum: [cuda, rocm, ascend] }
+        id: { type: integer, description: The number that the vendor's runtime uses with no mask set. }
+        model: { type: string }
+        arch: { type: [string, "null"], description: Such as sm_70 or gfx803. }
+        memory_mb: { type: integer, description: 0 when the tools do not say. }
+        healthy: { type: boolean }
+        note: { type: [string, "null"], description: Why it is not healthy. }

@@ -37,6 +37,7 @@ CREATE TABLE workers (
 	version text NOT NULL,
 	slots bigint NOT NULL,
 	facts json NOT NULL,
+	devices json,
 	departed boolean NOT NULL DEFAULT false,
 	seen_at timestamptz NOT NULL,
 	seen_uptime_ms bigint NOT NULL

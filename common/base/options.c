@@ -276,7 +276,8 @@ int options_parse(struct arena *arena, const struct usage *usage, char **args, v
 	if (store_all(&weaker, values, err) < 0 || store_all(&flags, values, err) < 0)
 		return -1;
 	for (const struct setting *setting = usage->settings; setting->name; setting++)
-		if (setting->required && !*(const char **)((char *)values + setting->offset))
+		if (setting->required && applies(&flags, setting) &&
+		    !*(const char **)((char *)values + setting->offset))
 			return fail(err, ERR_INVALID, "--%s %s is required; see --help",
 				    setting->name, setting->value);
 	return 0;

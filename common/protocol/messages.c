@@ -10,6 +10,7 @@ const struct field hello_fields[] = {
 	FIELD_PAIRS(struct hello, facts),
 	FIELD_INTS(struct hello, holding),
 	FIELD_BOOL(struct hello, rejoining),
+	FIELD_LIST(struct hello, devices, device_fields),
 	FIELD_END,
 };
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/protocol/device.h"
 #include "common/protocol/status.h"
 
 #define PROTOCOL_VERSION 1
@@ -26,7 +27,8 @@ struct hello {
 	int64_t slots;
 	struct pairs facts;
 	struct ints holding; /* the attempts in its spool */
-	bool rejoining;      /* this process was registered before, and lost its session */
+	bool rejoining;      /* this process was registered before */
+	struct devices devices;
 };
 
 struct welcome {

@@ -11,6 +11,7 @@ static const struct field worker_fields[] = {
 	FIELD_INT(struct worker, busy),
 	FIELD_TIME(struct worker, seen_at),
 	FIELD_PAIRS(struct worker, facts),
+	FIELD_LIST(struct worker, devices, device_fields),
 	FIELD_END,
 };
 
@@ -23,12 +24,8 @@ int api_workers_list(struct request *req, struct reply *reply, struct error *err
 	if (query_page(req, &page, err) < 0 || roster_list(req->db, page, &workers, err) < 0)
 		return -1;
 	items = json_array();
-	EACH(worker, workers) {
-		json_t *item = fields_encode(worker_fields, worker);
-
-		json_object_set_new(item, "devices", json_array());
-		json_array_append_new(items, item);
-	}
+	EACH(worker, workers)
+		json_array_append_new(items, fields_encode(worker_fields, worker));
 	return reply_page(req, reply, page, items);
 }
 

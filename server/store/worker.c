@@ -4,11 +4,17 @@
 #include "sql/worker.h"
 
 static const struct field worker_columns[] = {
-	FIELD_INT(struct worker, id),        FIELD_TEXT(struct worker, name),
-	FIELD_TEXT(struct worker, version),  FIELD_INT(struct worker, slots),
-	FIELD_INT(struct worker, busy),      FIELD_PAIRS(struct worker, facts),
-	FIELD_BOOL(struct worker, departed), FIELD_TIME(struct worker, seen_at),
-	FIELD_INT(struct worker, silent_ms), FIELD_END,
+	FIELD_INT(struct worker, id),
+	FIELD_TEXT(struct worker, name),
+	FIELD_TEXT(struct worker, version),
+	FIELD_INT(struct worker, slots),
+	FIELD_INT(struct worker, busy),
+	FIELD_PAIRS(struct worker, facts),
+	FIELD_LIST(struct worker, devices, device_fields),
+	FIELD_BOOL(struct worker, departed),
+	FIELD_TIME(struct worker, seen_at),
+	FIELD_INT(struct worker, silent_ms),
+	FIELD_END,
 };
 
 int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err)
@@ -37,12 +43,13 @@ int workers_list(struct db *db, struct page page, struct workers *workers, struc
 
 int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err)
 {
-	json_auto_t *facts = json_from_pairs(hello->facts);
+	json_auto_t *json = fields_encode(hello_fields, hello);
 
 	return db_int(db, &sql_worker_save,
 		      ARGS(TEXT(secret_digest(db, hello->identity)), TEXT(hello->name),
 			   TEXT(secret_digest(db, hello->session)), TEXT(hello->version),
-			   INT(hello->slots), JSON(facts)),
+			   INT(hello->slots), JSON(json_object_get(json, "facts")),
+			   JSON(json_object_get(json, "devices"))),
 		      id, err);
 }
 

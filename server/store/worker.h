@@ -11,6 +11,7 @@ struct worker {
 	int64_t slots;
 	int64_t busy; /* slots taken by its unfinished attempts */
 	struct pairs facts;
+	struct devices devices;
 	bool departed; /* its agent said that it was stopping */
 	int64_t seen_at;
 	int64_t silent_ms;

@@ -13,7 +13,7 @@ export function Workers(): JSX.Element {
 		<>
 			<h1>Workers</h1>
 			<Problem text={problem} />
-			<Table heads={["Worker", "Status", "Slots in use", "Facts"]}>
+			<Table heads={["Worker", "Status", "Slots in use", "Devices", "Facts"]}>
 				{page?.items.map((worker) => (
 					<tr key={worker.id}>
 						<td>{worker.name}</td>
@@ -21,6 +21,14 @@ export function Workers(): JSX.Element {
 							<Status of={{ state: worker.online ? "online" : "offline", verdict: null }} />
 						</td>
 						<td class="tight">{`${worker.busy} of ${worker.slots}`}</td>
+						<td>
+							{worker.devices.map((device) => (
+								<p
+									key={device.kind + device.id}
+									class={device.healthy ? "tight" : "problem"}
+								>{`${device.id}: ${device.model} ${device.arch ?? ""} ${device.note ?? ""}`}</p>
+							))}
+						</td>
 						<td class="quiet">{pairs(worker.facts)}</td>
 					</tr>
 				))}

@@ -5,7 +5,8 @@
 #include "common/base/digest.h"
 #include "common/base/spawn.h"
 #include "common/base/text.h"
-#include "workers/platform/host.h"
+#include "common/base/units.h"
+#include "workers/agent/inventory.h"
 #include "workers/spool/spool.h"
 
 #define SECRET_BYTES 24
@@ -14,25 +15,41 @@ struct agent agent;
 
 static const struct setting settings[] = {
 	SETTING("server", TEXT, struct agent, server, .value = "URL", .required = true,
-		.help = "the server's address"),
+		.commands = "serve", .help = "the server's address"),
 	SETTING("token-file", TEXT, struct agent, token_file, .value = "FILE", .required = true,
-		.help = "holds an agent's token"),
+		.commands = "serve", .help = "holds an agent's token"),
 	SETTING("data", TEXT, struct agent, data, .value = "DIR", .required = true,
+		.commands = "serve",
 		.help = "for workspaces and the spool; the same DIR is the same worker"),
-	SETTING("name", TEXT, struct agent, name, .value = "NAME",
+	SETTING("name", TEXT, struct agent, name, .value = "NAME", .commands = "serve",
 		.help = "the worker's name; by default the host's"),
 	SETTING("slots", COUNT, struct agent, slots, .value = "N", .min = 1, .max = 1000,
+		.commands = "serve",
 		.help = "how many jobs run at once; by default one a CPU, up to 8"),
 	SETTING("label", PAIRS, struct agent, labels, .value = "KEY=VALUE",
 		.help = "adds a fact, or overrides one"),
-	SETTING("stop-jobs", FLAG, struct agent, stop_jobs,
+	SETTING("stop-jobs", FLAG, struct agent, stop_jobs, .commands = "serve",
 		.help = "end the running jobs when the agent is stopped"),
+	SETTING("sysroot", TEXT, struct agent, sysroot, .value = "DIR",
+		.help = "probe proc/, sys/, etc/, opt/ and usr/ under this folder"),
+	SETTING("probe-every", DURATION, struct agent, probe_every_ms, .value = "DURATION",
+		.fallback = "5m", .min = SECOND, .commands = "serve",
+		.help = "how often to look for changes in the host"),
 	{ 0 },
 };
 
 const struct usage agent_usage = {
 	.synopsis = "kiln-agent --server URL --token-file FILE --data DIR [OPTION]...",
-	.about = "Runs a Kiln server's jobs on this host.",
+	.about = "Runs a Kiln server's jobs on this host. 'kiln-agent probe' prints what it finds "
+		 "here.",
+	.command = "serve",
+	.settings = settings,
+};
+
+const struct usage probe_usage = {
+	.synopsis = "kiln-agent probe [OPTION]...",
+	.about = "Prints this host's facts and devices. Needs no server.",
+	.command = "probe",
 	.settings = settings,
 };
 
@@ -69,21 +86,19 @@ static int gather_facts(struct arena *arena, struct error *err)
 {
 	int64_t cpus = 1;
 
-	host_probe(arena, &agent.facts);
-	text_to_int(pairs_get(agent.facts, "cpus"), &cpus);
+	inventory_init();
+	text_to_int(pairs_get(inventory_now()->facts, "cpus"), &cpus);
 	if (!agent.slots)
-		agent.slots = MIN(cpus, 8);
+		agent.slots = MAX(1, MIN(cpus, 8));
 	if (!agent.name)
-		agent.name = pairs_get(agent.facts, "host");
+		agent.name = arena_text(arena, pairs_get(inventory_now()->facts, "host"));
 	if (!text_is_name(agent.name))
 		return fail(err, ERR_INVALID, "--name: '%s' will not do: " TEXT_NAME_RULE,
 			    agent.name);
-	EACH(label, agent.labels) {
+	EACH(label, agent.labels)
 		if (!text_is_name(label->name))
 			return fail(err, ERR_INVALID, "--label: '%s' will not do: " TEXT_NAME_RULE,
 				    label->name);
-		pairs_set(arena, &agent.facts, label->name, label->value);
-	}
 	return 0;
 }
 

@@ -11,20 +11,21 @@ struct agent {
 	int64_t slots;
 	struct pairs labels;
 	bool stop_jobs;
+	const char *sysroot;
+	int64_t probe_every_ms;
 
 	struct arena arena;
 	const char *token;
 	const char *identity;
 	const char *session;
 	const char *boot;
-	const char *packs; /* the cache of sources */
-	struct pairs facts;
+	const char *packs;              /* the cache of sources */
 	const char *supervisor;         /* the program's path */
 	const char *const *environment; /* what jobs inherit */
 };
 
 extern struct agent agent;
-extern const struct usage agent_usage;
+extern const struct usage agent_usage, probe_usage;
 
 /* After the settings are read: takes the data folder, and fills in the rest. */
 int agent_init(struct error *err);

@@ -6,6 +6,7 @@
 #include "common/base/tree.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/inventory.h"
 #include "workers/agent/link.h"
 #include "workers/agent/relay.h"
 #include "workers/agent/sites.h"
@@ -63,7 +64,7 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 	attempt->order =
 		(struct order){ SPOOL_FORMAT, .worker = agent.name,
 				agent.boot,   agent_path(&attempt->arena, FRESH_SITES, offer->id),
-				agent.packs,  agent.facts,
+				agent.packs,  inventory_now()->facts,
 				clock_ms() };
 	fields_copy(&attempt->arena, offer_fields, offer, &attempt->order.offer);
 	if (site)
@@ -72,6 +73,7 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
 	if (spool_create(&attempt->spool, attempt->spool.path, &attempt->order, &err) < 0)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
+	attempt->order.facts = (struct pairs){ 0 }; /* they were only borrowed */
 	return attempt;
 }
 

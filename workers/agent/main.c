@@ -1,11 +1,15 @@
 /* kiln-agent: joins a server, asks it for orders, and leaves when it is told to stop. */
 #include <stdatomic.h>
+#include <stdio.h>
 
+#include "common/base/json.h"
 #include "common/base/program.h"
+#include "common/base/text.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/holding.h"
+#include "workers/agent/inventory.h"
 #include "workers/agent/link.h"
 #include "workers/agent/sites.h"
 
@@ -15,8 +19,9 @@ static int join(bool rejoining, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct hello hello = {
-		PROTOCOL_VERSION, KILN_VERSION, agent.name,  agent.identity,
-		agent.session,    agent.slots,  agent.facts, .rejoining = rejoining
+		PROTOCOL_VERSION,       KILN_VERSION,           agent.name,
+		agent.identity,         agent.session,          agent.slots,
+		inventory_now()->facts, .rejoining = rejoining, .devices = inventory_now()->devices
 	};
 	struct welcome welcome = { 0 };
 	struct poll_request held;
@@ -69,8 +74,13 @@ static int poll_once(struct removed *removed, struct error *err)
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct orders orders = { 0 };
 	struct poll_request poll;
+	static bool unannounced; /* the host has changed, and the server is yet to hear */
 	bool stopped = true;
 
+	unannounced |= inventory_take_change();
+	if (unannounced && join(true, err) < 0)
+		return -1;
+	unannounced = false;
 	holding_list(&arena, &poll);
 	poll.removed = removed->ids;
 	if (link_call(&arena,
@@ -96,6 +106,7 @@ static void *take_orders(void *unused)
 
 	join_or_exit();
 	sites_sweep();
+	inventory_watch();
 	holding_resume();
 	while (!leaving)
 		if (poll_once(&removed, &err) < 0)
@@ -119,16 +130,31 @@ static void leave(void)
 	holding_close(agent.stop_jobs ? &stop : NULL);
 }
 
+static int print_probe(void)
+{
+	json_auto_t *json = NULL;
+
+	inventory_init();
+	json = fields_encode(probe_fields, inventory_now());
+	return json_dumpf(json, stdout, JSON_INDENT(2)) < 0 || puts("") < 0;
+}
+
 int main(int argc, char **argv)
 {
 	sigset_t signals;
 	struct error err;
+	bool probing = argc > 1 && text_equal(argv[1], "probe");
 	int parsed, received;
 
 	program_init("kiln-agent");
-	parsed = options_parse(&agent.arena, &agent_usage, argv + 1, &agent, NULL, &err);
+	parsed = options_parse(&agent.arena, probing ? &probe_usage : &agent_usage,
+			       argv + 1 + probing, &agent, NULL, &err);
 	if (parsed)
 		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
+	if (agent.sysroot && !(agent.sysroot = dir_real(&agent.arena, agent.sysroot, &err)))
+		return program_fail(2, "--sysroot: %s", err.text);
+	if (probing)
+		return print_probe();
 	signals = program_block_signals();
 	if (agent_init(&err) < 0 || link_init(&err) < 0 || holding_adopt(&err) < 0)
 		return program_fail(1, "%s", err.text);

@@ -1,5 +1,5 @@
 -- fragment: workers
-SELECT w.id, w.name, w.version, w.slots, w.facts, w.departed, w.seen_at,
+SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.departed, w.seen_at,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
 	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
 FROM workers w
@@ -22,11 +22,11 @@ WHERE w.id < $1 ORDER BY w.id DESC LIMIT $2
 
 -- name: worker_save
 INSERT INTO workers (identity_sha256, name, session_sha256, version, slots, facts, seen_at,
-	seen_uptime_ms)
-SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms FROM farm
+	seen_uptime_ms, devices)
+SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms, $7 FROM farm
 ON CONFLICT (identity_sha256) DO UPDATE
-SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms) =
-	($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms)
+SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms, devices) =
+	($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms, $7)
 RETURNING id
 
 -- name: worker_seen

@@ -1,0 +1,12 @@
+#include "common/protocol/device.h"
+
+const struct field device_fields[] = {
+	FIELD_TEXT(struct device, kind, .required = true),
+	FIELD_INT(struct device, id, .required = true),
+	FIELD_TEXT(struct device, model, .required = true),
+	FIELD_TEXT(struct device, arch),
+	FIELD_INT(struct device, memory_mb),
+	FIELD_BOOL(struct device, healthy),
+	FIELD_TEXT(struct device, note),
+	FIELD_END,
+};

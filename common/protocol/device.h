@@ -1,0 +1,21 @@
+/* An accelerator, as a worker reports it. */
+#pragma once
+
+#include "common/base/fields.h"
+
+struct device {
+	const char *kind; /* cuda, rocm or ascend */
+	int64_t id;       /* the number that the vendor's runtime uses with no mask set */
+	const char *model;
+	const char *arch; /* NULL when it is not known */
+	int64_t memory_mb;
+	bool healthy;
+	const char *note; /* why it is not */
+};
+
+struct devices {
+	struct device *items;
+	size_t count;
+};
+
+extern const struct field device_fields[];

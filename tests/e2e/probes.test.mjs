@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { withFarm } from "../support/farm.mjs";
+import { hosts, simulate } from "../support/hosts.mjs";
+import { bin, exec, until } from "../support/programs.mjs";
+
+const expected = {
+	a64fx: [
+		{
+			arch: "aarch64",
+			cpu: "a64fx",
+			cpus: "48",
+			sve_bits: "512",
+			os: "rhel-8.1",
+			fcc: "4.0.0a",
+			gcc: undefined,
+		},
+		[],
+	],
+	power9: [
+		{
+			arch: "ppc64le",
+			cpu: "power9",
+			model: "8335-GTW",
+			numa_nodes: "1",
+			cuda: "10.2.89",
+			cudnn: "7.6.5",
+			nvidia_driver: "440.64",
+		},
+		["cuda 0 sm_70 16130 true", "cuda 1 sm_70 0 false"],
+	],
+	mig: [{ nvidia_driver: "590.48" }, ["cuda 0 sm_90 81559 false", "cuda 1 sm_90 0 true"]],
+	rocm: [{ rocm: "5.0.2" }, ["rocm 0 gfx803 8192 true", "rocm 1 gfx90a 8192 true"]],
+	rocminfo: [{}, ["rocm 0 gfx906 2048 true"]],
+	ascend: [{ cann: "8.1.RC2" }, ["ascend 0 ascend910A 32768 true", "ascend 4 ascend910A 32768 false"]],
+	broken: [
+		{ gcc: undefined },
+		[],
+		/gcc.*cannot start[\s\S]*nvidia-smi.*did not finish[\s\S]*npu-smi lists no NPU/,
+	],
+};
+
+withFarm("probing a host", { server: ["--lease=9"], agents: {}, concurrency: 2 }, (farm) => {
+	for (const [name, [facts, devices, warnings = /^$/]] of Object.entries(expected))
+		it(`reads a simulated one: ${name}`, async () => {
+			const { flag, tools } = simulate(farm, name);
+			const probe = await exec(bin("kiln-agent"), ["probe", flag], { env: { ...farm.env, PATH: tools } });
+			const found = JSON.parse(probe.stdout);
+			assert.deepEqual(
+				Object.fromEntries(Object.keys(facts).map((fact) => [fact, found.facts[fact]])),
+				facts,
+			);
+			assert.deepEqual(
+				found.devices.map((each) => [each.kind, each.id, each.arch, each.memory_mb, each.healthy].join(" ")),
+				devices,
+			);
+			assert.match(probe.stderr, warnings);
+		});
+
+	it("tells the server of an upgrade, after which nothing is reused", async () => {
+		const { flag, tools } = simulate(farm, "upgraded", hosts.power9);
+		await farm.startAgent("p9", [flag, "--probe-every=1"], { PATH: `${tools}:${process.env.PATH}` });
+		const worker = async () => (await farm.get("/workers")).items[0];
+		assert.equal((await worker()).devices[0].arch, "sm_70");
+		const file = { requires: { cpu: "power9" }, workspace: "w", steps: [{ run: "true", reuse: true }] };
+		await farm.expect("passed", file);
+		farm.write(
+			"hosts/upgraded/usr/local/cuda/version.json",
+			'{"cuda": {"name": "CUDA SDK", "version": "11.2.2"}}',
+		);
+		await until("the server knows", async () => (await worker()).facts.cuda === "11.2.2");
+		assert.match((await farm.expect("passed", file)).log, /toolchain has changed/);
+	});
+});

@@ -1,0 +1,87 @@
+// Simulated hosts: files for --sysroot, and vendor tools as small scripts.
+const printing = (text) => `#!/bin/sh\n/bin/cat <<'END'\n${text}\nEND\n`;
+
+/** Like driver 440's, it refuses a whole query for one field that it does not know. */
+const oldNvidiaSmi = (rows) => `#!/bin/sh
+case "$*" in *compute_cap* | *mig*) echo 'Field is not a valid field to query.'; exit 2 ;; esac
+${printing(rows.join("\n"))}`;
+
+const kfd = (node, properties, name) => ({
+	[`sys/class/kfd/kfd/topology/nodes/${node}/properties`]: properties,
+	[`sys/class/kfd/kfd/topology/nodes/${node}/name`]: `${name}\n`,
+	[`sys/class/kfd/kfd/topology/nodes/${node}/mem_banks/0/properties`]:
+		"heap_type 1\nsize_in_bytes 8589934592\n",
+});
+
+const npu = (id, health) =>
+	`| ${id}     910A   | ${health}  | 60.0   40   0 / 0 |\n| 0    | 0000:61:00.0 | 0   1000 / 15077   20000/ 32768 |\n+===+`;
+
+export const hosts = {
+	a64fx: {
+		files: {
+			"proc/cpuinfo":
+				"processor : 0\nFeatures : fp asimd sve\nCPU implementer : 0x46\nCPU part : 0x001\n\n".repeat(48),
+			"proc/sys/abi/sve_default_vector_length": "64\n",
+			"etc/os-release": 'ID="rhel"\r\nVERSION_ID="8.1"\r\n',
+		},
+		tools: { fcc: printing("fcc (FCC) 4.0.0a 20190314\nsimulating gcc version 6.1") },
+	},
+	power9: {
+		files: {
+			"proc/cpuinfo": "processor : 0\ncpu : POWER9, altivec supported\n\nmodel : 8335-GTW\n",
+			"sys/devices/system/node/node0/cpulist": "0-87\n",
+			"sys/devices/system/node/node255/cpulist": "\n",
+			"usr/local/cuda/version.txt": "CUDA Version 10.2.89\n",
+			"usr/include/cudnn.h": "#define CUDNN_MAJOR 7\n#define CUDNN_MINOR 6\n#define CUDNN_PATCHLEVEL 5\n",
+		},
+		tools: {
+			"nvidia-smi": oldNvidiaSmi([
+				"0, Tesla V100-SXM2-16GB, 16130, 440.64",
+				"1, Tesla V100-SXM2-16GB, [GPU is lost], 440.64",
+			]),
+		},
+	},
+	mig: {
+		tools: {
+			"nvidia-smi": printing(
+				"0, NVIDIA H100, 81559, 590.48, Enabled, 9.0\n1, NVIDIA H100, [N/A], 590.48, [N/A], 9.0",
+			),
+		},
+	},
+	rocm: {
+		files: {
+			...kfd(0, "simd_count 0\n", ""),
+			...kfd(2, "simd_count 144\n", "polaris10"),
+			...kfd(10, "simd_count 416\ngfx_target_version 90010\n", "aldebaran"),
+			"opt/rocm/.info/version": "5.0.2-72\n",
+		},
+	},
+	rocminfo: {
+		tools: {
+			rocminfo: printing(
+				"***\nAgent 1\n  Name: Ryzen\n  Device Type: CPU\nAgent 2\n  Name: gfx906\n  Marketing Name:   \n  Device Type: GPU\n  Segment: GLOBAL; FLAGS: COARSE\n  Size: 2097152(0x200000) KB",
+			),
+		},
+	},
+	ascend: {
+		files: {
+			"usr/local/Ascend/ascend-toolkit/latest/version.cfg": "toolkit_running_version=[7.7.0:8.1.RC2]\n",
+		},
+		tools: { "npu-smi": printing(`${npu(0, "OK")}\n${npu(4, "Alarm")}\n| 0   0 | 4242 | python | 100 |`) },
+	},
+	broken: {
+		tools: {
+			"nvidia-smi": "#!/bin/sh\nexec /bin/sleep 600\n",
+			"npu-smi": "#!/bin/sh\nprintf '\\377| |\\0'\n",
+			gcc: "#!/absent\n",
+		},
+	},
+};
+
+/** Writes the host. Gives the agent's flag, and the folder of its tools. */
+export function simulate(farm, name, { files = {}, tools = {} } = hosts[name]) {
+	for (const [path, text] of Object.entries({ "etc/hostname": name, ...files }))
+		farm.write(`hosts/${name}/${path}`, text);
+	for (const [tool, script] of Object.entries(tools)) farm.write(`hosts/${name}/bin/${tool}`, script, 0o755);
+	return { flag: `--sysroot=${farm.path("hosts", name)}`, tools: farm.path("hosts", name, "bin") };
+}
