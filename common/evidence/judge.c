@@ -34,15 +34,14 @@ static struct finding check_stream(const struct scan *scan, const struct check *
 {
 	struct buf words = { 0 };
 	struct sample left, right;
-	bool held = evaluate(scan, &check->left, &left, &words) &&
-		    evaluate(scan, &check->right, &right, &words) &&
-		    check_holds(check, left.value, right.value);
+	bool known = evaluate(scan, &check->left, &left, &words) &&
+		     evaluate(scan, &check->right, &right, &words);
+	bool held = known && check_holds(check, left.value, right.value);
 
-	return (struct finding){ { scan->name, left.line_number },
-				 "check",
-				 check->text,
-				 held,
-				 buf_keep(&words, scan->evidence->arena) };
+	return (struct finding){
+		{ scan->name, left.line_number },        "check", check->text, held,
+		buf_keep(&words, scan->evidence->arena), !known
+	};
 }
 
 static const char *explain_absence(const struct evidence *evidence, const char *metric)
@@ -61,7 +60,7 @@ static const char *explain_absence(const struct evidence *evidence, const char *
 /* The first stream in which it fails; or else the first in which it holds. */
 static struct finding judge_check(const struct evidence *evidence, const struct check *check)
 {
-	struct finding result = { .key = "check", .rule = check->text };
+	struct finding result = { .key = "check", .rule = check->text, .unknown = true };
 
 	EACH(each, evidence->scans) {
 		const struct scan *scan = *each;

@@ -58,6 +58,7 @@ struct finding {
 	const char *rule;
 	bool held;
 	const char *detail; /* what was found */
+	bool unknown;       /* a check that had no value to test; not stored */
 };
 
 struct findings {

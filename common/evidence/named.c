@@ -100,11 +100,16 @@ static size_t skip_text(struct bytes line, size_t at, const char *text)
 /* Passes what stands between a name and its number. */
 static size_t skip_separator(struct bytes line, size_t at)
 {
+	static const char *const wrappers[] = { "tf.",      "np.",      "tensor(", "array(",
+						"float16(", "float32(", "float64(" };
+
 	at = skip_text(line, skip_text(line, at, " value"), " is ");
 	at = skip_any(line, skip_any(line, at, "'\""), " \t");
 	at += byte_at(line, at) == ':' || byte_at(line, at) == '=';
 	at = skip_any(line, at, " \t'\"[");
-	return skip_any(line, skip_text(line, skip_text(line, at, "tensor("), "np.float32("), "[");
+	for (size_t i = 0; i < LENGTH(wrappers); i++)
+		at = skip_text(line, at, wrappers[i]);
+	return skip_any(line, at, "[");
 }
 
 /* Whether the number ends there, and is no part of a version, a time or a sum. */
@@ -172,11 +177,18 @@ static size_t word_end(struct bytes line, size_t at)
 	return at;
 }
 
+/* After one of these, a name is a record, a declaration or prose, and no reading. */
+#define DISCLAIMERS                                                                          \
+	" best min max lowest previous target initial packet float double auto int if when " \
+	"whether unless fix fixes fixed avoid prevent handle "
+
 void read_named_values(struct bytes line, struct reading *reading)
 {
 	struct bytes previous = { 0 };
+	size_t disclaimed = 0; /* where a word starts that a disclaimer covers */
 
 	for (size_t at = 0, end; at < line.size; at = MAX(end, at + 1)) {
+		bool covered = at && at == disclaimed, scope = false;
 		struct bytes word;
 		size_t name;
 		double value;
@@ -189,12 +201,11 @@ void read_named_values(struct bytes line, struct reading *reading)
 					     : NAME_NONE;
 		if (name == NAME_NONE &&
 		    !number_read(bytes_from(line, skip_separator(line, end)), &value))
-			scope_of(word, &reading->scope);
-		else if (name != NAME_NONE && read_value(line, end, name, &value) &&
-			 !(previous.data + previous.size + 1 == word.data &&
-			   is_among(previous, " best min max lowest previous target initial packet "
-					      "float double auto int ")))
+			scope = scope_of(word, &reading->scope);
+		else if (name != NAME_NONE && !covered && read_value(line, end, name, &value))
 			keep(reading, name, value, at);
+		if ((covered && scope) || is_among(word, DISCLAIMERS))
+			disclaimed = end + 1;
 		previous = word;
 	}
 }
@@ -216,6 +227,7 @@ bool is_quoted_code(struct bytes line)
 		return memchr(line.data, ';', line.size) || memchr(line.data, '"', line.size) ||
 		       memmem(line.data, line.size, " = ", 3) ||
 		       memmem(line.data, line.size, "//", 2);
-	return indent &&
-	       (line.data[end - !!end] == ';' || (indent >= 4 && bytes_start(after_name, " = ")));
+	return indent && ((line.data[end - !!end] == ';' &&
+			   (memchr(line.data, '(', end) || memmem(line.data, end, " = ", 3))) ||
+			  (indent >= 4 && bytes_start(after_name, " = ")));
 }

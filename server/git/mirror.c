@@ -171,11 +171,26 @@ static int find(struct mirror *mirror, const char *ref, git_oid *commit, struct 
 	return hex ? seek_commit(mirror, ref, commit, err) : 0;
 }
 
+static bool is_shallow_folder(const struct mirror *mirror)
+{
+	const char *path = text_after(mirror->remote.url, "file://");
+	git_repository *source = NULL;
+	bool shallow = !mirror->remote.host &&
+		       git_repository_open(&source, path ? path : mirror->remote.url) == 0 &&
+		       git_repository_is_shallow(source) == 1;
+
+	git_repository_free(source);
+	return shallow;
+}
+
 int mirror_resolve(struct mirror *mirror, const char *ref, git_oid *commit, struct error *err)
 {
 	int found = find(mirror, ref ? ref : "HEAD", commit, err);
 	git_reference *pin = NULL;
 
+	if (found < 0 && is_shallow_folder(mirror))
+		return fail(err, ERR_INVALID,
+			    "it is a shallow clone; complete it with 'git fetch --unshallow'");
 	if (found <= 0)
 		return found ? -1
 			     : fail(err, ERR_INVALID, "it has no branch, tag or commit '%s'",

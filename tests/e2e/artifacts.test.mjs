@@ -24,6 +24,18 @@ withFarm("artifacts in a folder", { server: ["--max-artifact=20M"], agents: twoS
 		);
 	});
 
+	it("publishes files through a symlinked folder, and takes no dangling symlink for a match", async () => {
+		const { job } = await farm.expect("passed", {
+			steps: [{ run: "mkdir d; touch d/a.whl; ln -s d bin", publish: ["bin", "bin/*.whl"] }],
+		});
+		assert.deepEqual(await paths(job), ["bin/a.whl"]);
+		await farm.expect(
+			"failed",
+			{ steps: [{ run: "ln -s absent a.whl", publish: "*.whl" }] },
+			/nothing matches/,
+		);
+	});
+
 	it("has a step's artifacts while later steps run", async () => {
 		const run = await farm.submit({ steps: [{ run: "touch early", publish: "early" }, "sleep 600"] });
 		await until("it is there", async () => (await paths(run.jobs[0])).includes("early"));

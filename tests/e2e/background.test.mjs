@@ -35,6 +35,11 @@ const unharmed = {
 	"waits for all": "false & false & wait",
 	"waits for the next": "false & wait -n || true",
 	"waits in its EXIT trap": `trap wait EXIT; false & ${gone}`,
+	"kills a monitor that sleeps": "while :; do sleep 600; done & until pgrep -P $!; do :; done; kill $!",
+	"has read-only variables": "readonly target=a result=b pid=c; sleep 600 & kill $!; true & wait $!",
+	"looks programs up":
+		'true & pkill -f ^absent$ || true; test -x "$(command -v xargs)" -a -x "$(command -v pkill)"',
+	"waits in a piped loop": "seq 2 | while read -r n; do false & sleep 0.1; wait $! || true; done",
 	"disowns a job": `true & disown; ${gone}`,
 	"substitutes a process that fails":
 		"cat <(false) <(exit 2); head -1 <(yes); while read -r x; do :; done < <(false)",
@@ -54,6 +59,10 @@ const doomed = {
 	"kills one job while another fails": `sleep 600 & first=$!; (exit 3) & ${gone}; kill $first`,
 	"ends with exec": `(exit 3) & ${gone}; exec true`,
 	"starts it in a subshell": `( (exit 3) & ${gone} )`,
+	"starts it in a piped loop": `seq 2 | while read -r n; do (exit 3) & ${gone}; done`,
+	"ends by clearing its trap": `(exit 3) & ${gone}; trap - EXIT`,
+	"has read-only variables": `readonly state=a job=b; (exit 3)&${gone}`,
+	"waits for another job only": `(exit 3) & ${gone}; true & wait -- $!`,
 	"detaches it": "setsid nohup sh -c 'sleep 0.2; exit 3' >/dev/null 2>&1 &",
 };
 

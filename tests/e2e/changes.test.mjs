@@ -63,6 +63,23 @@ withFarm("changes to sources", { server: ["--allow-local-git", "--max-upload=1M"
 				changing({ patch: "fix.patch" }, "grep -x ten numbers", { files: { "fix.patch": patch } }),
 			));
 
+	it("applies a patch that has no context, and one that adds a file by its whole path", () => {
+		const files = {
+			zero: "--- a/numbers\n+++ b/numbers\n@@ -10 +10 @@\n-10\n+ten\n",
+			add: "--- /dev/null\n+++ logic/new\n@@ -0,0 +1 @@\n+x\n",
+		};
+		return farm.expect(
+			"passed",
+			changing({ patch: ["zero", "add"] }, "grep -x ten numbers; ls logic/new", { files }),
+		);
+	});
+
+	it("brings a kept checkout's tags up to date", async () => {
+		await farm.expect("passed", changing({}, "touch built", { workspace: "tags" }));
+		repo.git("tag", "-am", "Release", "v2");
+		await farm.expect("passed", changing({}, "ls built; [ $(git describe) = v2 ]", { workspace: "tags" }));
+	});
+
 	it("fails on a change that does not apply, or would leave the checkout", async () => {
 		await farm.expect(
 			"failed",

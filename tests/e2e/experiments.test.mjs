@@ -52,6 +52,17 @@ withFarm(
 				/exited with status 1/,
 			));
 
+		it("does not take a missing metric for the fault", () =>
+			farm.expect(
+				"failed",
+				{
+					matrix: { A: ["old", "new"] },
+					control: { A: "old" },
+					steps: [{ run: "[ $A = old ] || echo loss: 0.5", check: "loss.last < 1" }],
+				},
+				/no stream has loss/,
+			));
+
 		it("gives matrix values as typed, to steps, requirements and dependants", async () => {
 			const run = await farm.expect(
 				"passed",

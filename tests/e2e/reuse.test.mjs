@@ -83,6 +83,42 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		await runs(file, "4567", /last execution did not pass/);
 	});
 
+	it("does not reuse a product that another step has replaced", async () => {
+		const step = (name) => ({
+			name,
+			when: { T: name },
+			run: `echo ${name} > out.whl`,
+			makes: "*.whl",
+			reuse: true,
+		});
+		const file = {
+			params: { T: "" },
+			workspace: "variants",
+			steps: [step("cuda"), step("rocm"), "grep $T out.whl"],
+		};
+		for (const target of ["cuda", "rocm", "cuda"])
+			await farm.expect("passed", file, null, `?param.T=${target}`);
+	});
+
+	it("gives a step that runs again its files as they were, and keeps a reused step's edits", async () => {
+		const fill = (name) => ({ run: `sed -i s/@/$${name}/ ${name}`, params: name, reuse: true });
+		const steps = [{ run: "true", params: [] }, fill("A"), fill("B"), '[ "$(cat A B)" = $A$B ]'];
+		const file = { params: { A: "a", B: "b" }, workspace: "templates", files: { A: "@", B: "@" }, steps };
+		for (const query of ["", "", "?param.B=2", "?param.A=1"]) await farm.expect("passed", file, null, query);
+	});
+
+	it("installs again into a folder that was made anew, by an earlier step or job", async () => {
+		const venv = { run: "mkdir venv", makes: "venv" };
+		const install = [{ run: "touch venv/torch", reuse: true }, "ls venv/torch"];
+		const jobs = {
+			a: { workspace: "venv", steps: [{ ...venv, reuse: true }] },
+			b: { workspace: "venv", needs: "a", steps: install },
+		};
+		const single = { workspace: "venv", steps: [venv, ...install] };
+		for (const file of [{ jobs }, { workspace: "venv", steps: ["rm -r venv"] }, { jobs }, single, single])
+			await farm.expect("passed", file);
+	});
+
 	it("reuses nothing across repeats, and hides the params that a step does not list", async () => {
 		await runs(
 			build({ workspace: "repeats", repeat: 2, texts: { 1: '[ -z "${LAST+x}" ]' } }),

@@ -41,6 +41,15 @@ withFarm("secrets", {}, (farm) => {
 		assert.equal(await farm.log(job, "?step=step-1"), "***\n{\r\n***\r\n***\r\n}\r\n");
 	});
 
+	it("stays out of findings and of artifacts' names", async () => {
+		const run = await farm.expect(
+			"failed",
+			{ secrets: "TOKEN", steps: [{ run: 'touch "a$TOKEN"', makes: "a*", publish: "a*" }] },
+			/holds a secret/,
+		);
+		assert.ok(!JSON.stringify(run).includes("hunter2"));
+	});
+
 	it("goes only to its owner's jobs that name it", async () => {
 		await farm.expect("passed", { steps: ['[ -z "${TOKEN+x}" ]'] });
 		const token = await farm.user("eve");

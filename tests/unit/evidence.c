@@ -57,6 +57,8 @@ static const struct pair logs[] = {
 	  "loss@2=0.4 val_loss@2=0.6 val_accuracy@2=0.8" },
 	{ "Test set: Average loss: 0.03, Accuracy: 99/100 (99%)\n",
 	  "eval_loss@1=0.03 eval_accuracy@1=0.99" },
+	{ "{'loss': np.float64(nan)}\n  epoch 2 loss: 0.5;\n", "loss@1=nan loss@2=0.5" },
+	{ "Best val loss: inf\nabc123 Fix loss NaN in fp16\nStop if loss is NaN\n", "" },
 	{ "loss: tensor(0.25, grad_fn=<X>)\n", "loss@1=0.25" },
 	{ "[1,0]<stdout>:loss 3\n 1: loss 3\n[rank2]:loss 3\n", "loss@1=3 loss@2=3 loss@3=3" },
 	{ "INFO:tensorflow:loss = 9.5, step = 4 (1.2 sec)\nI0102 03:04:05.6 7 hooks.py:8] loss = "

@@ -152,7 +152,8 @@ static void read_note(struct background *background, char *rest)
 	if (text_equal(kind, "started") && rest)
 		note_start(background, stray, rest);
 	stray->aside |= text_equal(kind, "aside");
-	stray->excused |= text_equal(kind, "excused");
+	stray->forsaken |= text_equal(kind, "forsaken");
+	stray->excused |= text_equal(kind, "excused") || stray->forsaken;
 	stray->held |= text_equal(kind, "held");
 	if (text_equal(kind, "held") || text_equal(kind, "ended"))
 		stray->shell = take_number(&rest);
@@ -239,7 +240,7 @@ const struct stray *background_survey(struct background *background, struct proc
 		identify(background, stray);
 		if (!stray->output)
 			stray->output = process_output(background->arena, process->pid);
-		if (!awaited &&
+		if (!awaited && !stray->forsaken &&
 		    !is_daemon(process_command(&scratch, process->pid, background->secrets)))
 			awaited = process->pid;
 	}

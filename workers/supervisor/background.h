@@ -17,11 +17,12 @@ struct stray {
 	const char *output; /* the file that it writes to */
 	int status;         /* a wait status */
 
-	pid_t shell;  /* that has reported it, and may yet answer for it while it lives */
-	bool job;     /* a script started it with `&` */
-	bool aside;   /* a process substitution, whose exit status a shell ignores */
-	bool excused; /* the script killed it, or waited for it */
-	bool swept;   /* the script sent signals that may have been for it */
+	pid_t shell;   /* that has reported it, and may yet answer for it while it lives */
+	bool job;      /* a script started it with `&` */
+	bool aside;    /* a process substitution, whose exit status a shell ignores */
+	bool excused;  /* the script killed it, or waited for it */
+	bool swept;    /* the script sent signals that may have been for it */
+	bool forsaken; /* the script killed its parent */
 	bool held, ended;
 };
 
@@ -44,6 +45,5 @@ void background_clear(struct background *background);
 bool background_update(struct background *background);
 /* For an orphan that has ended, before it is reaped. */
 void background_ended(struct background *background, pid_t pid, int status);
-/* Learns what it can of the living. Returns one to wait for, or NULL if only build daemons are
- * left. */
+/* Learns what it can of the living. Returns one to wait for, or NULL if none is worth it. */
 const struct stray *background_survey(struct background *background, struct processes living);

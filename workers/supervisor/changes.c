@@ -12,12 +12,18 @@
 
 #define FILE_SIZE_MAX (64 * MIB)
 
-/* git apply changes nothing unless all of it applies. The first complaint is the one to keep. */
-#define PATCH_SCRIPT                                                            \
-	"complaint=$(git apply --whitespace=nowarn \"$1\" 2>&1) && exit\n"      \
-	"for patch; do for strip in -p1 -p0; do\n"                              \
-	"git apply --whitespace=nowarn $strip \"$patch\" 2>/dev/null && exit\n" \
-	"done; done; echo \"$complaint\"; false"
+/*
+ * git apply changes nothing unless all of it applies. A new file applies at any depth, so paths
+ * that start with one of the checkout's folders are taken whole first. The first complaint is kept.
+ */
+#define PATCH_SCRIPT                                                                            \
+	"top=$(sed -n 's,^+++ \\([^/]*\\)/.*,\\1,p' \"$2\" | grep -m1 . || true); strips='-p1 " \
+	"-p0'\n"                                                                                \
+	"[ \"$top\" = b ] || [ ! -d \"$top\" ] || strips='-p0 -p1'\n"                           \
+	"for zero in '' --unidiff-zero; do for patch; do for strip in $strips; do\n"            \
+	"said=$(git apply --whitespace=nowarn $zero $strip \"$patch\" 2>&1) && exit\n"          \
+	"complaint=${complaint:-$said}\n"                                                       \
+	"done; done; done; echo \"$complaint\"; false"
 
 /* Returns how many there were. */
 static size_t replace_all(struct bytes text, const char *old, const char *new, struct buf *out)

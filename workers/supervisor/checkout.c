@@ -9,18 +9,24 @@
 #include "common/base/tree.h"
 #include "workers/supervisor/tool.h"
 
+#define ARGUMENTS "refs=$1 url=$2 commit=$3 packs=$4; shift 4\n"
 /* Linked, a pack takes no room, and the checkout still stands on its own. */
+#define STOCK                                                                                     \
+	"into=$PWD/.git/objects/pack\n"                                                           \
+	"(cd \"$packs\"; ln \"$@\" \"$into\" 2>/dev/null || for f; do [ -e \"$into/$f\" ] || cp " \
+	"\"$f\" \"$into\"; done)\n"                                                               \
+	"mv \"$refs\" .git/packed-refs\n"
+#define REFRESH_SCRIPT                                                                       \
+	ARGUMENTS "[ -d .git/objects/pack ] && ! cmp -s \"$refs\" .git/packed-refs || exit " \
+		  "0\n" STOCK
 #define MAKE_SCRIPT                                                                                \
-	"refs=$1 url=$2 commit=$3 packs=$4; shift 4\n"                                             \
-	"git init -q --template=\n"                                                                \
-	"mkdir -p .git/hooks .git/info; mv \"$refs\" .git/packed-refs\n"                           \
-	"cd \"$packs\"; into=$OLDPWD/.git/objects/pack\n"                                          \
-	"ln \"$@\" \"$into\" 2>/dev/null || cp -n \"$@\" \"$into\"; cd - >/dev/null\n"             \
-	"git config remote.origin.url \"$url\"\n"                                                  \
-	"git config remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'\n"                   \
-	"git checkout -qf --detach \"$commit\"\n"                                                  \
-	"[ -z \"$(git ls-files --deleted)\" ] || { echo 'some files were not written'; false; }\n" \
-	"[ ! -f .gitmodules ] || git submodule -q init || true"
+	ARGUMENTS "git init -q --template=; mkdir -p .git/hooks .git/info\n" STOCK                 \
+		  "git config remote.origin.url \"$url\"\n"                                        \
+		  "git config remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'\n"         \
+		  "git checkout -qf --detach \"$commit\"\n"                                        \
+		  "[ -z \"$(git ls-files --deleted)\" ] || { echo 'some files were not written'; " \
+		  "false; }\n"                                                                     \
+		  "[ ! -f .gitmodules ] || git submodule -q init || true"
 
 /* With an index of its own, so that the checkout's stays as git made it. -D leaves out the text of
  * removed files. */
@@ -47,7 +53,7 @@ static int write_refs(const char *path, const struct checkout *checkout, struct 
 	return file_write(AT_FDCWD, path, buf_bytes(&text), 0666, err);
 }
 
-static int make_one(struct supervisor *supervisor, const char *path,
+static int make_one(struct supervisor *supervisor, const char *script, const char *path,
 		    const struct checkout *checkout, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
@@ -70,7 +76,7 @@ static int make_one(struct supervisor *supervisor, const char *path,
 	}
 	*PUSH(&arena, &words) = NULL;
 	return tool_require(supervisor, arena_format(&arena, "check out %s", path),
-			    arena_format(&arena, "%s/%s", supervisor->workspace, path), MAKE_SCRIPT,
+			    arena_format(&arena, "%s/%s", supervisor->workspace, path), script,
 			    words.items, NULL, err);
 }
 
@@ -79,10 +85,16 @@ int checkout_make(struct supervisor *supervisor, const struct source *source, st
 	if (tree_remove(supervisor->workspace_fd, source->plan->name, err) < 0)
 		return -1;
 	EACH(checkout, source->checkouts)
-		if (make_one(supervisor, path_of(&supervisor->arena, source, checkout), checkout,
-			     err) < 0)
+		if (make_one(supervisor, MAKE_SCRIPT, path_of(&supervisor->arena, source, checkout),
+			     checkout, err) < 0)
 			return -1;
 	return 0;
+}
+
+int checkout_refresh(struct supervisor *supervisor, const struct source *source, struct error *err)
+{
+	return make_one(supervisor, REFRESH_SCRIPT, source->plan->name, source->checkouts.items,
+			err);
 }
 
 int checkout_diff(struct supervisor *supervisor, const struct source *source, struct buf *diff,

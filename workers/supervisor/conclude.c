@@ -83,8 +83,8 @@ static struct findings gather_findings(struct execution *execution)
 
 static bool shows_fault(const struct finding *finding)
 {
-	return text_equal(finding->key, "check") || text_equal(finding->key, "forbid") ||
-	       text_equal(finding->key, "nonfinite");
+	return (text_equal(finding->key, "check") && !finding->unknown) ||
+	       text_equal(finding->key, "forbid") || text_equal(finding->key, "nonfinite");
 }
 
 static void record(struct execution *execution, struct findings findings)
@@ -96,6 +96,7 @@ static void record(struct execution *execution, struct findings findings)
 	struct step_status *status = execution->status;
 
 	EACH(finding, findings) {
+		finding->detail = mask_text(&execution->arena, journal->secrets, finding->detail);
 		fields_copy(journal->arena, finding_fields, finding,
 			    PUSH(journal->arena, &status->findings));
 		journal_note(journal, "%s", finding_text(&execution->arena, finding));

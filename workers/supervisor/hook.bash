@@ -3,6 +3,7 @@
 # which processes a script killed or waited for, and how those ended that bash reaped unasked.
 # background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_fd and
 # __kiln_deep above these lines. It must work on bash 4.2, under any options, and keep $? and $_.
+# Locals start with k_, since a script's read-only variable cannot be shadowed.
 
 if [[ -r ${KILN_BASH_ENV-} && ! $KILN_BASH_ENV -ef ${BASH_SOURCE[0]} ]]; then
 	# shellcheck source=/dev/null
@@ -14,84 +15,103 @@ fi
 __kiln_hook=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale=''
 
 __kiln_note() {
-	local IFS=' ' text
-	text=${*//$'\n'/ }
-	builtin printf '%s\n' "${text:0:900}" >>"$__kiln_notes" || :
+	local IFS=' ' k_text
+	k_text=${*//$'\n'/ }
+	builtin printf '%s\n' "${k_text:0:900}" >>"$__kiln_notes" || :
 }
 
-__kiln_excuse() {
-	local IFS=$' \n' pid
-	for pid; do
-		if [[ $pid == %* ]]; then
+# Calls a function with each pid that the other arguments, which may be job numbers, stand for.
+__kiln_each() {
+	local IFS=$' \n' k_call=$1 k_pid
+	shift
+	for k_pid; do
+		if [[ $k_pid == [0-9]* ]]; then
+			"$k_call" "$k_pid"
+		elif [[ $k_pid == %* ]] && k_pid=$(builtin jobs -l "$k_pid"); then
 			# Each of the job's lines starts with a pid, and the first with "[N]+" before that.
-			pid=$(builtin jobs -l "$pid") || continue
-			while builtin read -r pid _; do __kiln_excuse "$pid"; done <<<"${pid#\[*\]?}"
-			continue
+			while builtin read -r k_pid _; do "$k_call" "$k_pid"; done <<<"${k_pid#\[*\]?}"
 		fi
-		__kiln_note excused "$pid"
-		__kiln_jobs=${__kiln_jobs/ $pid / }
 	done
 }
 
-# Sets state, parent, group, session and threads, and fails unless the process is this shell's child.
+__kiln_excuse() {
+	__kiln_note excused "$1"
+	__kiln_jobs=${__kiln_jobs/ $1 / }
+}
+
+# A killed watchdog leaves its `sleep` behind, and nobody wants the step to wait for that.
+__kiln_forsake_children() {
+	local k_child k_children=''
+	builtin read -r k_children <"/proc/$1/task/$1/children" || [[ -e /proc/$1/task/$1/children ]] ||
+		k_children=$(command pgrep -P "$1") || :
+	for k_child in $k_children; do
+		__kiln_note forsaken "$k_child"
+		__kiln_forsake_children "$k_child"
+	done
+}
+
+__kiln_condemn() {
+	__kiln_excuse "$1"
+	__kiln_forsake_children "$1"
+}
+
+# Sets k_state, k_group, k_session and k_threads, and fails unless the process is this shell's child.
 __kiln_inspect() {
-	local line
-	state='' parent='' group='' session='' threads=''
-	IFS= builtin read -r line <"/proc/$1/stat" || return
-	IFS=' '
+	local IFS=' ' k_line
+	k_state='' k_group='' k_session='' k_threads=''
+	builtin read -r k_line <"/proc/$1/stat" || return
 	# shellcheck disable=SC2086
-	set -- ${line##*) }
-	state=$1 parent=$2 group=$3 session=$4 threads=${18}
-	[[ $parent == "$BASHPID" ]]
+	set -- ${k_line##*) }
+	k_state=$1 k_group=$3 k_session=$4 k_threads=${18}
+	[[ $2 == "$BASHPID" ]]
 }
 
 __kiln_caught() {
-	local name
-	while IFS=$'\t' builtin read -r name caught && [[ $name != SigCgt: ]]; do :; done <"/proc/$1/status"
+	local k_name
+	while IFS=$'\t' builtin read -r k_name k_caught && [[ $k_name != SigCgt: ]]; do :; done <"/proc/$1/status"
 }
 
 # An EXIT trap gives bash signal handlers, and a new child loses a signal until it has reset them.
 __kiln_await_reset() {
-	local caught='' own tries
+	local k_caught='' k_own k_tries
 	__kiln_caught "$BASHPID" || return 0
-	own=$caught
-	for ((tries = 0; tries < 50; tries++)); do
-		__kiln_caught "$1" && [[ $caught == "$own" ]] || return 0
+	k_own=$k_caught
+	for ((k_tries = 0; k_tries < 50; k_tries++)); do
+		__kiln_caught "$1" && [[ $k_caught == "$k_own" ]] || return 0
 		command sleep 0.002 || return 0
 	done
 }
 
-# Takes the arguments of kill, pkill or killall. Leaves those that are no signal in `rest`, and
+# Takes the arguments of kill, pkill or killall. Leaves those that are no signal in k_rest, and
 # fails for a signal that is not meant to end a process.
 __kiln_signal() {
-	local signal=TERM
+	local k_signal=TERM
 	case ${1-} in
-	--signal | -s) signal=${2-} && shift 2 ;;
-	--signal=*) signal=${1#*=} && shift ;;
-	-[0-9]* | -[A-Z][A-Z]* | -kill | -term | -int | -l) signal=${1#-} && shift ;;
+	--signal | -s) k_signal=${2-} && shift 2 ;;
+	--signal=*) k_signal=${1#*=} && shift ;;
+	-[0-9]* | -[A-Z][A-Z]* | -kill | -term | -int | -l) k_signal=${1#-} && shift ;;
 	esac
-	rest=("$@")
-	signal=${signal^^}
-	[[ $# -gt 0 && ' 1 2 3 6 9 15 HUP INT QUIT ABRT KILL TERM ' == *" ${signal#SIG} "* ]]
+	k_rest=("$@")
+	k_signal=${k_signal^^}
+	[[ $# -gt 0 && ' 1 2 3 6 9 15 HUP INT QUIT ABRT KILL TERM ' == *" ${k_signal#SIG} "* ]]
 }
 
+# shellcheck disable=SC2046
 __kiln_killing() {
-	local IFS=$' \n' program=$1 rest target
+	local IFS=$' \n' k_program=$1 k_rest k_target
 	shift
-	[[ $program != kill || ${1-} != -n ]] || set -- -s "${@:2}"
+	[[ $k_program != kill || ${1-} != -n ]] || set -- -s "${@:2}"
 	__kiln_signal "$@" || return 0
 	[[ ! $__kiln_owner || ! $__kiln_last ]] || __kiln_await_reset "$__kiln_last"
-	for target in "${rest[@]}"; do
-		# shellcheck disable=SC2046
-		case $program:$target in
+	for k_target in "${k_rest[@]}"; do
+		case $k_program:$k_target in
 		kill:--) ;;
 		kill:-* | kill:0) __kiln_note swept ;;
-		kill:*) __kiln_excuse "$target" ;;
-		killall:[!-]*) __kiln_excuse $(command pgrep -x "${target:0:15}") ;;
+		kill:*) __kiln_each __kiln_condemn "$k_target" ;;
+		killall:[!-]*) __kiln_each __kiln_condemn $(command pgrep -x "${k_target:0:15}") ;;
 		esac
 	done
-	# shellcheck disable=SC2046
-	[[ $program != pkill ]] || __kiln_excuse $(command pgrep "${rest[@]}")
+	[[ $k_program != pkill ]] || __kiln_each __kiln_condemn $(command pgrep "${k_rest[@]}")
 }
 
 kill() {
@@ -99,53 +119,49 @@ kill() {
 	builtin kill "$@" || return
 }
 
-for __kiln_name in {/usr,}/bin/{kill,pkill,killall} pkill killall; do
-	if [[ -x $__kiln_name || -x /usr/bin/$__kiln_name ]]; then
-		eval "function $__kiln_name {
-			{ __kiln_killing ${__kiln_name##*/} \"\$@\" || :; } 2>/dev/null
-			command $__kiln_name \"\$@\" || return
-		}"
-	fi
-done
-
-xargs() {
-	{ [[ " $* " != *[\ /]kill\ * ]] || __kiln_note swept; } 2>/dev/null
-	command xargs "$@" || return
+# A wrapper hides its program from `command -v`, so each is made only when a command starts with it.
+__kiln_wrap() {
+	eval "function $1 {
+		unset -f $1
+		{ __kiln_killing ${1##*/} \"\$@\" || :; } 2>/dev/null
+		command $1 \"\$@\" || return
+	}"
 }
 
 # Reports each job that has ended, and that the script has not answered for.
 __kiln_look() {
-	local result=$? IFS=' ' pid status state parent group session threads
-	[[ $__kiln_owner == "$BASHPID" ]] || return "$result"
-	for pid in $__kiln_jobs; do
-		! __kiln_inspect "$pid" || [[ $state == Z && $threads == 1 ]] || continue
-		builtin wait "$pid" 2>|"$__kiln_notes.$BASHPID" && status=0 || status=$?
+	local k_result=$? IFS=' ' k_pid k_status k_state k_group k_session k_threads
+	[[ $__kiln_owner == "$BASHPID" ]] || return "$k_result"
+	for k_pid in $__kiln_jobs; do
+		! __kiln_inspect "$k_pid" || [[ $k_state == Z && $k_threads == 1 ]] || continue
+		builtin wait "$k_pid" 2>|"$__kiln_notes.$BASHPID" && k_status=0 || k_status=$?
 		# With a complaint, 127 is wait's own status: the job was disowned.
-		[[ $status == 127 && -s $__kiln_notes.$BASHPID ]] || __kiln_note ended "$pid" "$BASHPID" "$status"
+		[[ $k_status == 127 && -s $__kiln_notes.$BASHPID ]] || __kiln_note ended "$k_pid" "$BASHPID" "$k_status"
+		[[ $k_status != 0 ]] || __kiln_jobs=${__kiln_jobs/ $k_pid / }
 	done
-	return "$result"
+	return "$k_result"
 }
 
 # A job that ended between the last look and the shell's exit would be reaped unseen. So the living
 # are stopped, and the supervisor continues them once the shell has gone. That is safe only in a
 # session's first group: the kernel hangs up any other that is orphaned with a stopped member.
 __kiln_leave() {
-	local IFS=' ' pid held='' tries state parent group session threads
+	local IFS=' ' k_pid k_held='' k_tries k_state k_group k_session k_threads
 	[[ $__kiln_owner == "$BASHPID" && $__kiln_jobs == *[0-9]* ]] || return 0
 	__kiln_inspect "$BASHPID" || :
-	if [[ $group == "$session" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
-		for pid in $__kiln_jobs; do
-			if __kiln_inspect "$pid" && [[ $group == "$session" ]]; then
-				__kiln_note held "$pid" "$BASHPID"
-				! builtin kill -STOP "$pid" || held+=" $pid"
+	if [[ $k_group == "$k_session" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
+		for k_pid in $__kiln_jobs; do
+			if __kiln_inspect "$k_pid" && [[ $k_group == "$k_session" ]]; then
+				__kiln_note held "$k_pid" "$BASHPID"
+				! builtin kill -STOP "$k_pid" || k_held+=" $k_pid"
 			fi
 		done
 	fi
-	for pid in $held; do
-		for ((tries = 0; tries < 25; tries++)); do
-			{ __kiln_inspect "$pid" && [[ $state != [TtZ] ]] && command sleep 0.002; } || break
+	for k_pid in $k_held; do
+		for ((k_tries = 0; k_tries < 25; k_tries++)); do
+			{ __kiln_inspect "$k_pid" && [[ $k_state != [TtZ] ]] && command sleep 0.002; } || break
 		done
-		[[ $group == "$session" ]] || builtin kill -CONT "$pid" || :
+		[[ $k_group == "$k_session" ]] || builtin kill -CONT "$k_pid" || :
 	done
 	__kiln_look || :
 	builtin kill -CHLD "$__kiln_supervisor" || :
@@ -165,12 +181,12 @@ __kiln_watch_exit() {
 }
 
 __kiln_started() {
-	local job
+	local k_job
 	__kiln_last=$!
-	job=$(builtin jobs -l %%) || :
+	k_job=$(builtin jobs -l %%) || :
 	__kiln_watch_exit
-	if [[ $job == *" $! "* ]]; then
-		__kiln_note started "$!" "${RANK_ID:-${RANK:--}}" "$PWD"$'\t'"${job#*[[:alnum:])]  }"
+	if [[ $k_job == *" $! "* ]]; then
+		__kiln_note started "$!" "${RANK_ID:-${RANK:--}}" "$PWD"$'\t'"${k_job#*[[:alnum:])]  }"
 	else
 		__kiln_note aside "$!"
 		[[ ! -d /proc/$! ]] || return 0
@@ -180,32 +196,36 @@ __kiln_started() {
 
 # Runs before each command.
 __kiln_see() {
+	[[ ${FUNCNAME[1]-} != __kiln* && ${FUNCNAME[1]-} != *kill && ${FUNCNAME[1]-} != killall ]] || return 0
 	[[ ${!:-} == "$__kiln_last" ]] || __kiln_started
 	[[ ! $__kiln_stale || $__kiln_owner != "$BASHPID" ]] || __kiln_watch_exit
 	__kiln_stale=''
+	# A loop in a pipeline runs no EXIT trap, so a subshell looks all the time.
+	[[ $BASHPID == "$$" || $BASH_COMMAND == *wait* ]] || __kiln_look || :
 	case $BASH_COMMAND in
 	trap\ *RETURN* | trap\ *DEBUG*) set +T ;;
-	trap\ *) __kiln_stale=1 ;;
+	trap\ *) __kiln_stale=1 && { __kiln_look || :; } ;;
 	exec\ [!\<\>0-9]*) __kiln_look || : ;;
-	command\ kill\ * | builtin\ kill\ * | sudo\ *kill* | env\ kill\ *)
-		[[ ${FUNCNAME[1]-} == kill || ${FUNCNAME[1]-} == __kiln* ]] || __kiln_note swept
+	pkill\ * | killall\ * | /bin/kill\ * | /usr/bin/kill\ * | /usr/bin/pkill\ * | /usr/bin/killall\ *)
+		__kiln_wrap "${BASH_COMMAND%% *}"
 		;;
+	command\ kill\ * | builtin\ kill\ * | sudo\ *kill* | env\ kill\ * | xargs\ *kill*) __kiln_note swept ;;
 	esac
 }
 
 # `wait` answers for the jobs that it names, or else for all that have ended by its return.
 __kiln_waited() {
-	local result=$? IFS=' ' pid state parent group session threads
-	[[ $# == 0 || $1 == -* ]] || return "$result"
-	for pid in $__kiln_jobs; do
-		__kiln_inspect "$pid" || __kiln_excuse "$pid"
+	local k_result=$? IFS=' ' k_pid k_state k_group k_session k_threads
+	[[ " $*" != *\ [0-9%]* ]] || return "$k_result"
+	for k_pid in $__kiln_jobs; do
+		__kiln_inspect "$k_pid" || __kiln_excuse "$k_pid"
 	done
-	return "$result"
+	return "$k_result"
 }
 
 __kiln_track() {
 	wait() {
-		{ [[ $# == 0 || $1 == -* ]] || __kiln_excuse "$@"; } 2>/dev/null
+		{ __kiln_each __kiln_excuse "$@"; } 2>/dev/null
 		builtin wait "$@" && :
 		{ __kiln_waited "$@" || return; } 2>/dev/null
 	}
@@ -217,19 +237,18 @@ __kiln_track() {
 # The step's own shell calls this after `setup`, which may have set BASH_ENV for itself.
 __kiln_begin() {
 	[[ ${BASH_ENV-} == "$__kiln_hook" ]] || export KILN_BASH_ENV=${BASH_ENV-} BASH_ENV=$__kiln_hook
-	__kiln_last=${!:-}
 	[[ ! $1 ]] || __kiln_track
 }
 
 # Watching slows each command, and keeps `bash -c PROGRAM` from becoming that program. So outside
-# steps with `logs`, it is for short scripts that show a job or a process substitution.
+# steps with `logs`, it is for short scripts that show a job, a kill or a process substitution.
 __kiln_worth_watching() {
-	local text=${BASH_EXECUTION_STRING-}
-	if [[ ! $text ]]; then
+	local k_text=${BASH_EXECUTION_STRING-}
+	if [[ ! $k_text ]]; then
 		[[ ! $__kiln_deep ]] || return 0
-		[[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 text <"$0" || return
+		[[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 k_text <"$0" || return
 	fi
-	[[ "$text " == *[!\&\>\<\|]\&[[:space:]\)]* || $text == *[\<\>]\(* ]]
+	[[ "$k_text " == *[!\&\>\<\|]\&[!\&\>]* || $k_text == *[\<\>]\(* || $k_text == *kill* ]]
 }
 
 if [[ $0 != "${__kiln_notes%.notes}"*.sh ]] && __kiln_worth_watching; then

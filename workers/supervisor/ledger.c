@@ -13,6 +13,7 @@ static const struct field step_entry_fields[] = {
 	FIELD_INT(struct step_entry, repeat),
 	FIELD_PAIRS(struct step_entry, inputs),
 	FIELD_TEXTS(struct step_entry, makes),
+	FIELD_TEXTS(struct step_entry, touched),
 	FIELD_TEXT(struct step_entry, doubt),
 	FIELD_END,
 };
@@ -21,7 +22,7 @@ static const struct field ledger_fields[] = {
 	FIELD_INT(struct ledger, format, .required = true, .max = LEDGER_FORMAT),
 	FIELD_TEXT(struct ledger, overlay),
 	FIELD_PAIRS(struct ledger, checkouts),
-	FIELD_PAIRS(struct ledger, chains),
+	FIELD_PAIRS(struct ledger, marks),
 	FIELD_LIST(struct ledger, steps, step_entry_fields),
 	FIELD_END,
 };

@@ -14,7 +14,8 @@ struct step_entry {
 	int64_t repeat;
 	struct pairs inputs; /* a digest for each kind */
 	struct texts makes;
-	const char *doubt; /* why its results cannot be used; NULL if they can */
+	struct texts touched; /* those of the job's `files` that it changed */
+	const char *doubt;    /* why its results cannot be used; NULL if they can */
 };
 
 struct ledger {
@@ -22,7 +23,7 @@ struct ledger {
 	const char *overlay;    /* a digest of the `files` and the upload that were last written */
 	struct pairs checkouts; /* by source: a digest of its commit and changes, a blank, and a
 				   mark of that very checkout */
-	struct pairs chains;    /* by job: a digest of all its steps' inputs, when it last passed */
+	struct pairs marks; /* by job: the last attempt that changed what its steps leave behind */
 	LIST_OF(struct step_entry) steps;
 };
 

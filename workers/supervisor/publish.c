@@ -45,6 +45,14 @@ static int set_aside(const struct publication *publication, struct item *item, s
 	return 0;
 }
 
+static bool holds_secret(const struct supervisor *supervisor, const char *text)
+{
+	EACH(secret, supervisor->journal.secrets)
+		if (strstr(text, *secret))
+			return true;
+	return false;
+}
+
 static int add_item(struct publication *publication, const char *path, const struct stat *file,
 		    struct error *err)
 {
@@ -61,6 +69,9 @@ static int add_item(struct publication *publication, const char *path, const str
 	if (!text_is_utf8(path) || (item.link && !text_is_utf8(item.link)) ||
 	    !tree_normalize(arena, path, err))
 		return fail(err, ERR_INVALID, "the name %.200s is too long, or is not UTF-8", path);
+	if (holds_secret(supervisor, path) || (item.link && holds_secret(supervisor, item.link)))
+		return fail(err, ERR_INVALID,
+			    "a file's name, or where a symlink leads, holds a secret");
 	if (!item.link && set_aside(publication, &item, err) < 0)
 		return -1;
 	if (!json_object_get(publication->places, path)) {
@@ -108,7 +119,8 @@ static int add_glob(struct publication *publication, const char *glob, struct fi
 	publication->count = 0;
 	glob_paths(&scratch, publication->supervisor->workspace_fd, glob, &paths);
 	EACH(path, paths)
-		if (add_path(publication, *path, err) < 0) {
+		if (faccessat(publication->supervisor->workspace_fd, *path, F_OK, 0) == 0 &&
+		    add_path(publication, *path, err) < 0) {
 			finding->detail = arena_text(arena, err->text);
 			return err->code == ERR_INVALID ? 0 : -1;
 		}
@@ -117,6 +129,25 @@ static int add_glob(struct publication *publication, const char *glob, struct fi
 		finding->detail = arena_format(arena, "%zu file%s", publication->count,
 					       publication->count > 1 ? "s" : "");
 	return 0;
+}
+
+/* A symlink such as bazel-bin gives way to the files that were published through it. */
+static void drop_crossed_links(struct items *all)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	json_auto_t *folders = json_object();
+	size_t kept = 0;
+
+	EACH(item, *all)
+		for (char *path = arena_text(&scratch, item->path), *slash;
+		     (slash = strrchr(path, '/'));) {
+			*slash = '\0';
+			json_object_set_new(folders, path, json_true());
+		}
+	EACH(item, *all)
+		if (!json_object_get(folders, item->path))
+			all->items[kept++] = *item;
+	all->count = kept;
 }
 
 int publish_step(struct supervisor *supervisor, const struct step_plan *step, bool last,
@@ -133,6 +164,7 @@ int publish_step(struct supervisor *supervisor, const struct step_plan *step, bo
 	EACH(glob, step->publish)
 		if (add_glob(&publication, *glob, PUSH(&supervisor->arena, findings), err) < 0)
 			return -1;
+	drop_crossed_links(&supervisor->artifacts.items);
 	if (spool_write(&supervisor->spool, SPOOL_ARTIFACTS, artifact_list_fields,
 			&supervisor->artifacts, MAY_VANISH, err) < 0)
 		return -1;

@@ -1,11 +1,14 @@
 #include "workers/supervisor/reuse.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "common/base/digest.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "workers/supervisor/products.h"
+#include "workers/supervisor/workspace.h"
 
 /* A power cut must not take the results of a step this long and leave its entry. */
 #define WORTH_FLUSHING (5 * SECOND)
@@ -60,7 +63,7 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 	for (size_t i = 0; i < LENGTH(toolchain_facts); i++)
 		pick(arena, &facts, supervisor->order.facts, toolchain_facts[i]);
 	EACH(name, supervisor->plan.needs)
-		pick(arena, &needed, supervisor->ledger.chains, *name);
+		pick(arena, &needed, supervisor->ledger.marks, *name);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
 	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
 	pairs_set(arena, &reuse->shared, "inputs",
@@ -166,15 +169,18 @@ static bool put_in_doubt(struct step_entry *entry, const char *doubt)
 	return stood;
 }
 
-static bool share_product(struct texts these, struct texts those)
+static bool overlap(struct texts these, struct texts those)
 {
-	EACH(glob, these)
-		if (texts_contain(those, *glob))
-			return true;
+	EACH(a, these)
+		EACH(b, those)
+			if (text_equal(*a, *b) ||
+			    fnmatch(*a, *b, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
+			    fnmatch(*b, *a, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+				return true;
 	return false;
 }
 
-static void enter(struct reuse *reuse, const struct step_plan *step, const char *doubt)
+static void enter(struct reuse *reuse, const struct step_plan *step)
 {
 	struct supervisor *supervisor = reuse->supervisor;
 	struct step_entry *entry =
@@ -184,49 +190,109 @@ static void enter(struct reuse *reuse, const struct step_plan *step, const char 
 		entry = PUSH(&supervisor->arena, &supervisor->ledger.steps);
 	*entry = (struct step_entry){
 		supervisor->plan.name, step->name,  supervisor->order.offer.repeat,
-		reuse->inputs,         step->makes, doubt
+		reuse->inputs,         step->makes, .doubt = "its last execution did not pass"
 	};
+}
+
+/* The entry's place among the job's steps, or SIZE_MAX for one of another job or another job file.
+ */
+static size_t place_of(const struct job_plan *plan, const struct step_entry *entry)
+{
+	for (size_t i = 0; text_equal(entry->job, plan->name) && i < plan->steps.count; i++)
+		if (text_equal(entry->name, plan->steps.items[i].name))
+			return i;
+	return SIZE_MAX;
+}
+
+/*
+ * A step that runs every time, just as before, is taken to leave later steps' work alone, unless
+ * it removes things and they have no `makes` to show that theirs is still there.
+ */
+static bool is_undone(const struct step_plan *step, size_t index, bool unsettling,
+		      const struct step_entry *entry, size_t place)
+{
+	if (place == SIZE_MAX)
+		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean);
+	return place > index &&
+	       (unsettling || ((step->makes.count || step->clean.count) && !entry->makes.count));
+}
+
+static void add_all(struct arena *arena, struct texts *to, struct texts more)
+{
+	EACH(text, more)
+		if (!texts_contain(*to, *text))
+			*PUSH(arena, to) = *text;
+}
+
+/* The step finds the `files` as it would in a fresh workspace, less what a later reused step has
+ * changed. */
+static int restore_files(struct reuse *reuse, size_t index, bool unsettling, struct error *err)
+{
+	struct supervisor *supervisor = reuse->supervisor;
+	struct texts keep = { 0 };
+
+	add_all(&supervisor->arena, &keep, reuse->touched);
+	EACH(entry, supervisor->ledger.steps) {
+		size_t place = place_of(&supervisor->plan, entry);
+
+		if (place != SIZE_MAX && place > index && !entry->doubt &&
+		    supervisor->plan.steps.items[place].reuse)
+			add_all(&supervisor->arena, &keep, entry->touched);
+	}
+	if (supervisor->overlay_trusted &&
+	    workspace_restore(supervisor, keep, !index && unsettling, err) < 0)
+		return -1;
+	reuse->files = workspace_files(supervisor);
+	return 0;
 }
 
 int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
 {
 	struct supervisor *supervisor = reuse->supervisor;
+	struct arena *arena = &supervisor->arena;
 	const struct job_plan *plan = &supervisor->plan;
 	const struct step_plan *step = &plan->steps.items[index];
 	struct ledger *ledger = &supervisor->ledger;
 	const struct step_entry *old = ledger_step(ledger, plan->name, step->name);
-	const char *because =
-		arena_format(&supervisor->arena, "step '%s' has run since", step->name);
-	/* A step that runs every time, just as before, is taken to leave later steps' work alone.
-	 */
+	const char *because = arena_format(arena, "step '%s' has run since", step->name);
 	bool unsettling = step->reuse || !old || changed_input(reuse, old);
 	bool withdrawn = old && !old->doubt;
 
 	reuse->executed = true;
-	for (size_t i = index + 1; unsettling && i < plan->steps.count; i++)
-		withdrawn |= put_in_doubt(
-			ledger_step(ledger, plan->name, plan->steps.items[i].name), because);
-	enter(reuse, step, "its last execution did not pass");
+	enter(reuse, step);
 	EACH(entry, ledger->steps)
-		if (!text_equal(entry->job, plan->name) && share_product(entry->makes, step->makes))
+		if (is_undone(step, index, unsettling, entry, place_of(plan, entry)))
 			withdrawn |= put_in_doubt(entry, because);
-	if (!withdrawn && !supervisor->order.offer.site)
-		return 0;
-	return ledger_save(supervisor->order.site, ledger, withdrawn ? DURABLE : MAY_VANISH, err);
+	if (unsettling)
+		pairs_set(arena, &ledger->marks, plan->name,
+			  arena_format(arena, "%" PRId64, supervisor->order.offer.id));
+	if ((withdrawn || supervisor->order.offer.site) &&
+	    ledger_save(supervisor->order.site, ledger, withdrawn ? DURABLE : MAY_VANISH, err) < 0)
+		return -1;
+	return restore_files(reuse, index, unsettling, err);
 }
 
 int reuse_record(struct reuse *reuse, size_t index, struct error *err)
 {
 	struct supervisor *supervisor = reuse->supervisor;
+	const struct step_plan *step = &supervisor->plan.steps.items[index];
 	const struct step_status *status = &supervisor->journal.status.steps.items[index];
-	bool last = index + 1 == supervisor->plan.steps.count;
+	struct step_entry *entry =
+		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
+	struct pairs files;
 
-	if (last && !supervisor->order.offer.site)
+	if (status->reused) {
+		add_all(&supervisor->arena, &reuse->touched, entry->touched);
 		return 0;
-	enter(reuse, &supervisor->plan.steps.items[index], NULL);
-	if (last)
-		pairs_set(&supervisor->arena, &supervisor->ledger.chains, supervisor->plan.name,
-			  reuse->chain);
+	}
+	if (index + 1 == supervisor->plan.steps.count && !supervisor->order.offer.site)
+		return 0;
+	entry->doubt = NULL;
+	files = workspace_files(supervisor);
+	EACH(file, files)
+		if (!text_equal(file->value, pairs_get(reuse->files, file->name)))
+			*PUSH(&supervisor->arena, &entry->touched) = file->name;
+	add_all(&supervisor->arena, &reuse->touched, entry->touched);
 	if (status->finished_ms - status->started_ms > WORTH_FLUSHING &&
 	    syncfs(supervisor->workspace_fd) < 0)
 		return fail_errno(err, "cannot flush %s", supervisor->workspace);

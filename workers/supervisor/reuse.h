@@ -6,10 +6,12 @@
 /* Goes with a job through its steps. */
 struct reuse {
 	struct supervisor *supervisor;
-	struct pairs shared; /* digests of the inputs that all steps have */
-	struct pairs inputs; /* and of all those of the step in hand */
-	const char *chain;   /* of the steps before it */
-	bool executed;       /* an earlier step has run in this attempt */
+	struct pairs shared;  /* digests of the inputs that all steps have */
+	struct pairs inputs;  /* and of all those of the step in hand */
+	const char *chain;    /* of the steps before it */
+	struct pairs files;   /* digests of the job's `files` before the step in hand ran */
+	struct texts touched; /* those that earlier steps have changed */
+	bool executed;        /* an earlier step has run in this attempt */
 };
 
 /* After the workspace is prepared. */

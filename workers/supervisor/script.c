@@ -170,7 +170,7 @@ static void add_hook_call(struct writer *writer, const struct supervisor *superv
 	for (size_t i = 0; i < LENGTH(signs); i++)
 		watch |= strstr(step->run, signs[i]) != NULL;
 	buf_format(&writer->text,
-		   "{ if [ -n \"${__kiln_name-}\" ]; then __kiln_begin '%s'; fi; } 2>/dev/null\n",
+		   "{ if [ -n \"${__kiln_hook-}\" ]; then __kiln_begin '%s'; fi; } 2>/dev/null\n",
 		   watch ? "watch" : "");
 }
 

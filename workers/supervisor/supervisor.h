@@ -27,6 +27,8 @@ struct supervisor {
 	const char *inputs;
 	struct supplies supplies;
 	struct ledger ledger;
+	bool overlay_trusted; /* the `files` and the upload were left as earlier steps had made them
+			       */
 	struct artifact_list artifacts;
 	int64_t series;      /* how many the metrics stream has begun */
 	struct outcome stop; /* why the whole job must end now */

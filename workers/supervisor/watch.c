@@ -116,7 +116,8 @@ static void survey(struct watch *watch)
 	if (!ended || !living.count)
 		return;
 	if (!awaited) {
-		journal_note(&execution->supervisor->journal, "stopping the build daemon %.120s",
+		journal_note(&execution->supervisor->journal,
+			     "stopping what is not waited for: %.120s",
 			     process_command(&scratch, living.items->pid,
 					     execution->background.secrets));
 		watch->dismissing = true;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/digest.h"
@@ -216,6 +217,8 @@ static int renew_checkouts(struct supervisor *supervisor, struct sources sources
 		if (source->fresh)
 			pairs_set(&supervisor->arena, &supervisor->ledger.checkouts,
 				  source->plan->name, "");
+		else if (checkout_refresh(supervisor, source, err) < 0)
+			return -1;
 		any |= source->fresh;
 	}
 	if (!any)
@@ -264,13 +267,59 @@ int workspace_prepare(struct supervisor *supervisor, struct error *err)
 	ledger_load(arena, supervisor->order.site, &supervisor->ledger);
 	EACH(step, supervisor->plan.steps)
 		reusing |= step->reuse;
+	supervisor->overlay_trusted = reusing && text_equal(overlay, supervisor->ledger.overlay);
 	if (open_workspace(supervisor, err) < 0 || list_sources(supervisor, &sources, err) < 0 ||
-	    write_overlay(supervisor, sources,
-			  reusing && text_equal(overlay, supervisor->ledger.overlay), err) < 0)
+	    write_overlay(supervisor, sources, supervisor->overlay_trusted, err) < 0)
 		return -1;
 	supervisor->ledger.overlay = overlay;
 	if (renew_checkouts(supervisor, sources, err) < 0)
 		return -1;
 	report_diffs(supervisor, sources);
+	return 0;
+}
+
+static struct sources staying_sources(struct supervisor *supervisor)
+{
+	struct sources sources = { 0 };
+
+	EACH(plan, supervisor->plan.sources)
+		PUSH(&supervisor->arena, &sources)->plan = plan;
+	return sources;
+}
+
+struct pairs workspace_files(struct supervisor *supervisor)
+{
+	struct sources sources = staying_sources(supervisor);
+	struct pairs digests = { 0 };
+
+	EACH(file, supervisor->plan.files) {
+		AUTO(buf_clear) struct buf text = { 0 };
+		struct error err;
+
+		struct stat kind;
+
+		if (in_any_source(sources, file->name, false))
+			continue;
+		if (fstatat(supervisor->workspace_fd, file->name, &kind, 0) == 0 &&
+		    S_ISREG(kind.st_mode))
+			file_read(supervisor->workspace_fd, file->name, TEXT_SIZE_MAX, &text, &err);
+		*PUSH(&supervisor->arena, &digests) =
+			(struct pair){ file->name,
+				       sha256_hex(&supervisor->arena, buf_bytes(&text)) };
+	}
+	return digests;
+}
+
+int workspace_restore(struct supervisor *supervisor, struct texts keep, bool all, struct error *err)
+{
+	struct sources sources = staying_sources(supervisor);
+
+	if (all)
+		return write_overlay(supervisor, sources, false, err);
+	EACH(file, supervisor->plan.files)
+		if (!texts_contain(keep, file->name) &&
+		    !in_any_source(sources, file->name, false) &&
+		    write_file(supervisor, file, false, err) < 0)
+			return -1;
 	return 0;
 }

@@ -6,6 +6,12 @@
 
 /* A mistake of the job's own is ERR_INVALID. */
 int workspace_prepare(struct supervisor *supervisor, struct error *err);
+/* A digest of each of the job's `files` as it now is, less those in checkouts. */
+struct pairs workspace_files(struct supervisor *supervisor);
+/* Undoes what steps have done to those, except to the ones to `keep`. With `all`, to the upload
+ * too. */
+int workspace_restore(struct supervisor *supervisor, struct texts keep, bool all,
+		      struct error *err);
 
 struct source {
 	const struct source_plan *plan;
@@ -17,6 +23,8 @@ struct source {
 
 /* Replaces the folder with a clean checkout. */
 int checkout_make(struct supervisor *supervisor, const struct source *source, struct error *err);
+/* Gives a checkout that stays the tags and branches of now. */
+int checkout_refresh(struct supervisor *supervisor, const struct source *source, struct error *err);
 /* Appends how the folder differs from its commits. */
 int checkout_diff(struct supervisor *supervisor, const struct source *source, struct buf *diff,
 		  struct error *err);
