@@ -189,6 +189,8 @@ components:
             type: [string, "null"],
             description: "The workspace's folder under the agent's, or null for a fresh one.",
           }
+        devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
+        device_arch: { type: [string, "null"] }
         resuming: { type: boolean }
         passed_steps: { type: array, items: { type: string }, description: In the job that it resumes. }
         plan:

@@ -65,7 +65,7 @@ components:
         line_number: { $ref: "#/components/schemas/LineNumber" }
         line: { type: [string, "null"] }
     Diagnosis:
-      description: A known failure that the output shows. It never decides a verdict.
+      description: A known failure that the output shows.
       type: object
       required: [id, step, stream, line_number, line, advice]
       properties:

@@ -44,6 +44,23 @@ paths:
             Kiln-Log-Size: { description: The stream's size when the reply began., schema: { type: integer } }
           content: { text/plain: {} }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/why:
+    get:
+      operationId: getWhy
+      summary: What stands in a queued job's way on each worker
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200":
+          description: A sentence for each worker's name; none once the job has started.
+          content:
+            application/json:
+              schema:
+                {
+                  type: object,
+                  required: [workers],
+                  properties: { workers: { $ref: "#/components/schemas/Texts" } },
+                }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/diff:
     get:
       operationId: getDiff

@@ -25,14 +25,43 @@ paths:
       responses:
         "204": { description: Removed. }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/workers/{name}/drain:
+    post:
+      operationId: drainWorker
+      summary: As an admin, have a worker given no new jobs; those that it has go on
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: { type: string }
+                until:
+                  {
+                    type: string,
+                    format: date-time,
+                    description: "In UTC, to the second. Without it, until the drain is deleted.",
+                  }
+      responses:
+        "204": { description: Drained. }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: undrainWorker
+      summary: As an admin, end a drain
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      responses:
+        "204": { description: It takes jobs again. }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   schemas:
     Worker:
       type: object
-      required: [id, name, online, version, slots, busy, seen_at, facts, devices]
+      required: [id, name, online, drain_reason, version, slots, busy, seen_at, facts, devices]
       properties:
         id: { type: integer }
         name: { type: string }
+        drain_reason: { type: [string, "null"], description: Set while it is drained. }
         online: { type: boolean }
         version: { type: string }
         slots: { type: integer }
@@ -49,5 +78,7 @@ components:
         model: { type: string }
         arch: { type: [string, "null"], description: Such as sm_70 or gfx803. }
         memory_mb: { type: integer, description: 0 when the tools do not say. }
+        numa: { type: integer }
+        address: { type: [string, "null"], description: "On Ascend, that of its own network port." }
         healthy: { type: boolean }
         note: { type: [string, "null"], description: Why it is not healthy. }

@@ -39,6 +39,8 @@ int command_check(struct cli *cli);
 int command_resume(struct cli *cli);
 int command_get(struct cli *cli);
 int command_diff(struct cli *cli);
+int command_why(struct cli *cli);
+int command_workers(struct cli *cli);
 
 /* Prints the error, and gives the exit status that suits it. */
 int cli_fail(const struct error *err);

@@ -38,6 +38,8 @@ CREATE TABLE workers (
 	slots bigint NOT NULL,
 	facts json NOT NULL,
 	devices json,
+	drain_reason text, -- while set, and until `drained_until` if that is, it is given no job
+	drained_until timestamptz,
 	departed boolean NOT NULL DEFAULT false,
 	seen_at timestamptz NOT NULL,
 	seen_uptime_ms bigint NOT NULL
@@ -146,6 +148,10 @@ CREATE TABLE attempts (
 	worker text NOT NULL, -- its name, which outlives it
 	state attempt_state NOT NULL DEFAULT 'offered',
 	workspace_id bigint, -- null in a fresh one
+	devices json, -- those that it holds or held
+	device_arch text,
+	cpus bigint NOT NULL DEFAULT 0,
+	memory_mb bigint NOT NULL DEFAULT 0,
 	stop_reason text, -- set once it is to be stopped
 	facts json NOT NULL, -- the worker's, at the time
 	revision bigint NOT NULL DEFAULT 0,
@@ -243,3 +249,13 @@ CREATE TABLE workspaces (
 );
 CREATE INDEX workspaces_held ON workspaces (run_id) WHERE run_id IS NOT NULL;
 CREATE INDEX workspaces_expiring ON workspaces (worker_id, expires_at) WHERE expires_at IS NOT NULL;
+
+-- A row for each device that an unfinished attempt holds, so that none can be granted twice.
+CREATE TABLE device_leases (
+	worker_id bigint NOT NULL,
+	kind text NOT NULL,
+	device bigint NOT NULL,
+	attempt_id bigint NOT NULL REFERENCES attempts ON DELETE CASCADE,
+	PRIMARY KEY (worker_id, kind, device)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
+CREATE INDEX device_leases_by_attempt ON device_leases (attempt_id);

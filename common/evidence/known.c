@@ -8,7 +8,7 @@ const struct known_failure builtin_failures[] = {
 	{ "cuda-no-kernel-image", "no kernel image is available", NULL,
 	  "The program was not built for this GPU's compute capability. Rebuild with it in TF_CUDA_COMPUTE_CAPABILITIES, TORCH_CUDA_ARCH_LIST or -gencode." },
 	{ "gpu-ignored", "Ignoring visible gpu device", NULL,
-	  "TensorFlow does not support this GPU, and goes on without it. Add its target to the list that TensorFlow checks at run time, and rebuild. `forbid: Ignoring visible gpu device` makes this fail the step." },
+	  "TensorFlow does not support this GPU, and goes on without it. Add its target to the list that TensorFlow checks at run time, and rebuild." },
 	{ "rocblas-no-architecture", "rocBLAS error|No such file or directory for GPU arch", "TensileLibrary|Tensile host|for GPU arch",
 	  "This rocBLAS has no Tensile kernels for the GPU. Rebuild it with `./install.sh -a ARCH`, or point ROCBLAS_TENSILE_LIBPATH at a build that has them." },
 	{ "gpu-out-of-memory", "CUDA out of memory|HIP out of memory|CUDA error: out of memory|OOM when allocating tensor|CUDA_ERROR_OUT_OF_MEMORY|hipErrorOutOfMemory|NPU out of memory", NULL,

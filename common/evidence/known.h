@@ -1,4 +1,4 @@
-/* The built-in table of known failures. A diagnosis explains a verdict, and never decides one. */
+/* The built-in table of known failures. A diagnosis explains a verdict. */
 #pragma once
 
 #include "common/evidence/model.h"

@@ -98,6 +98,11 @@ int check_declared(const struct decoder *decoder, const char *name, int line, st
 
 decode_fn decode_steps, decode_sources; /* to struct job_plan */
 
+decode_fn decode_devices, decode_datasets, decode_cpus, decode_memory; /* to struct job_spec */
+
+/* Stands for `ranks: devices` until the whole job is read. */
+#define RANK_A_DEVICE (-1)
+
 struct job_source {
 	const char *name;
 	const struct node *map;

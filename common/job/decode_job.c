@@ -167,6 +167,10 @@ static const struct key job_keys[] = {
 	KEY("inputs", decode_inputs, struct job_spec, inputs),
 	KEY("repeat", decode_repeat, struct job_spec, repeats),
 	KEY("control", decode_control, struct job_spec, control),
+	{ "devices", decode_devices },
+	{ "datasets", decode_datasets },
+	{ "cpus", decode_cpus },
+	{ "memory", decode_memory },
 	{ .name = "matrix" },
 	{ .name = "when" },
 	{ 0 },
@@ -193,6 +197,13 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 		return fail_at(err, map->line, "a job needs 'steps'");
 	if (decoder->dropped)
 		return 0;
+	EACH(step, job.plan.steps) {
+		if (step->ranks == RANK_A_DEVICE && !job.plan.device_count)
+			return fail_at(err, map->line,
+				       "step '%s' has 'ranks: devices', and the job holds none",
+				       step->name);
+		step->ranks = step->ranks == RANK_A_DEVICE ? job.plan.device_count : step->ranks;
+	}
 	EACH(input, job.inputs)
 		if (texts_contain(job.plan.needs, input->name))
 			return fail_at(err, map->line,

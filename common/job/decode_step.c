@@ -33,10 +33,13 @@ static int decode_shell(struct decoder *decoder, const struct node *node, void *
 static int decode_ranks(struct decoder *decoder, const struct node *node, void *out,
 			struct error *err)
 {
+	*(int64_t *)out = RANK_A_DEVICE;
+	if (text_equal(node->text, "devices"))
+		return 0;
 	if (decode_count(decoder, node, out, err) < 0)
 		return -1;
 	if (*(int64_t *)out < 1 || *(int64_t *)out > RANKS_MAX)
-		return fail(err, ERR_INVALID, "expected 1 to %d", RANKS_MAX);
+		return fail(err, ERR_INVALID, "expected 1 to %d, or 'devices'", RANKS_MAX);
 	return 0;
 }
 

@@ -12,6 +12,10 @@ static const struct field requirement_fields[] = {
 
 const struct field demand_fields[] = {
 	FIELD_LIST(struct demand, requirements, requirement_fields),
+	FIELD_OBJECT(struct demand, devices, device_wish_fields),
+	FIELD_INT(struct demand, cpus),
+	FIELD_INT(struct demand, memory_mb),
+	FIELD_LIST(struct demand, peers, device_wish_fields),
 	FIELD_TEXT(struct demand, workspace),
 	FIELD_TEXTS(struct demand, workspaces),
 	FIELD_INT(struct demand, run),
@@ -129,5 +133,20 @@ const char *requirement_text(struct arena *arena, const struct requirement *requ
 {
 	const char *any = text_join(arena, requirement->any, " or ");
 
+	if (text_after(requirement->fact, DATASET_FACT) && text_equal(any, "*"))
+		return arena_format(arena, "the dataset %s",
+				    text_after(requirement->fact, DATASET_FACT));
 	return arena_format(arena, "%s%c%s", requirement->fact, is_range(any) ? ' ' : '=', any);
+}
+
+const char *demand_misfit(struct arena *arena, const struct demand *demand, struct pairs facts,
+			  struct devices devices)
+{
+	const struct requirement *unmet = demand_unmet(demand, facts);
+	const char *lack = unmet ? requirement_text(arena, unmet)
+				 : wish_unmet(arena, &demand->devices, devices);
+
+	EACH(peer, demand->peers)
+		lack = lack ? lack : wish_unmet(arena, peer, devices);
+	return lack;
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "common/base/fields.h"
+#include "common/job/grant.h"
+
+/* A host that has a dataset has this fact, whose value is its path. */
+#define DATASET_FACT "dataset."
 
 /* The fact must match one of `any`: a value, a glob, or a range such as ">=5,<6". */
 struct requirement {
@@ -11,8 +15,11 @@ struct requirement {
 
 struct demand {
 	LIST_OF(struct requirement) requirements;
-	const char *workspace;   /* a kept one's name */
-	struct texts workspaces; /* those of all its run's jobs */
+	struct device_wish devices;
+	int64_t cpus, memory_mb;
+	LIST_OF(struct device_wish) peers; /* of the jobs that share its kept workspace */
+	const char *workspace;             /* a kept one's name */
+	struct texts workspaces;           /* those of all its run's jobs */
 	/* Set by the server. */
 	int64_t run;     /* which is to hold the kept workspace */
 	int64_t resumes; /* the id of the workspace that the job it resumes had */
@@ -26,5 +33,8 @@ bool requirement_matches(const char *wanted, const char *value);
 
 /* The first requirement that the facts do not meet, or NULL. */
 const struct requirement *demand_unmet(const struct demand *demand, struct pairs facts);
+/* The first thing that a host lacks, whatever it is doing now, or NULL. */
+const char *demand_misfit(struct arena *arena, const struct demand *demand, struct pairs facts,
+			  struct devices devices);
 /* Such as "arch=ppc64le" or "rocm >=5,<6". */
 const char *requirement_text(struct arena *arena, const struct requirement *requirement);

@@ -76,6 +76,13 @@ static void add_requirements(struct arena *arena, struct demand *all, const stru
 		if (!known)
 			*PUSH(arena, &all->requirements) = *requirement;
 	}
+	EACH(peer, all->peers)
+		if (one->devices.kind &&
+		    text_equal(wish_unmet(arena, peer, (struct devices){ 0 }),
+			       wish_unmet(arena, &one->devices, (struct devices){ 0 })))
+			return;
+	if (one->devices.kind)
+		*PUSH(arena, &all->peers) = one->devices;
 }
 
 static int share_workspaces(struct arena *arena, struct run_spec *run, struct error *err)
@@ -96,15 +103,19 @@ static int share_workspaces(struct arena *arena, struct run_spec *run, struct er
 		EACH(job, run->jobs) {
 			if (text_equal(job->demand.workspace, *name))
 				add_requirements(arena, &all, &job->demand);
-			if (all.requirements.count > WORKSPACES_MAX)
+			if (all.requirements.count + all.peers.count > WORKSPACES_MAX)
 				return fail_at(err, 1,
 					       "the jobs in workspace '%s' have over %d "
 					       "requirements between them",
 					       *name, WORKSPACES_MAX);
 		}
-		EACH(job, run->jobs)
+		EACH(job, run->jobs) {
+			all.devices = job->demand.devices;
+			all.cpus = job->demand.cpus;
+			all.memory_mb = job->demand.memory_mb;
 			if (text_equal(job->demand.workspace, *name))
 				job->demand = all;
+		}
 	}
 	return 0;
 }

@@ -65,6 +65,9 @@ struct job_plan {
 	const char *name;
 	struct texts needs;
 	struct texts secrets;
+	struct texts datasets;
+	int64_t device_count;
+	bool mask_devices; /* on Ascend, which then numbers them from 0 */
 	LIST_OF(struct source_plan) sources;
 	struct pairs params; /* and matrix values */
 	struct pairs env;    /* late */

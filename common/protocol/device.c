@@ -8,5 +8,7 @@ const struct field device_fields[] = {
 	FIELD_INT(struct device, memory_mb),
 	FIELD_BOOL(struct device, healthy),
 	FIELD_TEXT(struct device, note),
+	FIELD_INT(struct device, numa),
+	FIELD_TEXT(struct device, address),
 	FIELD_END,
 };

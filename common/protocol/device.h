@@ -10,7 +10,9 @@ struct device {
 	const char *arch; /* NULL when it is not known */
 	int64_t memory_mb;
 	bool healthy;
-	const char *note; /* why it is not */
+	const char *note;    /* why it is not */
+	int64_t numa;        /* its node; 0 when that is not known */
+	const char *address; /* on Ascend, that of its own network port */
 };
 
 struct devices {

@@ -33,6 +33,8 @@ const struct field offer_fields[] = {
 	FIELD_INT(struct offer, attempt, .required = true),
 	FIELD_JSON(struct offer, plan, .required = true),
 	FIELD_INT(struct offer, repeat),
+	FIELD_LIST(struct offer, devices, device_fields),
+	FIELD_TEXT(struct offer, device_arch),
 	FIELD_TEXT(struct offer, site),
 	FIELD_BOOL(struct offer, resuming),
 	FIELD_TEXTS(struct offer, passed_steps),

@@ -49,6 +49,8 @@ struct offer {
 	int64_t attempt; /* counts from 1 within the job */
 	json_t *plan;
 	int64_t repeat;
+	struct devices devices; /* those that it holds */
+	const char *device_arch;
 	/* Its folder under the agent's, if that is a workspace that the server lists. Else it gets
 	 * a fresh one. */
 	const char *site;

@@ -38,12 +38,12 @@ extern const struct http_app api_app;
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
 	api_run_summary, api_run_junit, api_run_resume, api_run_compare;
 handler_fn api_gate;
-handler_fn api_job_get, api_job_log, api_job_metrics, api_job_diff;
+handler_fn api_job_get, api_job_log, api_job_metrics, api_job_diff, api_job_why;
 handler_fn api_artifacts_list, api_artifact_get;
 handler_fn api_secret_put, api_secrets_list, api_secret_delete;
 handler_fn api_workspaces_list, api_workspace_delete;
 handler_fn api_events;
-handler_fn api_workers_list, api_worker_delete;
+handler_fn api_workers_list, api_worker_delete, api_worker_drain, api_worker_undrain;
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
 handler_fn api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
 handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;

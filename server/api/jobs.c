@@ -101,3 +101,16 @@ int api_job_diff(struct request *req, struct reply *reply, struct error *err)
 	}
 	return api_job_log(req, reply, err);
 }
+
+int api_job_why(struct request *req, struct reply *reply, struct error *err)
+{
+	struct pairs reasons = { 0 };
+	struct job job;
+
+	if (job_find(req->db, req->id, &job, err) < 0 ||
+	    (job.state == STATE_QUEUED &&
+	     demand_explain_each(&(struct explainer){ req->db }, job.user, &job.demand, &reasons,
+				 err) < 0))
+		return -1;
+	return reply_json(req, reply, 200, json_pack("{s:o}", "workers", json_from_pairs(reasons)));
+}

@@ -22,6 +22,7 @@ const struct route routes[] = {
 	{ "GET",    V1 "/jobs/{id}",          READERS, api_job_get },
 	{ "GET",    V1 "/jobs/{id}/log",      READERS, api_job_log, "stream step attempt offset length follow" },
 	{ "GET",    V1 "/jobs/{id}/metrics",  READERS, api_job_metrics, "attempt points" },
+	{ "GET",    V1 "/jobs/{id}/why",      READERS, api_job_why },
 	{ "GET",    V1 "/jobs/{id}/diff",     READERS, api_job_diff },
 	{ "GET",    V1 "/jobs/{id}/artifacts",        READERS, api_artifacts_list, PAGED " attempt" },
 	{ "GET",    V1 "/jobs/{id}/artifacts/{path}", READERS, api_artifact_get, "attempt" },
@@ -35,6 +36,8 @@ const struct route routes[] = {
 	{ "GET",    V1 "/events",             READERS, api_events },
 	{ "GET",    V1 "/workers",            READERS, api_workers_list, PAGED },
 	{ "DELETE", V1 "/workers/{name}",     ADMINS,  api_worker_delete },
+	{ "POST",   V1 "/workers/{name}/drain", ADMINS, api_worker_drain, NULL, SMALL },
+	{ "DELETE", V1 "/workers/{name}/drain", ADMINS, api_worker_undrain },
 
 	{ "GET",    V1 "/me",                 READERS, api_me },
 	{ "POST",   V1 "/users",              ADMINS,  api_users_create, NULL, SMALL },

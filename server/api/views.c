@@ -78,10 +78,13 @@ static json_t *step_view(const struct step *step)
 json_t *job_view(struct explainer *explainer, struct job *job, struct error *err)
 {
 	struct steps steps = job_steps(db_arena(explainer->db), job);
-	json_t *view, *streams, *step_views;
+	json_t *view, *devices, *streams, *step_views;
 
 	if (job_explain(explainer, job, err) < 0)
 		return NULL;
+	devices = json_array();
+	EACH(device, job->devices)
+		json_array_append_new(devices, json_integer(device->id));
 	streams = json_array();
 	EACH(stream, job->status.streams)
 		if (!text_after(stream->name, HIDDEN_STREAM))
@@ -90,8 +93,8 @@ json_t *job_view(struct explainer *explainer, struct job *job, struct error *err
 	EACH(step, steps)
 		json_array_append_new(step_views, step_view(step));
 	view = fields_encode(job_fields, job);
-	json_object_update_new(view, json_pack("{s:[], s:o, s:o}", "devices", "streams", streams,
-					       "steps", step_views));
+	json_object_update_new(view, json_pack("{s:o, s:o, s:o}", "devices", devices, "streams",
+					       streams, "steps", step_views));
 	json_object_update_new(view, fields_encode(status_fields, &job->status));
 	if (!job->status.progress.unit)
 		json_object_set_new(view, "progress", json_null());

@@ -14,6 +14,7 @@ static int cancel_queued(struct db *db, int64_t run, const char *reason, struct 
 		return -1;
 	EACH(worker, workers)
 		db_announce(db, TOPIC_WORKER, *worker);
+	db_announce(db, TOPIC_QUEUE, 0); /* a worker may have been keeping room for one of them */
 	return transition(db, &move, err);
 }
 

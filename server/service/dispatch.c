@@ -1,5 +1,6 @@
 #include "server/service/dispatch.h"
 
+#include "server/service/capacity.h"
 #include "server/service/placement.h"
 #include "server/service/roster.h"
 #include "server/service/transition.h"
@@ -24,7 +25,7 @@ static int fitting_lanes(struct db *db, const struct worker *worker, struct lane
 	if (lanes_waiting(db, &lanes, err) < 0)
 		return -1;
 	EACH(lane, lanes)
-		if (!demand_unmet(&lane->demand, worker->facts))
+		if (!demand_misfit(db_arena(db), &lane->demand, worker->facts, worker->devices))
 			*PUSH(db_arena(db), fitting) = *lane;
 	return 0;
 }
@@ -34,23 +35,64 @@ struct claim {
 	struct lanes lanes;
 };
 
+/* One look at the lanes, the one with the oldest job first. */
+struct round {
+	const struct worker *worker;
+	struct shares held;
+	struct lanes waiting; /* for what other jobs hold: no younger job may take any of it */
+};
+
+/* Returns 1 if it has offered the lane's first job, or 0, or -1. */
+static int try_lane(struct db *db, struct round *round, const struct lane *lane, struct error *err)
+{
+	bool shares = demand_takes_share(&lane->demand);
+	struct room room = capacity_room(db_arena(db), round->worker, round->held, &lane->demand);
+	int64_t home = 0, attempt;
+	int allowed;
+
+	EACH(older, round->waiting)
+		if (demands_compete(&older->demand, &lane->demand))
+			return 0;
+	allowed = placement_allows(db, lane, round->worker, &home, err);
+	if (allowed > 0 && room.will_free)
+		*PUSH(db_arena(db), &round->waiting) = *lane;
+	if (allowed <= 0 || room.lack)
+		return MIN(allowed, 0);
+	allowed = lane_offer(db, lane->id, round->worker->id, &attempt, err);
+	if (allowed <= 0)
+		return allowed;
+	if (placement_bind(db, lane, round->worker, home, attempt, err) < 0 ||
+	    (shares && share_grant(db, attempt, &room.share, err) < 0))
+		return -1;
+	*PUSH(db_arena(db), &round->held) = room.share;
+	/* Other workers may have been keeping room for it. */
+	if (shares)
+		db_announce(db, TOPIC_QUEUE, 0);
+	return 1;
+}
+
 /* Takes from each lane in turn, so that one long run does not shut out the others. */
 static int claim_jobs(struct db *db, void *context, struct error *err)
 {
 	const struct claim *claim = context;
 	const struct worker *worker = claim->worker;
+	struct round round = { worker };
 	struct attempts held = { 0 };
+	bool shares = false;
 	int64_t busy;
 
+	EACH(lane, claim->lanes)
+		shares |= demand_takes_share(&lane->demand);
 	if (worker_lock(db, worker->id, err) < 0 ||
-	    attempts_of_worker(db, worker->id, &held, err) < 0)
+	    attempts_of_worker(db, worker->id, &held, err) < 0 ||
+	    (shares && shares_list(db, worker->id, &round.held, err) < 0))
 		return -1;
 	busy = (int64_t)held.count;
 	for (int64_t before = -1; before < busy;) {
 		before = busy;
+		round.waiting = (struct lanes){ 0 };
 		EACH(lane, claim->lanes) {
-			int offered =
-				busy < worker->slots ? placement_offer(db, lane, worker, err) : 0;
+			int offered = busy < worker->slots ? try_lane(db, &round, lane, err) : 0;
 
 			if (offered < 0)
 				return -1;
@@ -66,7 +108,7 @@ static int fill_slots(struct db *db, const struct worker *worker, struct error *
 {
 	struct claim claim = { .worker = worker };
 
-	if (worker->departed || worker->busy >= worker->slots)
+	if (worker->departed || worker->drain_reason || worker->busy >= worker->slots)
 		return 0;
 	if (fitting_lanes(db, worker, &claim.lanes, err) < 0)
 		return -1;

@@ -3,11 +3,13 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "server/service/capacity.h"
 #include "server/service/placement.h"
 #include "server/service/roster.h"
 
 /* How many of a run's running jobs are searched for one that has something to say. */
 #define RUNNING_JOBS_READ 20
+#define WORKERS_NAMED 3
 
 static bool is_met_anywhere(struct workers workers, struct requirement *requirement)
 {
@@ -31,6 +33,16 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 		if (!is_met_anywhere(workers, requirement))
 			*PUSH(arena, &nowhere) = text;
 	}
+	EACH(worker, workers) {
+		const char *lack =
+			demand_unmet(demand, worker->facts)
+				? NULL
+				: demand_misfit(arena, demand, worker->facts, worker->devices);
+
+		if (lack)
+			return arena_format(arena, "no worker%s has %s",
+					    all.count ? " that fits otherwise" : "", lack);
+	}
 	if (nowhere.count)
 		return arena_format(arena, "no worker has %s", text_join(arena, nowhere, ", nor "));
 	if (all.count)
@@ -39,43 +51,98 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 	return "no worker has joined the farm";
 }
 
+static int load(struct explainer *explainer, struct error *err)
+{
+	if (!explainer->loaded &&
+	    (roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0 ||
+	     shares_list(explainer->db, 0, &explainer->shares, err) < 0))
+		return -1;
+	explainer->loaded = true;
+	return 0;
+}
+
+/* From the furthest from taking the job to the nearest. */
+enum distance {
+	UNFIT,
+	AWAY,
+	FULL,
+	READY,
+};
+
+static enum distance assess(const struct explainer *explainer, const struct demand *demand,
+			    const struct placement *placement, const struct worker *worker,
+			    const char **why)
+{
+	struct arena *arena = db_arena(explainer->db);
+	const char *lack = demand_misfit(arena, demand, worker->facts, worker->devices);
+
+	*why = lack ? arena_format(arena, "it lacks %s", lack)
+		    : "the job's workspace is on another worker";
+	if (lack || (placement->workers.count && !ints_contain(placement->workers, worker->id)))
+		return UNFIT;
+	*why = worker->online ? worker->drain_reason : "it is offline";
+	if (*why)
+		return AWAY;
+	*why = placement->obstacle ? placement->obstacle
+				   : capacity_room(arena, worker, explainer->shares, demand).lack;
+	if (!*why && worker->busy >= worker->slots)
+		*why = "it has no free slot";
+	if (*why)
+		return FULL;
+	*why = "it has room, unless it is keeping that for an older job";
+	return READY;
+}
+
 const char *demand_explain(struct explainer *explainer, int64_t user, const struct demand *demand,
 			   struct error *err)
 {
-	struct placement placement;
 	struct arena *arena = db_arena(explainer->db);
-	const struct worker *offline = NULL;
-	bool busy = false;
+	enum distance best = UNFIT;
+	struct placement placement;
+	struct texts nearest = { 0 };
 
-	if (!explainer->loaded &&
-	    roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
-		return NULL;
-	explainer->loaded = true;
-	if (placement_explain(explainer->db, user, demand, &placement, err) < 0)
+	if (load(explainer, err) < 0 ||
+	    placement_explain(explainer->db, user, demand, &placement, err) < 0)
 		return NULL;
 	if (placement.obstacle)
 		return placement.obstacle;
 	EACH(worker, explainer->workers) {
-		if (demand_unmet(demand, worker->facts) ||
-		    (placement.workers.count && !ints_contain(placement.workers, worker->id)))
-			continue;
-		if (worker->online && worker->busy < worker->slots)
-			return "waiting for a worker to take it";
-		busy |= worker->online;
-		offline = worker;
+		const char *why;
+		enum distance distance = assess(explainer, demand, &placement, worker, &why);
+
+		nearest.count = distance > best ? 0 : nearest.count;
+		best = MAX(best, distance);
+		if (distance == best && nearest.count < WORKERS_NAMED)
+			*PUSH(arena, &nearest) = arena_format(arena, "%s (%s)", worker->name, why);
 	}
-	if (offline && placement.workers.count)
-		return arena_format(
-			arena, "waiting for worker %s, which has its workspace, and is %s",
-			offline->name,
-			offline->online ? "busy"
-					: "offline; deleting the workspace would free the job");
-	if (busy)
-		return "waiting for a free slot: every worker that fits is busy";
-	if (offline)
-		return arena_format(arena, "every worker that fits is offline, such as %s",
-				    offline->name);
-	return explain_misfit(arena, explainer->workers, demand);
+	if (best == UNFIT)
+		return explain_misfit(arena, explainer->workers, demand);
+	if (best == READY)
+		return demand_takes_share(demand)
+			       ? "waiting for its turn: older jobs that need the same go first"
+			       : "waiting for a worker to take it";
+	return arena_format(arena, "waiting for %s%s", text_join(arena, nearest, " or "),
+			    !placement.workers.count ? ""
+			    : best == AWAY
+				    ? ", which has its workspace; deleting that would free the job"
+				    : ", which has its workspace");
+}
+
+int demand_explain_each(struct explainer *explainer, int64_t user, const struct demand *demand,
+			struct pairs *reasons, struct error *err)
+{
+	struct placement placement;
+
+	if (load(explainer, err) < 0 ||
+	    placement_explain(explainer->db, user, demand, &placement, err) < 0)
+		return -1;
+	EACH(worker, explainer->workers) {
+		struct pair *reason = PUSH(db_arena(explainer->db), reasons);
+
+		reason->name = worker->name;
+		assess(explainer, demand, &placement, worker, &reason->value);
+	}
+	return 0;
 }
 
 static const char *explain_running(struct arena *arena, const struct job *job)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/store/job.h"
+#include "server/store/share.h"
 #include "server/store/worker.h"
 
 /* Reads the workers once, when first needed. Zero all but `db`. */
@@ -9,6 +10,7 @@ struct explainer {
 	struct db *db;
 	bool loaded;
 	struct workers workers;
+	struct shares shares;
 };
 
 /* Each sets `reason`, unless it is done. */
@@ -17,3 +19,6 @@ int run_explain(struct explainer *explainer, struct run *run, struct error *err)
 /* Why a job with this demand would wait. */
 const char *demand_explain(struct explainer *explainer, int64_t user, const struct demand *demand,
 			   struct error *err);
+/* What stands in its way on each worker, by name. */
+int demand_explain_each(struct explainer *explainer, int64_t user, const struct demand *demand,
+			struct pairs *reasons, struct error *err);

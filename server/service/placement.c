@@ -4,10 +4,11 @@
 
 #include "common/base/text.h"
 
-static bool is_home(const struct workspace *workspace, const struct demand *demand)
+static bool is_home(struct arena *arena, const struct workspace *workspace,
+		    const struct demand *demand)
 {
 	return text_equal(workspace->name, demand->workspace) && !workspace->expired &&
-	       !demand_unmet(demand, workspace->facts);
+	       !demand_misfit(arena, demand, workspace->facts, workspace->devices);
 }
 
 /* The one that its run holds; or else the one that it resumes; or else all of its name on workers
@@ -18,12 +19,13 @@ static struct workspaces find_homes(struct arena *arena, struct workspaces all,
 	struct workspaces homes = { 0 };
 
 	EACH(workspace, all)
-		if (is_home(workspace, demand) && demand->run && workspace->run == demand->run)
+		if (is_home(arena, workspace, demand) && demand->run &&
+		    workspace->run == demand->run)
 			return (struct workspaces){ workspace, 1 };
 	EACH(workspace, all) {
-		if (is_home(workspace, demand) && workspace->id == demand->resumes)
+		if (is_home(arena, workspace, demand) && workspace->id == demand->resumes)
 			return (struct workspaces){ workspace, 1 };
-		if (is_home(workspace, demand))
+		if (is_home(arena, workspace, demand))
 			*PUSH(arena, &homes) = *workspace;
 	}
 	return homes;
@@ -51,14 +53,12 @@ static bool is_placed(const struct demand *demand)
 	return demand->workspace || demand->resumes;
 }
 
-int placement_offer(struct db *db, const struct lane *lane, const struct worker *worker,
-		    struct error *err)
+int placement_allows(struct db *db, const struct lane *lane, const struct worker *worker,
+		     int64_t *home_id, struct error *err)
 {
 	const struct demand *demand = &lane->demand;
 	const struct workspace *home = NULL;
 	struct workspaces all = { 0 }, homes;
-	int64_t attempt, id;
-	int offered;
 
 	if (is_placed(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
 				  workspaces_wanted(db, lane->user, demand, &all, err) < 0))
@@ -71,15 +71,17 @@ int placement_offer(struct db *db, const struct lane *lane, const struct worker 
 		if (each->expired && each->worker_id == worker->id && each->name &&
 		    text_equal(each->name, demand->workspace))
 			return 0;
-	if ((homes.count && !home) || find_obstacle(all, demand, home))
-		return 0;
-	offered = lane_offer(db, lane->id, worker->id, &attempt, err);
-	if (offered <= 0 || (!home && !demand->workspace))
-		return offered;
-	id = home ? home->id : 0;
-	if (!home && workspace_insert(db, lane->user, worker->id, demand->workspace, &id, err) < 0)
+	*home_id = home ? home->id : 0;
+	return (home || !homes.count) && !find_obstacle(all, demand, home);
+}
+
+int placement_bind(struct db *db, const struct lane *lane, const struct worker *worker,
+		   int64_t home, int64_t attempt, struct error *err)
+{
+	if (!home && lane->demand.workspace &&
+	    workspace_insert(db, lane->user, worker->id, lane->demand.workspace, &home, err) < 0)
 		return -1;
-	return workspace_bind(db, id, attempt, err) < 0 ? -1 : 1;
+	return home ? workspace_bind(db, home, attempt, err) : 0;
 }
 
 int placement_explain(struct db *db, int64_t user, const struct demand *demand,

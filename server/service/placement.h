@@ -6,10 +6,13 @@
 #include "server/store/worker.h"
 #include "server/store/workspace.h"
 
-/* In a transaction. Offers the lane's first job, if its workspace allows. Returns 1, or 0, or -1.
- */
-int placement_offer(struct db *db, const struct lane *lane, const struct worker *worker,
-		    struct error *err);
+/* In a transaction. Returns 1 if the lane's workspace lets this worker have its job, or 0, or -1.
+ * Sets `*home_id` if that exists. */
+int placement_allows(struct db *db, const struct lane *lane, const struct worker *worker,
+		     int64_t *home_id, struct error *err);
+/* Puts the attempt in that workspace, or in a new kept one if it needs that. */
+int placement_bind(struct db *db, const struct lane *lane, const struct worker *worker,
+		   int64_t home, int64_t attempt, struct error *err);
 
 struct placement {
 	struct ints workers;  /* the only ones that may take the job; empty for any */

@@ -27,6 +27,7 @@ static const struct field job_columns[] = {
 	FIELD_BOOL(struct job, blocked),
 	FIELD_OBJECT(struct job, demand, demand_fields),
 	FIELD_TEXT(struct job, worker),
+	FIELD_LIST(struct job, devices, device_fields),
 	FIELD_OBJECT(struct job, status, attempt_status_fields),
 	FIELD_TIME(struct job, started_at),
 	FIELD_TEXT(struct job, stop_reason),

@@ -31,6 +31,7 @@ struct job {
 
 	/* Of its latest attempt, unless it is queued. */
 	const char *worker;
+	struct devices devices;
 	struct attempt_status status;
 	int64_t started_at;
 	const char *stop_reason;

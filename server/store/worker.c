@@ -10,6 +10,7 @@ static const struct field worker_columns[] = {
 	FIELD_INT(struct worker, slots),
 	FIELD_INT(struct worker, busy),
 	FIELD_PAIRS(struct worker, facts),
+	FIELD_TEXT(struct worker, drain_reason),
 	FIELD_LIST(struct worker, devices, device_fields),
 	FIELD_BOOL(struct worker, departed),
 	FIELD_TIME(struct worker, seen_at),
@@ -61,6 +62,12 @@ int worker_seen(struct db *db, int64_t id, struct error *err)
 int worker_depart(struct db *db, int64_t id, struct error *err)
 {
 	return db_run(db, &sql_worker_depart, ARGS(INT(id)), err);
+}
+
+int worker_drain(struct db *db, const char *name, const char *reason, int64_t until, int64_t *id,
+		 struct error *err)
+{
+	return db_int(db, &sql_worker_drain, ARGS(TEXT(name), TEXT(reason), INT(until)), id, err);
 }
 
 int worker_delete(struct db *db, int64_t id, struct error *err)

@@ -12,7 +12,8 @@ struct worker {
 	int64_t busy; /* slots taken by its unfinished attempts */
 	struct pairs facts;
 	struct devices devices;
-	bool departed; /* its agent said that it was stopping */
+	const char *drain_reason; /* while it is given no job */
+	bool departed;            /* its agent said that it was stopping */
 	int64_t seen_at;
 	int64_t silent_ms;
 	bool online; /* not stored */
@@ -34,6 +35,10 @@ int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct er
 /* Renews the lease on all of its attempts. */
 int worker_seen(struct db *db, int64_t id, struct error *err);
 int worker_depart(struct db *db, int64_t id, struct error *err);
+/* A NULL `reason` ends a drain, and an `until` of 0 is no end. Returns 1, or 0 when there is no
+ * such worker, or -1. */
+int worker_drain(struct db *db, const char *name, const char *reason, int64_t until, int64_t *id,
+		 struct error *err);
 int worker_delete(struct db *db, int64_t id, struct error *err);
 /* Held to the end of the transaction, by whoever gives the worker a job. */
 int worker_lock(struct db *db, int64_t id, struct error *err);

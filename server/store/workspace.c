@@ -10,6 +10,7 @@ static const struct field workspace_columns[] = {
 	FIELD_TEXT(struct workspace, name),
 	FIELD_TEXT(struct workspace, worker),
 	FIELD_PAIRS(struct workspace, facts),
+	FIELD_LIST(struct workspace, devices, device_fields),
 	FIELD_INT(struct workspace, run),
 	FIELD_INT(struct workspace, job),
 	FIELD_INT(struct workspace, size),

@@ -10,8 +10,9 @@ struct workspace {
 	int64_t id, user_id, worker_id;
 	const char *user, *name, *worker;
 	struct pairs facts; /* its worker's */
-	int64_t run;        /* that holds it */
-	int64_t job;        /* that used it last */
+	struct devices devices;
+	int64_t run; /* that holds it */
+	int64_t job; /* that used it last */
 	int64_t size;
 	int64_t used_at, expires_at;
 	bool expired; /* it is out of use, and its worker has yet to remove it */

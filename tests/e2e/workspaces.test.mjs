@@ -84,7 +84,7 @@ withFarm("kept workspaces", { agents }, (farm) => {
 		const { job } = await farm.expect("passed", file);
 		await farm.agents[job.worker === "w1" ? 0 : 1].stop();
 		const run = await farm.submit(file);
-		assert.match(run.reason, /which has its workspace, and is offline/);
+		assert.match(run.reason, /offline\), which has its workspace/);
 		await farm.ok("DELETE", `/workspaces/${(await listed("sticky"))[0].id}`);
 		assert.notEqual((await farm.finish(run)).job.worker, job.worker);
 	});

@@ -16,6 +16,8 @@ const kfd = (node, properties, name) => ({
 const npu = (id, health) =>
 	`| ${id}     910A   | ${health}  | 60.0   40   0 / 0 |\n| 0    | 0000:61:00.0 | 0   1000 / 15077   20000/ 32768 |\n+===+`;
 
+const eight = [0, 1, 2, 3, 4, 5, 6, 7];
+
 export const hosts = {
 	a64fx: {
 		files: {
@@ -36,15 +38,15 @@ export const hosts = {
 		},
 		tools: {
 			"nvidia-smi": oldNvidiaSmi([
-				"0, Tesla V100-SXM2-16GB, 16130, 440.64",
-				"1, Tesla V100-SXM2-16GB, [GPU is lost], 440.64",
+				"0, Tesla V100-SXM2-16GB, 16130, 440.64, 00000004:04:00.0",
+				"1, Tesla V100-SXM2-16GB, [GPU is lost], 440.64, 00000004:04:00.0",
 			]),
 		},
 	},
 	mig: {
 		tools: {
 			"nvidia-smi": printing(
-				"0, NVIDIA H100, 81559, 590.48, Enabled, 9.0\n1, NVIDIA H100, [N/A], 590.48, [N/A], 9.0",
+				"0, NVIDIA H100, 81559, 590.48, 00000000:17:00.0, Enabled, 9.0\n1, NVIDIA H100, [N/A], 590.48, 00000000:17:00.0, [N/A], 9.0",
 			),
 		},
 	},
@@ -68,6 +70,30 @@ export const hosts = {
 			"usr/local/Ascend/ascend-toolkit/latest/version.cfg": "toolkit_running_version=[7.7.0:8.1.RC2]\n",
 		},
 		tools: { "npu-smi": printing(`${npu(0, "OK")}\n${npu(4, "Alarm")}\n| 0   0 | 4242 | python | 100 |`) },
+	},
+	v100: {
+		files: {
+			"proc/cpuinfo": "processor : 0\ncpu : POWER9, altivec supported\n",
+			"sys/bus/pci/devices/0035:0a:00.0/numa_node": "8\n",
+		},
+		tools: {
+			"nvidia-smi": oldNvidiaSmi(
+				[0, 1, 2, 3].map(
+					(id) => `${id}, Tesla V100-SXM2-16GB, 16130, 440.64, 000000${id < 2 ? "04" : "35"}:0A:00.0`,
+				),
+			),
+		},
+	},
+	gfx803: {
+		files: { ...kfd(1, "simd_count 144\n", "polaris10"), ...kfd(2, "simd_count 144\n", "polaris10") },
+	},
+	ascend910: {
+		files: {
+			"etc/hccn.conf": eight
+				.map((id) => `address_${id}=192.0.2.${id + 1}\r\nnetmask_${id}=255.255.255.0\r\n`)
+				.join(""),
+		},
+		tools: { "npu-smi": printing(eight.map((id) => npu(id, "OK")).join("\n")) },
 	},
 	broken: {
 		tools: {

@@ -136,6 +136,9 @@ static const struct pair mistakes[] = {
 	{ "steps: ls\nsources: {a: {ref: x}}", "needs 'git'" },
 	{ "steps: ls\nsources: {a: {git: u, edit: {file: f, replace: x}}}", "needs 'with'" },
 	{ "steps: ls\nsources: {a: {git: u, remove: ../x}}", "leads outside" },
+	{ "steps: ls\ndevices: {kind: gpu}", "cuda, rocm or ascend" },
+	{ "steps: ls\ndevices: {kind: cuda, memory: 16}", "give a unit" },
+	{ "steps: {run: ls, ranks: devices}", "holds none" },
 	{ "steps: ls\n---\nsteps: ls", "document" },
 };
 

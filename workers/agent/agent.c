@@ -28,6 +28,8 @@ static const struct setting settings[] = {
 		.help = "how many jobs run at once; by default one a CPU, up to 8"),
 	SETTING("label", PAIRS, struct agent, labels, .value = "KEY=VALUE",
 		.help = "adds a fact, or overrides one"),
+	SETTING("dataset", PAIRS, struct agent, datasets, .value = "NAME=PATH",
+		.help = "data on this host, for jobs to ask for by name"),
 	SETTING("stop-jobs", FLAG, struct agent, stop_jobs, .commands = "serve",
 		.help = "end the running jobs when the agent is stopped"),
 	SETTING("sysroot", TEXT, struct agent, sysroot, .value = "DIR",

@@ -10,6 +10,7 @@ struct agent {
 	const char *name;
 	int64_t slots;
 	struct pairs labels;
+	struct pairs datasets;
 	bool stop_jobs;
 	const char *sysroot;
 	int64_t probe_every_ms;

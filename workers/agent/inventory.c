@@ -3,10 +3,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "common/base/file.h"
 #include "common/base/program.h"
 #include "common/base/text.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
+#include "common/job/demand.h"
 #include "workers/agent/agent.h"
 
 static struct probe *current;
@@ -19,6 +21,16 @@ static struct probe *take_stock(struct texts told)
 
 	probe->sysroot = agent.sysroot ? agent.sysroot : "";
 	probe_host(probe);
+	EACH(dataset, agent.datasets) {
+		struct error err;
+		const char *path = dir_real(&probe->arena, dataset->value, &err);
+
+		probe_fact(probe, arena_format(&probe->arena, DATASET_FACT "%s", dataset->name),
+			   path);
+		if (!path)
+			probe_warn(probe, "the dataset %s is not offered: %s", dataset->name,
+				   err.text);
+	}
 	EACH(label, agent.labels)
 		pairs_set(&probe->arena, &probe->facts, label->name, label->value);
 	EACH(warning, probe->warnings)

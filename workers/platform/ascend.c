@@ -1,6 +1,8 @@
 /* Ascend NPUs, from `npu-smi info`, which gives two rows to each chip. */
 #include "workers/platform/probe.h"
 
+#include <inttypes.h>
+
 #include "common/base/text.h"
 
 #define FIRST_ROW "^\\|\\s*\\d+\\s+\\S+\\s*\\|\\s*"
@@ -16,6 +18,10 @@ static void add_chip(struct probe *probe, const char *first, const char *second)
 
 	if (!name || !health || !probe_find(probe, second, "^\\|[\\d\\s]+" BUS_ID))
 		return;
+	chip.numa = probe_numa(probe, second);
+	chip.address =
+		probe_find(probe, probe_read(probe, "/etc/hccn.conf"),
+			   arena_format(&probe->arena, "^address_%" PRId64 "=(\\S+)", chip.id));
 	chip.model = name;
 	chip.arch = arena_format(&probe->arena, "ascend%s",
 				 text_after(name, "Ascend") ? text_after(name, "Ascend") : name);

@@ -7,13 +7,14 @@
 
 #define QUERY                                       \
 	"nvidia-smi --format=csv,noheader,nounits " \
-	"--query-gpu=index,name,memory.total,driver_version"
+	"--query-gpu=index,name,memory.total,driver_version,pci.bus_id"
 
 enum column {
 	INDEX,
 	NAME,
 	MEMORY,
 	DRIVER,
+	BUS,
 	MIG,
 	CAPABILITY,
 };
@@ -50,8 +51,7 @@ static void add_device(struct probe *probe, struct texts columns)
 {
 	struct device device = { "cuda" };
 
-	if (columns.count <= DRIVER || !text_to_int(columns.items[INDEX], &device.id) ||
-	    device.id < 0)
+	if (columns.count <= BUS || !text_to_int(columns.items[INDEX], &device.id) || device.id < 0)
 		return;
 	device.model = columns.items[NAME];
 	device.arch = architecture(probe, device.model,
@@ -61,6 +61,7 @@ static void add_device(struct probe *probe, struct texts columns)
 				 "(GPU is lost|GPU requires reset|Unknown Error|ERR!)");
 	if (columns.count > MIG && text_equal(columns.items[MIG], "Enabled"))
 		device.note = "it is split by MIG, and cannot be used whole";
+	device.numa = probe_numa(probe, columns.items[BUS]);
 	device.healthy = !device.note;
 	*PUSH(&probe->arena, &probe->devices) = device;
 	probe_fact(probe, "nvidia_driver", probe_find(probe, columns.items[DRIVER], "^([\\d.]+)$"));

@@ -157,3 +157,18 @@ int64_t probe_number(struct probe *probe, const char *text, const char *pattern)
 
 	return found && text_to_int(found, &number) ? number : 0;
 }
+
+int64_t probe_numa(struct probe *probe, const char *bus_id)
+{
+	char *name =
+		arena_text(&probe->arena,
+			   probe_find(probe, bus_id,
+				      "([[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.\\d)"));
+
+	for (char *at = name; at && *at; at++)
+		*at = (char)(*at | (is_letter(*at) ? 0x20 : 0));
+	return name ? probe_number(probe,
+				   probe_read(probe, "/sys/bus/pci/devices/%s/numa_node", name),
+				   "^(\\d+)")
+		    : 0;
+}

@@ -41,3 +41,5 @@ const char *probe_run(struct probe *probe, const char *words);
 const char *probe_find(struct probe *probe, const char *text, const char *pattern);
 /* The same as a number, or 0. */
 int64_t probe_number(struct probe *probe, const char *text, const char *pattern);
+/* The NUMA node of a PCI device, from an id such as 00000035:03:00.0; or 0. */
+int64_t probe_numa(struct probe *probe, const char *bus_id);

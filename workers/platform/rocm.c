@@ -74,6 +74,11 @@ static struct device read_node(struct probe *probe, size_t node, const char *pro
 
 	gpu.memory_mb =
 		(bytes ? bytes : probe_number(probe, properties, "^local_mem_size (\\d+)")) / MIB;
+	gpu.numa = probe_number(
+		probe,
+		probe_read(probe, "/sys/class/drm/renderD%" PRId64 "/device/numa_node",
+			   probe_number(probe, properties, "^drm_render_minor (\\d+)")),
+		"^(\\d+)");
 	if (target)
 		gpu.arch = arena_format(&probe->arena, "gfx%" PRId64 "%" PRIx64 "%" PRIx64,
 					target / 10000, target / 100 % 100, target % 100);

@@ -1,8 +1,11 @@
 /* Deciding how a step came out, and saying why. The first cause found is the one that explains. */
 #include "workers/supervisor/execution.h"
 
+#include <inttypes.h>
+
 #include "common/base/spawn.h"
 #include "common/base/text.h"
+#include "workers/supervisor/devices.h"
 #include "workers/supervisor/products.h"
 #include "workers/supervisor/publish.h"
 
@@ -52,6 +55,20 @@ static void blame_finding(struct execution *execution, const struct finding *fin
 		return;
 	execution->blamed = finding->at.stream;
 	fail_step(execution, ": %s", finding_text(&execution->arena, finding));
+}
+
+void execution_blame_idle_gpu(struct execution *execution)
+{
+	EACH(diagnosis, evidence_state(execution->outputs.evidence)->diagnoses) {
+		if (execution->outcome.verdict || !devices_include_gpu(execution->supervisor) ||
+		    (!text_equal(diagnosis->id, "gpu-ignored") &&
+		     !text_equal(diagnosis->id, "gpu-library-missing")))
+			continue;
+		execution->blamed = diagnosis->at.stream;
+		fail_step(execution,
+			  " holds a GPU that its framework ignored (%s, line %" PRId64 ")",
+			  diagnosis->at.stream, diagnosis->at.line_number);
+	}
 }
 
 void execution_blame_evidence(struct execution *execution)
@@ -156,6 +173,7 @@ void execution_conclude(struct execution *execution)
 	}
 	findings = gather_findings(execution);
 	execution_blame_evidence(execution);
+	execution_blame_idle_gpu(execution);
 	EACH(finding, findings)
 		blame_finding(execution, finding);
 	publish(execution, &findings);

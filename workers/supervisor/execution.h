@@ -40,5 +40,6 @@ void execution_watch(struct execution *execution);
 void execution_blame_shell(struct execution *execution, const struct shell *shell, int status);
 void execution_blame_background(struct execution *execution);
 void execution_blame_evidence(struct execution *execution);
+void execution_blame_idle_gpu(struct execution *execution);
 /* Sets the outcome and the step's status from the evidence. */
 void execution_conclude(struct execution *execution);

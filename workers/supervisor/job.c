@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "workers/supervisor/devices.h"
 #include "workers/supervisor/publish.h"
 #include "workers/supervisor/reuse.h"
 #include "workers/supervisor/workspace.h"
@@ -72,7 +73,7 @@ static int begin(struct supervisor *supervisor, struct error *err)
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
 	if (supervisor_must_stop(supervisor))
 		return fail(err, ERR_GONE, "%s", supervisor->stop.reason);
-	return workspace_prepare(supervisor, err);
+	return devices_prepare(supervisor, err) < 0 ? -1 : workspace_prepare(supervisor, err);
 }
 
 struct outcome job_run(struct supervisor *supervisor)

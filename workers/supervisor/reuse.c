@@ -62,6 +62,8 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		pick(arena, &sources, supervisor->ledger.checkouts, source->name);
 	for (size_t i = 0; i < LENGTH(toolchain_facts); i++)
 		pick(arena, &facts, supervisor->order.facts, toolchain_facts[i]);
+	pairs_set(arena, &facts, "device_arch",
+		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
 	EACH(name, supervisor->plan.needs)
 		pick(arena, &needed, supervisor->ledger.marks, *name);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "workers/supervisor/devices.h"
 
 #define FALLBACK_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -23,7 +24,7 @@ static void set_late(struct arena *arena, struct pairs *variables, struct pairs 
 static void set_rank(struct arena *arena, struct pairs *variables,
 		     const struct script_request *request)
 {
-	static const char *const names[] = { "RANK", "LOCAL_RANK", "RANK_ID", "DEVICE_ID" };
+	static const char *const names[] = { "RANK", "LOCAL_RANK", "RANK_ID" };
 
 	for (size_t i = 0; i < LENGTH(names); i++)
 		set_number(arena, variables, names[i], request->rank);
@@ -62,8 +63,12 @@ static struct pairs step_environment(struct arena *arena, const struct superviso
 	set_number(arena, &variables, "KILN_ATTEMPT", offer->attempt);
 	set_number(arena, &variables, "KILN_REPEAT", offer->repeat);
 	pairs_set(arena, &variables, "KILN_INPUTS", supervisor->inputs);
-	if (step->ranks)
+	devices_set_variables(arena, supervisor, &variables);
+	if (step->ranks) {
 		set_rank(arena, &variables, request);
+		set_number(arena, &variables, "DEVICE_ID",
+			   devices_of_rank(supervisor, request->rank));
+	}
 	EACH(param, params)
 		pairs_set(arena, &variables, param->name, param->value);
 	EACH(secret, supervisor->supplies.secrets)

@@ -167,6 +167,7 @@ static bool look(struct watch *watch)
 	if (!left)
 		return false;
 	outputs_tend(&execution->outputs);
+	execution_blame_idle_gpu(execution);
 	watch->dismissing |=
 		execution->outcome.verdict || evidence->must_stop ||
 		(execution->plan->stop_background && execution->background.shells_ended);

@@ -35,6 +35,7 @@ RETURNING a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.numbe
 	a.stop_reason, a.workspace_id AS workspace
 
 -- name: attempt_save
+WITH freed AS (DELETE FROM device_leases WHERE attempt_id = $1 AND $2 = 'done')
 UPDATE attempts SET state = $2::attempt_state, stop_reason = $3,
 	started_at = CASE WHEN state = 'offered' THEN now() ELSE started_at END
 WHERE id = $1

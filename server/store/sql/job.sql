@@ -7,7 +7,7 @@ SELECT j.id, j.run_id AS run, p.name, p.matrix, j.repeat, j.state, j.verdict, j.
 			json_build_object('git', s.git, 'ref', nullif(s.ref, ''), 'commit', s.commit) ORDER BY k.name)
 		FROM plan_sources k JOIN sources s ON s.id = k.source_id WHERE k.plan_id = p.id
 	), '{}') AS sources,
-	a.worker, a.status, a.started_at, a.stop_reason, w.departed,
+	a.worker, a.devices, a.status, a.started_at, a.stop_reason, w.departed,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms
 FROM jobs j
 JOIN plans p ON p.id = j.plan_id

@@ -34,6 +34,7 @@ RETURNING id
 
 -- name: offers_list
 SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan, j.repeat,
+	a.devices, a.device_arch,
 	(SELECT site FROM workspaces WHERE id = a.workspace_id),
 	j.resumed_steps IS NOT NULL AS resuming, j.resumed_steps AS passed_steps
 FROM attempts a JOIN jobs j ON j.id = a.job_id JOIN plans p ON p.id = j.plan_id

@@ -2,11 +2,13 @@
 -- name: successions_list
 WITH old AS MATERIALIZED (
 	SELECT j.*, p.name, p.matrix::text AS cell, p.step_names, p.control,
-		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements')) AS text
+		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements',
+			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $2
 ), new AS MATERIALIZED (
 	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.workspace, p.repeats, l.demand,
-		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements')) AS text
+		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements',
+			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $1
 )
 SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.demand,

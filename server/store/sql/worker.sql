@@ -1,5 +1,6 @@
 -- fragment: workers
 SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.departed, w.seen_at,
+	CASE WHEN w.drained_until IS NULL OR w.drained_until > now() THEN w.drain_reason END AS drain_reason,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
 	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
 FROM workers w
@@ -34,6 +35,10 @@ UPDATE workers SET seen_at = now(), seen_uptime_ms = (SELECT uptime_ms FROM farm
 
 -- name: worker_depart
 UPDATE workers SET departed = true WHERE id = $1
+
+-- name: worker_drain
+UPDATE workers SET drain_reason = $2, drained_until = to_timestamp(nullif($3, 0))
+WHERE name = $1 RETURNING id
 
 -- name: worker_delete
 DELETE FROM workers WHERE id = $1

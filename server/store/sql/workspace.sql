@@ -1,6 +1,6 @@
 -- fragment: workspaces
 SELECT s.id, s.user_id, (SELECT name FROM users WHERE id = s.user_id) AS user, s.name, s.worker_id,
-	w.name AS worker, w.facts, s.run_id AS run, s.job_id AS job, s.size, s.used_at, s.expires_at,
+	w.name AS worker, w.facts, w.devices, s.run_id AS run, s.job_id AS job, s.size, s.used_at, s.expires_at,
 	coalesce(s.expires_at <= now(), false) AS expired,
 	EXISTS (SELECT FROM attempts WHERE workspace_id = s.id AND state <> 'done') AS busy
 FROM workspaces s JOIN workers w ON w.id = s.worker_id

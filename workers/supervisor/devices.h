@@ -1,0 +1,13 @@
+/* What a step is told of its job's devices and datasets. */
+#pragma once
+
+#include "workers/supervisor/supervisor.h"
+
+/* Writes what the devices need in the spool: on Ascend, the rank table. */
+int devices_prepare(struct supervisor *supervisor, struct error *err);
+void devices_set_variables(struct arena *arena, const struct supervisor *supervisor,
+			   struct pairs *variables);
+/* A rank's DEVICE_ID. */
+int64_t devices_of_rank(const struct supervisor *supervisor, int rank);
+/* Whether the job holds a GPU, as opposed to an NPU or nothing. */
+bool devices_include_gpu(const struct supervisor *supervisor);
