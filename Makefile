@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-s3 test-ssh lint format bench check-samples clean
+.PHONY: all run test test-s3 test-ssh test-cross dist lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -21,6 +21,15 @@ test-s3 test-ssh: test-%:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=sanitize programs
 	@scripts/test-optional.sh $*
+
+dist:
+	@scripts/install-packages.sh build dist
+	@$(MAKE) --no-print-directory -j$(JOBS) -f scripts/dist/dist.mk
+
+test-cross: dist
+	@scripts/install-packages.sh test cross
+	@$(BUILD) VARIANT=sanitize programs
+	@scripts/test.sh tests/optional/cross.mjs
 
 lint:
 	@scripts/install-packages.sh build test lint

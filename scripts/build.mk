@@ -9,6 +9,12 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 else ifeq ($(VARIANT),sanitize)
 OUT := build/sanitize
 CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+else ifeq ($(VARIANT),dist)
+OUT := build/cross/$(ARCH)
+CC := scripts/dist/cc.sh $(ARCH)
+AR := $(subst ppc64le,powerpc64le,$(ARCH))-linux-gnu-ar
+CFLAGS := -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS := -s -Wl,--gc-sections,-z,relro,-z,now,-z,max-page-size=65536
 endif
 
 # A newer compiler's new warning should stop CI, and not a user's build.
@@ -18,7 +24,11 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wno-unused-parameter \
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing -pthread -I. -I$(GEN) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq libgit2))
 
+ifeq ($(VARIANT),dist)
+libraries = -lcurl -lssl -lcrypto -ljansson -lyaml -lpcre2-8 -lzstd -ldl -lm
+else
 libraries = $(shell pkg-config --libs $(1)) -lm
+endif
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 
 COMMON_LIBRARIES := jansson yaml-0.1 libpcre2-8 libzstd libcrypto libcurl
@@ -30,11 +40,12 @@ WEB := $(shell find web -type f)
 NODE_MODULES := node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
-.PHONY: programs test-programs generated
+.PHONY: programs test-programs generated queries
 
 programs: $(addprefix $(OUT)/bin/,kiln-server kiln-mirror kiln-agent kiln-supervisor kiln)
 test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
 generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/flags
+queries: $(QUERIES)
 
 $(OUT)/common.a: $(call objects,common)
 $(OUT)/workers.a: $(filter-out %/main.o,$(call objects,workers))

@@ -30,6 +30,11 @@ test  program chromium         chromium              chromium
 lint  program clang-format     clang-format          clang-tools-extra
 lint  program clang-tidy       clang-tidy            clang-tools-extra
 lint  program shellcheck       shellcheck            ShellCheck
+dist  program x86_64-linux-gnu-gcc      gcc-x86-64-linux-gnu      gcc-x86_64-linux-gnu
+dist  program aarch64-linux-gnu-gcc     gcc-aarch64-linux-gnu     gcc-aarch64-linux-gnu
+dist  program powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu gcc-powerpc64le-linux-gnu
+dist  program dpkg-source      dpkg-dev              dpkg-dev
+cross program qemu-aarch64     qemu-user             qemu-user
 '
 
 have() {

@@ -56,8 +56,26 @@ void transfer_ask_range(CURL *curl, struct arena *arena, struct range range)
 				      range.start + range.size - 1));
 }
 
+/* The programs of `make dist` carry their own libcurl, which cannot know where a host keeps these.
+ */
+static void trust_host_certificates(CURL *curl)
+{
+	static const char *const bundles[] = {
+		"/etc/pki/tls/certs/ca-bundle.crt",   /* RHEL, openEuler */
+		"/etc/ssl/certs/ca-certificates.crt", /* Debian, Ubuntu */
+		"/etc/ssl/ca-bundle.pem",             /* SUSE */
+	};
+	const char *file = getenv("SSL_CERT_FILE");
+
+	for (size_t i = 0; i < LENGTH(bundles) && !(file && *file); i++)
+		file = access(bundles[i], R_OK) == 0 ? bundles[i] : NULL;
+	if (file)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+}
+
 void transfer_set_limits(CURL *curl, int64_t patience_ms)
 {
+	trust_host_certificates(curl);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "kiln/" KILN_VERSION);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);

@@ -9,7 +9,7 @@
 void transfer_send_file(CURL *curl, struct arena *arena, int fd, struct range part);
 /* Asks for those bytes, unless the range is empty. */
 void transfer_ask_range(CURL *curl, struct arena *arena, struct range range);
-/* Sets what every request needs. It fails when nothing moves for that long. */
+/* Sets what every request needs, and whom it trusts. It fails when nothing moves for that long. */
 void transfer_set_limits(CURL *curl, int64_t patience_ms);
 /* The arena owns the list. */
 void transfer_set_headers(CURL *curl, struct arena *arena, struct texts headers);

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Makes this host a worker, with no root. Run again, it restarts the agent and spares running jobs.
+set -euo pipefail
+
+if [[ ${1-} != http*://* ]]; then
+	echo "Usage: echo AGENT-TOKEN | $0 URL ['SETTING = VALUE']..." >&2
+	exit 2
+fi
+[[ -t 0 ]] && printf "An agent's token: " >&2
+read -r -s token || [[ -n $token ]] || { echo "Give an agent's token on standard input." >&2 && exit 2; }
+
+here=$(cd "$(dirname "$0")" && pwd -P)
+# Named after the host, since a cluster's hosts share one home folder.
+state=$HOME/.local/state/kiln/$(uname -n)
+(umask 077 && mkdir -p "$state" && echo "$token" >"$state/agent.token")
+cd "$state"
+ln -sfn "$here" bin
+kept=
+if (($# == 1)) && [[ -f agent.conf ]]; then
+	kept=$(grep -Ev '^(server|token-file) *=' agent.conf || true)
+fi
+printf '%s\n' "server = $1" "token-file = $state/agent.token" ${kept:+"$kept"} "${@:2}" >agent.conf
+grep -q '^data *=' agent.conf || echo "data = $state/data" >>agent.conf
+
+# The process must be this folder's agent: after a reboot, its number may be another's.
+is_agent() {
+	grep -qsaF "$state/agent.conf" "/proc/$1/cmdline"
+}
+
+if [[ -f agent.pid ]]; then
+	pid=$(<agent.pid)
+	if is_agent "$pid"; then kill "$pid"; fi
+	while is_agent "$pid"; do sleep 0.1; done
+	rm agent.pid
+fi
+
+if systemctl --user show-environment >/dev/null 2>&1; then
+	units=${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user
+	mkdir -p "$units"
+	cp "$here/kiln-agent.service" "$units"
+	systemctl --user daemon-reload
+	systemctl --user enable kiln-agent
+	systemctl --user restart kiln-agent
+	echo "The agent is started. 'systemctl --user status kiln-agent' shows whether it has joined."
+	[[ -e /var/lib/systemd/linger/$(id -un) ]] ||
+		echo "Run 'loginctl enable-linger', or it and its jobs end when you log out."
+	exit
+fi
+
+: >agent.log
+setsid bin/kiln-agent --config "$state/agent.conf" </dev/null >>agent.log 2>&1 &
+pid=$!
+echo "$pid" >agent.pid
+for _ in {1..600}; do
+	if grep ' joined ' agent.log; then
+		echo "There is no systemd user session here, so run this again after a reboot. The log is $state/agent.log."
+		exit
+	fi
+	kill -0 "$pid" 2>/dev/null || break
+	sleep 0.1
+done
+tail -n 5 agent.log >&2
+if is_agent "$pid"; then echo "The agent has not joined yet, and keeps trying as process $pid." >&2; fi
+exit 1
