@@ -55,6 +55,8 @@ static const struct setting settings[] = {
 	SETTING("max-upload", SIZE, struct config, max_upload, .value = "SIZE", .fallback = "256M",
 		.min = 1, .max = 64 * GIB,
 		.help = "the largest tarball of files sent with a job file"),
+	SETTING("dist", TEXT, struct config, dist, .value = "DIR",
+		.help = "offer the tarballs of 'make dist' in this folder to hosts that join"),
 	SETTING("diagnoses", TEXT, struct config, diagnoses, .value = "FILE",
 		.help = "the site's own known failures, read at start-up"),
 	SETTING("max-job-file", SIZE, struct config, jobfile.size, .value = "SIZE",

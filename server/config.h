@@ -21,6 +21,7 @@ struct config {
 	struct git_policy git;
 	int64_t hold_ms;
 	int64_t max_artifact, max_upload;
+	const char *dist;
 	const char *diagnoses;
 	struct known_failures known_failures; /* read from that file */
 	struct jobfile_limits jobfile;

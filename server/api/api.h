@@ -47,6 +47,7 @@ handler_fn api_workers_list, api_worker_delete, api_worker_drain, api_worker_und
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
 handler_fn api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
 handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;
+handler_fn api_dist_list, api_dist_get;
 handler_fn api_health, api_openapi, api_dashboard;
 
 /* Reading a request. An argument that is absent leaves `*value` as it is. */

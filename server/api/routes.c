@@ -53,6 +53,9 @@ const struct route routes[] = {
 	{ "PUT",    V1 "/agent/attempts/{id}/blobs/{name}", AGENTS, api_agent_blob_put, NULL, ARTIFACT_LIMIT },
 	{ "POST",   V1 "/agent/leave",                AGENTS, api_agent_leave },
 
+	{ "GET",    V1 "/dist",               READERS, api_dist_list },
+	{ "GET",    "/dist/{name}",           ANYONE,  api_dist_get },
+
 	{ "GET",    V1 "/openapi.json",       ANYONE,  api_openapi },
 	{ "GET",    "/healthz",               ANYONE,  api_health },
 	{ "GET",    "/",                      ANYONE,  api_dashboard },

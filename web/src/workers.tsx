@@ -1,6 +1,7 @@
 // The list of workers.
 import type { JSX } from "preact";
 import type { Page, Worker } from "./api";
+import { Join } from "./join";
 import { useLive } from "./live";
 import { Problem, pairs, Status, Table } from "./parts";
 
@@ -33,6 +34,7 @@ export function Workers(): JSX.Element {
 					</tr>
 				))}
 			</Table>
+			<Join />
 		</>
 	);
 }
