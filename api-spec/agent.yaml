@@ -21,6 +21,7 @@ paths:
                 facts: { $ref: "#/components/schemas/Texts" }
                 holding: { $ref: "#/components/schemas/AttemptIds" }
                 rejoining: { type: boolean }
+                trouble: { type: string }
                 devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
       responses:
         "200":
@@ -28,6 +29,23 @@ paths:
           content:
             application/json:
               schema: { type: object, required: [poll_ms], properties: { poll_ms: { type: integer } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/agent/condition:
+    post:
+      operationId: agentCondition
+      summary: Replace the facts, devices and trouble that were registered
+      parameters: [{ $ref: "#/components/parameters/session" }]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                facts: { $ref: "#/components/schemas/Texts" }
+                devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
+                trouble: { type: string, description: Why it can take no work. }
+      responses:
+        "204": { description: Noted. }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/poll:
     post:

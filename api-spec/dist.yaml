@@ -14,11 +14,10 @@ paths:
                 properties:
                   items: { type: array, items: { $ref: "#/components/schemas/Tarball" } }
         default: { $ref: "#/components/responses/Problem" }
-  /dist/{name}:
+  /api/v1/dist/{name}:
     get:
       operationId: getTarball
-      summary: One of those tarballs
-      security: []
+      summary: One of those tarballs, for any token, an agent's too
       parameters: [{ $ref: "#/components/parameters/name" }]
       responses:
         "200": { description: The tarball., content: { application/gzip: {} } }

@@ -96,6 +96,8 @@ components:
           diff_sha256,
           streams,
           diagnoses,
+          disturbed,
+          warnings,
           progress,
           steps,
         ]
@@ -121,6 +123,8 @@ components:
         diff_sha256: { type: [string, "null"] }
         streams: { type: array, items: { type: string } }
         diagnoses: { type: array, items: { $ref: "#/components/schemas/Diagnosis" } }
+        disturbed: { type: boolean, description: Work from outside the farm used a device that it held. }
+        warnings: { type: array, items: { type: string } }
         progress: { $ref: "#/components/schemas/Progress" }
         steps: { type: array, items: { $ref: "#/components/schemas/Step" } }
     Step:
@@ -136,6 +140,8 @@ components:
           metrics,
           reused,
           batch_id,
+          batch_state,
+          batch_queued_ms,
           started_at,
           finished_at,
         ]
@@ -150,6 +156,8 @@ components:
         metrics: { type: array, items: { $ref: "#/components/schemas/FinalValue" } }
         reused: { type: boolean }
         batch_id: { type: [string, "null"] }
+        batch_state: { type: [string, "null"], description: The scheduler's own word for it. }
+        batch_queued_ms: { type: integer, description: How long it has waited in the batch system. }
         started_at: { $ref: "#/components/schemas/Time" }
         finished_at: { $ref: "#/components/schemas/Time" }
     Sources:

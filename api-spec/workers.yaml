@@ -57,11 +57,12 @@ components:
   schemas:
     Worker:
       type: object
-      required: [id, name, online, drain_reason, version, slots, busy, seen_at, facts, devices]
+      required: [id, name, online, drain_reason, trouble, version, slots, busy, seen_at, facts, devices]
       properties:
         id: { type: integer }
         name: { type: string }
         drain_reason: { type: [string, "null"], description: Set while it is drained. }
+        trouble: { type: [string, "null"], description: "Why it takes no work, such as a full disk." }
         online: { type: boolean }
         version: { type: string }
         slots: { type: integer }
@@ -82,3 +83,4 @@ components:
         address: { type: [string, "null"], description: "On Ascend, that of its own network port." }
         healthy: { type: boolean }
         note: { type: [string, "null"], description: Why it is not healthy. }
+        outside: { type: [string, "null"], description: Set while work from outside the farm is using it. }

@@ -40,6 +40,7 @@ CREATE TABLE workers (
 	devices json,
 	drain_reason text, -- while set, and until `drained_until` if that is, it is given no job
 	drained_until timestamptz,
+	trouble text, -- why its agent can take no work
 	departed boolean NOT NULL DEFAULT false,
 	seen_at timestamptz NOT NULL,
 	seen_uptime_ms bigint NOT NULL

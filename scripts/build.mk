@@ -37,6 +37,7 @@ SERVER_LIBRARIES := $(COMMON_LIBRARIES) libmicrohttpd libpq libgit2 libsodium li
 QUERIES := $(patsubst server/store/%.sql,$(GEN)/%.h,$(wildcard server/store/sql/*.sql))
 SPEC := $(shell find api-spec -type f)
 WEB := $(shell find web -type f)
+RECIPES := $(wildcard server/recipes/*.yml)
 NODE_MODULES := node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
@@ -99,8 +100,8 @@ $(GEN)/web/index.html: $(WEB) $(NODE_MODULES)
 		--log-level=warning --outdir=$(@D)
 	@cp web/static/* $(@D)
 
-$(GEN)/embedded.c: scripts/embed.sh $(GEN)/openapi.json $(GEN)/web/index.html $(wildcard migrations/*)
-	@scripts/embed.sh $(GEN)/ migrations/*.sql $(GEN)/openapi.json $(GEN)/web/* >$@
+$(GEN)/embedded.c: scripts/embed.sh $(GEN)/openapi.json $(GEN)/web/index.html $(wildcard migrations/*) $(RECIPES)
+	@scripts/embed.sh $(GEN)/ migrations/*.sql $(RECIPES) $(GEN)/openapi.json $(GEN)/web/* >$@
 
 $(GEN)/flags: scripts/build.mk
 	@mkdir -p $(@D)

@@ -10,5 +10,6 @@ const struct field device_fields[] = {
 	FIELD_TEXT(struct device, note),
 	FIELD_INT(struct device, numa),
 	FIELD_TEXT(struct device, address),
+	FIELD_TEXT(struct device, outside),
 	FIELD_END,
 };

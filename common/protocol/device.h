@@ -13,6 +13,7 @@ struct device {
 	const char *note;    /* why it is not */
 	int64_t numa;        /* its node; 0 when that is not known */
 	const char *address; /* on Ascend, that of its own network port */
+	const char *outside; /* while work from outside the farm is using it: how much */
 };
 
 struct devices {

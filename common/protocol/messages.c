@@ -11,6 +11,14 @@ const struct field hello_fields[] = {
 	FIELD_INTS(struct hello, holding),
 	FIELD_BOOL(struct hello, rejoining),
 	FIELD_LIST(struct hello, devices, device_fields),
+	FIELD_TEXT(struct hello, trouble, .max = 2000),
+	FIELD_END,
+};
+
+const struct field condition_fields[] = {
+	FIELD_PAIRS(struct condition, facts),
+	FIELD_LIST(struct condition, devices, device_fields),
+	FIELD_TEXT(struct condition, trouble, .max = 2000),
 	FIELD_END,
 };
 

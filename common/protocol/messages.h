@@ -29,6 +29,14 @@ struct hello {
 	struct ints holding; /* the attempts in its spool */
 	bool rejoining;      /* this process was registered before */
 	struct devices devices;
+	const char *trouble; /* as in a condition */
+};
+
+/* Sent whenever it changes. It replaces what the hello said. */
+struct condition {
+	struct pairs facts;
+	struct devices devices;
+	const char *trouble; /* why it can take no work */
 };
 
 struct welcome {
@@ -96,6 +104,7 @@ struct receipt {
 };
 
 extern const struct field hello_fields[];
+extern const struct field condition_fields[];
 extern const struct field welcome_fields[];
 extern const struct field poll_request_fields[];
 extern const struct field offer_fields[];

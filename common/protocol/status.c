@@ -17,6 +17,9 @@ static const struct field step_status_fields[] = {
 	FIELD_LIST(struct step_status, starts, stream_size_fields),
 	FIELD_LIST(struct step_status, findings, finding_fields),
 	FIELD_LIST(struct step_status, metrics, final_value_fields),
+	FIELD_TEXT(struct step_status, batch_id),
+	FIELD_TEXT(struct step_status, batch_state),
+	FIELD_INT(struct step_status, batch_queued_ms),
 	FIELD_TEXT(struct step_status, stream),
 	FIELD_OBJECT(struct step_status, first_error, sighting_fields),
 	FIELD_END,
@@ -39,6 +42,8 @@ const struct field attempt_status_fields[] = {
 	FIELD_BOOL(struct attempt_status, fault_shown),
 	FIELD_TEXT(struct attempt_status, diff_sha256),
 	FIELD_INT(struct attempt_status, publications),
+	FIELD_BOOL(struct attempt_status, disturbed),
+	FIELD_TEXTS(struct attempt_status, warnings),
 	FIELD_END,
 };
 

@@ -45,6 +45,10 @@ struct step_status {
 	struct stream_sizes starts; /* where it began to write to each other stream */
 	struct findings findings;
 	struct final_values metrics;
+	/* For a batch step. */
+	const char *batch_id;
+	const char *batch_state; /* the scheduler's own word */
+	int64_t batch_queued_ms;
 	/* For one that failed. */
 	const char *stream; /* the one to look at */
 	struct sighting first_error;
@@ -62,6 +66,8 @@ struct attempt_status {
 	const char *diff_sha256;
 	int64_t publications; /* rises each time that the spool's list of artifacts changes */
 	bool fault_shown;     /* it failed a check, a forbid or nonfinite */
+	bool disturbed;       /* work from outside the farm used a device that it held */
+	struct texts warnings;
 };
 
 extern const struct field stream_size_fields[];

@@ -24,6 +24,18 @@ int api_agent_register(struct request *req, struct reply *reply, struct error *e
 	return reply_json(req, reply, 200, fields_encode(welcome_fields, &welcome));
 }
 
+int api_agent_condition(struct request *req, struct reply *reply, struct error *err)
+{
+	struct condition condition = { 0 };
+	struct worker worker;
+
+	if (request_worker(req, &worker, err) < 0 ||
+	    body_decode(req, condition_fields, UNKNOWN_IGNORED, &condition, err) < 0 ||
+	    worker_update(req->db, &worker, &condition, err) < 0)
+		return -1;
+	return reply_empty(reply);
+}
+
 /* Only a poll's arrival shows that its worker is alive. */
 static int begin_poll(struct request *req, struct error *err)
 {

@@ -12,6 +12,7 @@
 enum permission {
 	NOBODY,
 	ANYONE,
+	HOLDERS, /* any valid token */
 	READERS, /* viewers, users and admins */
 	USERS,   /* users and admins */
 	ADMINS,
@@ -45,7 +46,7 @@ handler_fn api_workspaces_list, api_workspace_delete;
 handler_fn api_events;
 handler_fn api_workers_list, api_worker_delete, api_worker_drain, api_worker_undrain;
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
-handler_fn api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
+handler_fn api_agent_condition, api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
 handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;
 handler_fn api_dist_list, api_dist_get;
 handler_fn api_health, api_openapi, api_dashboard;

@@ -112,6 +112,7 @@ static int check_role(enum permission permission, enum role role, struct error *
 		const char *needed;
 	} rules[] = {
 		[NOBODY] = { 0, "a permission that nobody has" },
+		[HOLDERS] = { ~0U, "a token" },
 		[READERS] = { 1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN,
 			      "a person's token" },
 		[USERS] = { 1 << ROLE_USER | 1 << ROLE_ADMIN, "a user's or an admin's token" },

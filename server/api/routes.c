@@ -45,6 +45,7 @@ const struct route routes[] = {
 	{ "DELETE", V1 "/tokens/{id}",        READERS, api_token_delete },
 
 	{ "POST",   V1 "/agent/register",             AGENTS, api_agent_register, NULL, MIB },
+	{ "POST",   V1 "/agent/condition",            AGENTS, api_agent_condition, NULL, MIB },
 	{ "POST",   V1 "/agent/poll",                 AGENTS, api_agent_poll, NULL, MIB },
 	{ "POST",   V1 "/agent/attempts/{id}/accept", AGENTS, api_agent_accept },
 	{ "POST",   V1 "/agent/attempts/{id}/report", AGENTS, api_agent_report, NULL, REPORT_SIZE_MAX },
@@ -54,7 +55,7 @@ const struct route routes[] = {
 	{ "POST",   V1 "/agent/leave",                AGENTS, api_agent_leave },
 
 	{ "GET",    V1 "/dist",               READERS, api_dist_list },
-	{ "GET",    "/dist/{name}",           ANYONE,  api_dist_get },
+	{ "GET",    V1 "/dist/{name}",        HOLDERS, api_dist_get },
 
 	{ "GET",    V1 "/openapi.json",       ANYONE,  api_openapi },
 	{ "GET",    "/healthz",               ANYONE,  api_health },

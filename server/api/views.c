@@ -56,12 +56,17 @@ static const struct field step_status_fields[] = {
 	FIELD_BOOL(struct step_status, reused),
 	FIELD_LIST(struct step_status, findings, finding_fields),
 	FIELD_LIST(struct step_status, metrics, final_value_fields),
+	FIELD_TEXT(struct step_status, batch_id),
+	FIELD_TEXT(struct step_status, batch_state),
+	FIELD_INT(struct step_status, batch_queued_ms),
 	FIELD_END,
 };
 
 static const struct field status_fields[] = {
 	FIELD_LIST(struct attempt_status, diagnoses, diagnosis_fields),
 	FIELD_TEXT(struct attempt_status, diff_sha256),
+	FIELD_BOOL(struct attempt_status, disturbed),
+	FIELD_TEXTS(struct attempt_status, warnings),
 	FIELD_OBJECT(struct attempt_status, progress, progress_fields),
 	FIELD_END,
 };
@@ -71,7 +76,6 @@ static json_t *step_view(const struct step *step)
 	json_t *view = fields_encode(step_fields, step);
 
 	json_object_update_new(view, fields_encode(step_status_fields, &step->status));
-	json_object_set_new(view, "batch_id", json_null());
 	return view;
 }
 

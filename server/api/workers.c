@@ -15,6 +15,7 @@ static const struct field worker_fields[] = {
 	FIELD_TIME(struct worker, seen_at),
 	FIELD_PAIRS(struct worker, facts),
 	FIELD_TEXT(struct worker, drain_reason),
+	FIELD_TEXT(struct worker, trouble),
 	FIELD_LIST(struct worker, devices, device_fields),
 	FIELD_END,
 };

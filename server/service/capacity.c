@@ -26,7 +26,7 @@ static void find_devices(struct arena *arena, const struct worker *worker, struc
 	EACH(device, candidates) {
 		int64_t holder = holder_of(worker, held, device);
 
-		if (device->healthy)
+		if (device->healthy && !device->outside)
 			*PUSH(arena, &healthy) = *device;
 		if (holder)
 			*PUSH(arena, &excuses) =
@@ -36,6 +36,10 @@ static void find_devices(struct arena *arena, const struct worker *worker, struc
 			*PUSH(arena, &excuses) = arena_format(
 				arena, "%s %" PRId64 " is out of use (%s)", device->kind,
 				device->id, device->note ? device->note : "not healthy");
+		else if (device->outside)
+			*PUSH(arena, &excuses) = arena_format(
+				arena, "%s %" PRId64 " is in use outside the farm (%s)",
+				device->kind, device->id, device->outside);
 		else
 			*PUSH(arena, &free) = *device;
 	}

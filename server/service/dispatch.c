@@ -108,7 +108,8 @@ static int fill_slots(struct db *db, const struct worker *worker, struct error *
 {
 	struct claim claim = { .worker = worker };
 
-	if (worker->departed || worker->drain_reason || worker->busy >= worker->slots)
+	if (worker->departed || worker->drain_reason || worker->trouble ||
+	    worker->busy >= worker->slots)
 		return 0;
 	if (fitting_lanes(db, worker, &claim.lanes, err) < 0)
 		return -1;

@@ -80,7 +80,9 @@ static enum distance assess(const struct explainer *explainer, const struct dema
 		    : "the job's workspace is on another worker";
 	if (lack || (placement->workers.count && !ints_contain(placement->workers, worker->id)))
 		return UNFIT;
-	*why = worker->online ? worker->drain_reason : "it is offline";
+	*why = !worker->online        ? "it is offline"
+	       : worker->drain_reason ? worker->drain_reason
+				      : worker->trouble;
 	if (*why)
 		return AWAY;
 	*why = placement->obstacle ? placement->obstacle

@@ -113,6 +113,16 @@ int worker_join(struct db *db, const struct hello *hello, struct error *err)
 	return db_transaction(db, join, (void *)hello, err);
 }
 
+int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
+		  struct error *err)
+{
+	if (worker_set_condition(db, worker->id, condition, err) < 0)
+		return -1;
+	db_announce(db, TOPIC_WORKER, worker->id);
+	db_announce(db, TOPIC_WORKERS, 0);
+	return 0;
+}
+
 int worker_leave(struct db *db, const struct worker *worker, struct error *err)
 {
 	if (worker_depart(db, worker->id, err) < 0)

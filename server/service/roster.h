@@ -10,6 +10,8 @@ bool is_silence(int64_t silent_ms);
 
 /* Starts a new session, and settles each attempt that the worker turns out not to hold. */
 int worker_join(struct db *db, const struct hello *hello, struct error *err);
+int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
+		  struct error *err);
 int worker_leave(struct db *db, const struct worker *worker, struct error *err);
 /* ERR_CONFLICT when it is no worker's current session. */
 int worker_of_session(struct db *db, const char *session, struct worker *worker, struct error *err);

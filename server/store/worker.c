@@ -11,6 +11,7 @@ static const struct field worker_columns[] = {
 	FIELD_INT(struct worker, busy),
 	FIELD_PAIRS(struct worker, facts),
 	FIELD_TEXT(struct worker, drain_reason),
+	FIELD_TEXT(struct worker, trouble),
 	FIELD_LIST(struct worker, devices, device_fields),
 	FIELD_BOOL(struct worker, departed),
 	FIELD_TIME(struct worker, seen_at),
@@ -50,8 +51,19 @@ int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct er
 		      ARGS(TEXT(secret_digest(db, hello->identity)), TEXT(hello->name),
 			   TEXT(secret_digest(db, hello->session)), TEXT(hello->version),
 			   INT(hello->slots), JSON(json_object_get(json, "facts")),
-			   JSON(json_object_get(json, "devices"))),
+			   JSON(json_object_get(json, "devices")), TEXT(hello->trouble)),
 		      id, err);
+}
+
+int worker_set_condition(struct db *db, int64_t id, const struct condition *condition,
+			 struct error *err)
+{
+	json_auto_t *json = fields_encode(condition_fields, condition);
+
+	return db_run(db, &sql_worker_set_condition,
+		      ARGS(INT(id), JSON(json_object_get(json, "facts")),
+			   JSON(json_object_get(json, "devices")), TEXT(condition->trouble)),
+		      err);
 }
 
 int worker_seen(struct db *db, int64_t id, struct error *err)

@@ -13,6 +13,7 @@ struct worker {
 	struct pairs facts;
 	struct devices devices;
 	const char *drain_reason; /* while it is given no job */
+	const char *trouble;      /* why its agent can take none */
 	bool departed;            /* its agent said that it was stopping */
 	int64_t seen_at;
 	int64_t silent_ms;
@@ -32,6 +33,8 @@ int worker_by_name(struct db *db, const char *name, struct worker *worker, struc
 
 int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err);
 int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err);
+int worker_set_condition(struct db *db, int64_t id, const struct condition *condition,
+			 struct error *err);
 /* Renews the lease on all of its attempts. */
 int worker_seen(struct db *db, int64_t id, struct error *err);
 int worker_depart(struct db *db, int64_t id, struct error *err);

@@ -12,7 +12,7 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 
 	it("offers nothing without --dist", async () => {
 		assert.deepEqual((await farm.get("/dist")).items, []);
-		await farm.refused(404, /without --dist/, "GET", `//dist/${name}`);
+		await farm.refused(404, /without --dist/, "GET", `/dist/${name}`);
 	});
 
 	it("offers a tarball, and nothing else in its folder", async () => {
@@ -26,9 +26,9 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 
 		const bytes = fs.readFileSync(farm.path("dist", name));
 		assert.deepEqual((await farm.get("/dist")).items, [{ arch: machine(), name, size: bytes.length }]);
-		assert.ok((await farm.call("GET", `//dist/${name}`, { token: null })).bytes.equals(bytes));
+		assert.ok((await farm.call("GET", `/dist/${name}`)).bytes.equals(bytes));
 		for (const other of ["notes", "..", "kiln-ppc64le.tar.gz"].filter((each) => each !== name))
-			await farm.refused(404, /does not offer/, "GET", `//dist/${other}`);
+			await farm.refused(404, /does not offer/, "GET", `/dist/${other}`);
 	});
 
 	it("joins with the dashboard's command, which spares a running job the second time", async (t) => {
@@ -36,7 +36,7 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 		await page.goto(`${farm.url}/#token=${farm.token}`);
 		await page.getByRole("link", { name: "Workers" }).click();
 		await page.getByRole("button", { name: "Add a new token" }).click();
-		const command = await page.getByText("&& echo").textContent();
+		const command = await page.getByText(/^T=/).textContent();
 		assert.deepEqual(page.complaints, []);
 
 		// These keep the script away from the systemd of whoever runs the test.
@@ -51,9 +51,9 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 			await until("the agent has ended", () => !isAlive(agent()));
 		});
 
-		const refused = await exec("bash", ["-c", command.replace(/echo \S+/, "echo wrong")], { env });
-		assert.equal(refused.status, 1);
-		assert.match(refused.stderr, /token/);
+		const refused = await exec("bash", ["-c", command.replace(/^T=\S+/, "T=wrong")], { env });
+		assert.notEqual(refused.status, 0);
+		assert.match(refused.stderr, /401/);
 
 		const first = await exec("bash", ["-c", `${command} 'name = newcomer'`], { env });
 		assert.equal(first.status, 0, first.stderr);

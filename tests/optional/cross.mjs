@@ -59,7 +59,7 @@ withFarm("the tarballs", { server, agents: {} }, (farm) => {
 
 	for (const arch of Object.keys(QEMU)) {
 		it(`${arch}: the agent joins`, async () => {
-			const tarball = await farm.call("GET", `//dist/kiln-${arch}.tar.gz`, { token: null });
+			const tarball = await farm.call("GET", `/dist/kiln-${arch}.tar.gz`);
 			await succeed("tar", ["-xzC", farm.dir], { input: tarball.bytes });
 			// Without binfmt_misc, the kernel cannot start a foreign supervisor itself.
 			const supervisor = `kiln-${arch}/kiln-supervisor`;

@@ -8,11 +8,13 @@ import { Problem } from "./parts";
 
 type Offer = { items: components["schemas"]["Tarball"][] };
 
-/** With no token, the script asks for one. */
+/** With no token it asks for one. The token is in no program's arguments, where others could read it. */
 function command(token: string | undefined): string {
 	const server = new URL(".", location.href).href.replace(/\/$/, "").replace(/'/g, "%27");
-	const fetch = `curl -fgsS '${server}'/dist/kiln-$(uname -m).tar.gz | tar -xzC ~`;
-	return `${fetch} && ${token ? `echo ${token} | ` : ""}~/kiln-$(uname -m)/join '${server}'`;
+	const header = 'echo "header=\\"Authorization: Bearer $T\\""';
+	const fetch = `${header} | curl -fgsSK- '${server}'/api/v1/dist/kiln-$(uname -m).tar.gz | tar -xzC ~`;
+	const ask = token ? `T=${token}` : "read -rsp 'Agent token: ' T";
+	return `${ask} && ${fetch} && echo "$T" | ~/kiln-$(uname -m)/join '${server}'`;
 }
 
 export function Join(): JSX.Element | null {

@@ -1,5 +1,5 @@
 -- fragment: workers
-SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.departed, w.seen_at,
+SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.trouble, w.departed, w.seen_at,
 	CASE WHEN w.drained_until IS NULL OR w.drained_until > now() THEN w.drain_reason END AS drain_reason,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
 	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
@@ -23,12 +23,15 @@ WHERE w.id < $1 ORDER BY w.id DESC LIMIT $2
 
 -- name: worker_save
 INSERT INTO workers (identity_sha256, name, session_sha256, version, slots, facts, seen_at,
-	seen_uptime_ms, devices)
-SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms, $7 FROM farm
+	seen_uptime_ms, devices, trouble)
+SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms, $7, $8 FROM farm
 ON CONFLICT (identity_sha256) DO UPDATE
-SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms, devices) =
-	($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms, $7)
+SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms, devices,
+	trouble) = ($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms, $7, $8)
 RETURNING id
+
+-- name: worker_set_condition
+UPDATE workers SET (facts, devices, trouble) = ($2, $3, $4) WHERE id = $1
 
 -- name: worker_seen
 UPDATE workers SET seen_at = now(), seen_uptime_ms = (SELECT uptime_ms FROM farm) WHERE id = $1
