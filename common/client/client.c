@@ -1,6 +1,7 @@
 #include "common/client/client.h"
 
 #include <curl/curl.h>
+#include <stdatomic.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -11,9 +12,13 @@
 struct client {
 	struct arena arena;
 	CURL *curl;
-	const char *url;
+	struct texts urls;
+	const char *url; /* the one in use */
 	const char *authorization;
 };
+
+/* Which of a farm's servers to call. What one client learns, the process's others need not. */
+static atomic_size_t preferred;
 
 struct transfer {
 	CURL *curl;
@@ -30,15 +35,27 @@ void client_global_init(void)
 		abort();
 }
 
-struct client *client_new(const char *url, const char *token, struct error *err)
+static int read_urls(struct client *client, const char *urls, struct error *err)
+{
+	client->urls = text_split(&client->arena, urls, ", ");
+	EACH(url, client->urls) {
+		size_t size = strlen(*url);
+
+		if (strstr(*url, "://") && !text_after(*url, "http://") &&
+		    !text_after(*url, "https://"))
+			return fail(err, ERR_INVALID, "'%s' is not an http:// or https:// URL",
+				    *url);
+		while (size && (*url)[size - 1] == '/')
+			size--;
+		*url = arena_bytes(&client->arena, *url, size);
+	}
+	return client->urls.count ? 0 : fail(err, ERR_INVALID, "the server's URL is empty");
+}
+
+struct client *client_new(const char *urls, const char *token, struct error *err)
 {
 	struct client *client;
-	size_t size = strlen(url);
 
-	if (strstr(url, "://") && !text_after(url, "http://") && !text_after(url, "https://")) {
-		error_set(err, ERR_INVALID, 0, "'%s' is not an http:// or https:// URL", url);
-		return NULL;
-	}
 	if (!*token || text_has_control(token)) {
 		error_set(err, ERR_INVALID, 0, "the token must be one line of text");
 		return NULL;
@@ -47,10 +64,9 @@ struct client *client_new(const char *url, const char *token, struct error *err)
 	client->curl = curl_easy_init();
 	if (!client->curl)
 		abort();
-	while (size && url[size - 1] == '/')
-		size--;
-	client->url = arena_bytes(&client->arena, url, size);
 	client->authorization = arena_format(&client->arena, "Authorization: Bearer %s", token);
+	if (read_urls(client, urls, err) < 0)
+		client_free(&client);
 	return client;
 }
 
@@ -151,8 +167,9 @@ static int refused(const struct client *client, struct arena *arena, long status
 		    client->url, status);
 }
 
-int client_call(struct client *client, const struct call *call, struct buf *reply,
-		struct error *err)
+/* Sets `unsent` if the server was not reached at all. */
+static int call_server(struct client *client, const struct call *call, struct buf *reply,
+		       bool *unsent, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct transfer transfer = { client->curl, call, reply, .err = err };
@@ -163,6 +180,7 @@ int client_call(struct client *client, const struct call *call, struct buf *repl
 	prepare(client, &arena, &transfer);
 	result = curl_easy_perform(client->curl);
 	status = status_of(client->curl);
+	*unsent = result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST;
 	curl_easy_reset(client->curl);
 	problem.size = transfer.problem.size;
 	problem.data = buf_keep(&transfer.problem, &arena);
@@ -176,6 +194,23 @@ int client_call(struct client *client, const struct call *call, struct buf *repl
 				    : ERR_UNAVAILABLE,
 			    "cannot reach %s: %s", client->url, curl_easy_strerror(result));
 	return status / 100 == 2 ? 0 : refused(client, &arena, status, problem, err);
+}
+
+int client_call(struct client *client, const struct call *call, struct buf *reply,
+		struct error *err)
+{
+	bool unsent = true;
+	int result = -1;
+
+	for (size_t tries = 0; unsent && tries < client->urls.count; tries++) {
+		size_t turn = preferred;
+
+		client->url = client->urls.items[turn % client->urls.count];
+		result = call_server(client, call, reply, &unsent, err);
+		if (result < 0 && err->code == ERR_UNAVAILABLE)
+			atomic_compare_exchange_strong(&preferred, &turn, turn + 1);
+	}
+	return result;
 }
 
 json_t *client_json(struct client *client, struct arena *arena, const struct call *call,

@@ -27,8 +27,9 @@ struct call {
 
 /* Call once, before starting any thread. */
 void client_global_init(void);
-/* One thread uses a client at a time. */
-struct client *client_new(const char *url, const char *token, struct error *err);
+/* One thread uses a client at a time. Of several URLs, between commas, it moves to the next
+ * whenever one is unavailable. */
+struct client *client_new(const char *urls, const char *token, struct error *err);
 void client_free(struct client **client);
 
 /*

@@ -15,7 +15,7 @@ struct agent agent;
 
 static const struct setting settings[] = {
 	SETTING("server", TEXT, struct agent, server, .value = "URL", .required = true,
-		.commands = "serve", .help = "the server's address"),
+		.commands = "serve", .help = "the server's address; those of several, with commas"),
 	SETTING("token-file", TEXT, struct agent, token_file, .value = "FILE", .required = true,
 		.commands = "serve", .help = "holds an agent's token"),
 	SETTING("data", TEXT, struct agent, data, .value = "DIR", .required = true,

@@ -1,15 +1,8 @@
 #include "workers/platform/probe.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include "common/base/capture.h"
 #include "common/base/file.h"
 #include "common/base/pattern.h"
-#include "common/base/spawn.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -82,56 +75,22 @@ static const char *const *tool_environment(struct arena *arena)
 	return environment_block(arena, variables);
 }
 
-/* False if it does not end in time, or prints without end. */
-static bool collect(int fd, struct buf *text)
-{
-	int64_t deadline = clock_ms() + TOOL_PATIENCE;
-	char bytes[16 * KIB];
-
-	while (text->size < TEXT_SIZE_MAX && clock_ms() < deadline &&
-	       poll(&(struct pollfd){ fd, POLLIN }, 1, poll_timeout(deadline)) > 0) {
-		ssize_t size = read(fd, bytes, sizeof(bytes));
-
-		if (size <= 0)
-			return true;
-		utf8_add_repaired(text, bytes, (size_t)size);
-	}
-	return false;
-}
-
-/* One that is stuck in a driver outlives KILL, and is left behind. */
-static void dismiss(pid_t pid)
-{
-	kill(-pid, SIGKILL);
-	for (int tries = 0; tries < 1000 && waitpid(pid, NULL, WNOHANG) == 0; tries++)
-		sleep_ms(1);
-}
-
 const char *probe_run(struct probe *probe, const char *words)
 {
 	struct arena *arena = &probe->arena;
 	struct texts argv = text_split(arena, words, " ");
-	AUTO(buf_clear) struct buf text = { 0 };
+	struct buf text = { 0 };
 	struct error err;
-	bool ended;
-	int ends[2];
-	pid_t pid;
 
 	argv.items[0] = program_on_path(arena, argv.items[0], getenv("PATH"));
-	if (!argv.items[0] || pipe2(ends, O_CLOEXEC) < 0)
+	if (!argv.items[0])
 		return NULL;
 	*PUSH(arena, &argv) = NULL;
-	pid = spawn(&(struct spawn){ argv.items, tool_environment(arena), "/", ends[1],
-				     .new_session = true },
-		    &err);
-	close(ends[1]);
-	ended = pid > 0 && collect(ends[0], &text);
-	close(ends[0]);
-	if (pid > 0)
-		dismiss(pid);
-	if (!ended)
-		probe_warn(probe, "%s: %s", words, pid < 0 ? err.text : "it did not finish");
-	return ended ? buf_keep(&text, arena) : NULL;
+	if (capture((struct spawn){ argv.items, tool_environment(arena), "/" }, TOOL_PATIENCE,
+		    &text, &err) >= 0)
+		return buf_keep(&text, arena);
+	probe_warn(probe, "%s: %s", words, err.text);
+	return NULL;
 }
 
 const char *probe_find(struct probe *probe, const char *text, const char *pattern)
