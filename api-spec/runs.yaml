@@ -5,6 +5,7 @@ paths:
       summary: Submit a job file
       parameters:
         - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/recipe" }
         - { $ref: "#/components/parameters/dry_run" }
         - { $ref: "#/components/parameters/key" }
       requestBody: { $ref: "#/components/requestBodies/Submission" }
@@ -19,7 +20,10 @@ paths:
     get:
       operationId: listRuns
       summary: Runs, newest first, without their jobs
-      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/cursor" }]
+      parameters:
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+        - { name: recipe, in: query, description: Only those of NAME or NAME@VERSION., schema: { type: string } }
       responses:
         "200":
           description: A page.
@@ -85,6 +89,8 @@ paths:
       parameters:
         - { $ref: "#/components/parameters/id" }
         - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/recipe" }
+        - { $ref: "#/components/parameters/dry_run" }
         - { $ref: "#/components/parameters/key" }
       requestBody: { $ref: "#/components/requestBodies/Submission" }
       responses:
@@ -139,6 +145,7 @@ paths:
         Kiln-Run header holds the run's path.
       parameters:
         - { $ref: "#/components/parameters/param" }
+        - { $ref: "#/components/parameters/recipe" }
         - { $ref: "#/components/parameters/dry_run" }
         - { $ref: "#/components/parameters/wait" }
         - { $ref: "#/components/parameters/key" }
@@ -160,6 +167,11 @@ components:
       in: query
       description: Each argument `param.NAME=VALUE` sets a param that the job file declares.
       schema: { $ref: "#/components/schemas/Texts" }
+    recipe:
+      name: recipe
+      in: query
+      description: A recipe to run in place of a job file, as NAME or NAME@VERSION.
+      schema: { type: string }
     dry_run:
       {
         name: dry_run,
@@ -216,6 +228,8 @@ components:
           started_at,
           finished_at,
           resumed_from,
+          recipe,
+          recipe_version,
           counts,
         ]
       properties:
@@ -230,6 +244,8 @@ components:
         started_at: { $ref: "#/components/schemas/Time" }
         finished_at: { $ref: "#/components/schemas/Time" }
         resumed_from: { type: [integer, "null"] }
+        recipe: { type: [string, "null"] }
+        recipe_version: { type: [integer, "null"] }
         counts:
           description: How many jobs are `queued`, `running`, or done with each verdict. Zeros are left out.
           type: object

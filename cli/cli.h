@@ -12,6 +12,9 @@ struct cli {
 	const char *token;
 	const char *token_file;
 	struct pairs params;
+	const char *recipe;
+	const char *save;
+	bool text, remove;
 	bool detach;
 	const char *job;
 	const char *step;
@@ -40,6 +43,7 @@ int command_resume(struct cli *cli);
 int command_get(struct cli *cli);
 int command_diff(struct cli *cli);
 int command_why(struct cli *cli);
+int command_recipes(struct cli *cli);
 int command_workers(struct cli *cli);
 
 /* Prints the error, and gives the exit status that suits it. */

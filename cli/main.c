@@ -21,10 +21,12 @@ struct command {
 };
 
 static const struct command commands[] = {
-	{ "run", command_run, "FILE", 1, 1,
-	  "Submits a job file, follows its log, and exits with the verdict's status." },
+	{ "run", command_run, "[FILE]", 0, 1,
+	  "Submits a job file or a recipe, follows its log, and exits with the verdict's status." },
 	{ "resume", command_resume, "RUN [FILE]", 1, 2,
 	  "Runs again what did not pass, with the same commits, and perhaps a corrected file." },
+	{ "recipes", command_recipes, "[NAME]", 0, 1,
+	  "Lists the recipes, or shows, saves or removes one." },
 	{ "logs", command_logs, "RUN", 1, 1, "Prints a run's logs." },
 	{ "get", command_get, "RUN [GLOB]...", 1, SIZE_MAX,
 	  "Downloads a run's artifacts, and checks them." },
@@ -48,6 +50,14 @@ static const struct setting settings[] = {
 		.help = "a file that holds it instead"),
 	SETTING("param", PAIRS, struct cli, params, .value = "NAME=VALUE", .letter = 'p',
 		.commands = "run resume check", .help = "sets a param"),
+	SETTING("recipe", TEXT, struct cli, recipe, .value = "NAME[@VERSION]",
+		.commands = "run resume", .help = "run this in place of a file"),
+	SETTING("text", FLAG, struct cli, text, .commands = "recipes",
+		.help = "print its job file"),
+	SETTING("save", TEXT, struct cli, save, .value = "FILE", .commands = "recipes",
+		.help = "save this job file as its next version"),
+	SETTING("remove", FLAG, struct cli, remove, .commands = "recipes",
+		.help = "remove every version of it"),
 	SETTING("upload", TEXT, struct cli, upload, .value = "PATH", .commands = "run resume",
 		.help = "put a folder's contents, a file, or a tarball's contents into the "
 			"workspace"),

@@ -78,6 +78,8 @@ static int64_t send_run(struct cli *cli, const char *route, const char *file, st
 		return 0;
 	}
 	buf_format(&path, "%s?", route);
+	if (cli->recipe)
+		buf_format(&path, "recipe=%s&", url_escape(&arena, cli->recipe));
 	EACH(param, cli->params)
 		buf_format(&path, "param.%s=%s&", url_escape(&arena, param->name),
 			   url_escape(&arena, param->value));
@@ -103,7 +105,10 @@ static int submit(struct cli *cli, const char *route, const char *file)
 
 int command_run(struct cli *cli)
 {
-	return submit(cli, "/runs", cli->operands.items[0]);
+	if (!cli->operands.count && !cli->recipe)
+		return program_fail(EXIT_BAD_REQUEST,
+				    "usage: kiln run FILE, or kiln run --recipe NAME");
+	return submit(cli, "/runs", cli->operands.count ? cli->operands.items[0] : NULL);
 }
 
 int command_resume(struct cli *cli)

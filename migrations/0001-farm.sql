@@ -46,6 +46,21 @@ CREATE TABLE workers (
 	seen_uptime_ms bigint NOT NULL
 ) WITH (fillfactor = 50);
 
+-- A job file with a name. A row is one version, and never changes but to be retired.
+CREATE TABLE recipes (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	name text NOT NULL,
+	version bigint NOT NULL,
+	owner_id bigint REFERENCES users, -- null for one that is built in
+	author_id bigint REFERENCES users, -- who saved this version
+	job_file bytea NOT NULL,
+	description text,
+	params json NOT NULL,
+	retired boolean NOT NULL DEFAULT false, -- it stays so that its number is not used again
+	created_at timestamptz NOT NULL DEFAULT now(),
+	UNIQUE (name, version)
+);
+
 CREATE TABLE runs (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	user_id bigint NOT NULL REFERENCES users,
@@ -55,6 +70,8 @@ CREATE TABLE runs (
 	verdict verdict,
 	reason text,
 	resumed_from bigint,
+	recipe text,
+	recipe_version bigint,
 	staged boolean NOT NULL, -- a job's end may free other jobs or a workspace, or prove a control arm
 	-- How many of its jobs stand where.
 	queued bigint NOT NULL CHECK (queued >= 0),
@@ -70,6 +87,7 @@ CREATE TABLE runs (
 	finished_at timestamptz,
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
 ) WITH (fillfactor = 80);
+CREATE INDEX runs_by_recipe ON runs (recipe, id) WHERE recipe IS NOT NULL;
 
 -- What was sent. It is apart from `runs`, whose rows are rewritten as jobs end.
 CREATE TABLE submissions (

@@ -1,6 +1,7 @@
 /* `params`: their declarations, the caller's values, and the `when` conditions that test them. */
 #include "common/job/decode.h"
 
+#include "common/base/fields.h"
 #include "common/base/pattern.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -13,6 +14,16 @@ static const struct key param_keys[] = {
 	KEY("pattern", decode_literal, struct param, pattern),
 	KEY("needs", decode_texts, struct param, needs),
 	{ 0 },
+};
+
+static const struct field param_fields[] = {
+	{ "default", FIELD_TYPE_TEXT, offsetof(struct param, fallback) },
+	FIELD_TEXT(struct param, description),
+	FIELD_BOOL(struct param, required),
+	FIELD_TEXTS(struct param, choices),
+	FIELD_TEXT(struct param, pattern),
+	FIELD_TEXTS(struct param, needs),
+	FIELD_END,
 };
 
 static const struct param *find_param(const struct decoder *decoder, const char *name)
@@ -88,8 +99,10 @@ static int check_form(const struct param *param, const char *value, struct error
 static int check_value(const struct decoder *decoder, const struct param *param, struct error *err)
 {
 	const char *value = pairs_get(decoder->variables, param->name);
+	struct param form = *param;
 
-	if (check_form(param, value, err) < 0)
+	form.required &= !decoder->limits->sketch;
+	if (check_form(&form, value, err) < 0)
 		return -1;
 	EACH(name, param->needs) {
 		const char *needed = pairs_get(decoder->variables, *name);
@@ -102,14 +115,36 @@ static int check_value(const struct decoder *decoder, const struct param *param,
 	return 0;
 }
 
-int decode_params(struct decoder *decoder, const struct node *node,
-		  const struct given_params *given, struct error *err)
+static int declare_all(struct decoder *decoder, const struct node *node, struct error *err)
 {
 	if (expect_map(node, err) < 0)
 		return -1;
 	EACH(entry, node->entries)
 		if (declare(decoder, entry, err) < 0)
 			return -1;
+	return 0;
+}
+
+json_t *jobfile_params(struct arena *arena, struct bytes text, const struct jobfile_limits *limits,
+		       struct error *err)
+{
+	struct decoder decoder = { arena, limits, .budget = limits->doc.expanded_size };
+	const struct node *root = doc_parse(arena, text, limits->doc, err),
+			  *node = root ? node_get(root, "params") : NULL;
+	json_t *params = json_keep(arena, json_object());
+
+	if (!root || (node && declare_all(&decoder, node, err) < 0))
+		return NULL;
+	EACH(param, decoder.params)
+		json_object_set_new(params, param->name, fields_encode(param_fields, param));
+	return params;
+}
+
+int decode_params(struct decoder *decoder, const struct node *node,
+		  const struct given_params *given, struct error *err)
+{
+	if (declare_all(decoder, node, err) < 0)
+		return -1;
 	EACH(param, decoder->params) {
 		const char *value = pairs_get(given->values, param->name);
 
@@ -172,7 +207,7 @@ int decode_when(struct decoder *decoder, const struct node *map, struct error *e
 	const struct node *when = node_get(map, "when");
 	int holds = when ? decode_condition(decoder, when, err) : 1;
 
-	decoder->dropped |= !holds;
+	decoder->dropped |= !holds || decoder->limits->sketch;
 	return holds < 0 ? fail_within(err, "%s", "when") : 0;
 }
 

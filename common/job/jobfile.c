@@ -67,6 +67,8 @@ static int decode_run(struct decoder *decoder, const struct node *root,
 		   decode_jobs(decoder, jobs, run, err) < 0) {
 		return -1;
 	}
+	if (decoder->limits->sketch)
+		return 0;
 	if (!run->jobs.count)
 		return fail_at(err, root->line, "with these params, 'when' leaves the run no job");
 	if (!run->name)
@@ -88,4 +90,18 @@ int jobfile_decode(struct arena *arena, struct bytes text, const struct given_pa
 	if (root && decode_run(&decoder, root, given, run, err) == 0)
 		return 0;
 	return err->line ? fail_within(err, "line %d", err->line) : -1;
+}
+
+int jobfile_check(struct arena *arena, struct bytes text, const struct jobfile_limits *limits,
+		  struct error *err)
+{
+	json_t *params = jobfile_params(arena, text, limits, err), *param;
+	struct jobfile_limits chosen = *limits;
+	const char *name;
+
+	json_object_foreach(params, name, param)
+		chosen.sketch |= json_is_true(json_object_get(param, "required")) &&
+				 !*json_get_text(param, "default");
+	return jobfile_decode(arena, text, &(struct given_params){ 0 }, &chosen,
+			      &(struct run_spec){ 0 }, err);
 }

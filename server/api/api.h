@@ -39,6 +39,8 @@ extern const struct http_app api_app;
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
 	api_run_summary, api_run_junit, api_run_resume, api_run_compare;
 handler_fn api_gate;
+handler_fn api_recipes_list, api_recipe_get, api_recipe_text, api_recipe_versions, api_recipe_put,
+	api_recipe_delete;
 handler_fn api_job_get, api_job_log, api_job_metrics, api_job_diff, api_job_why;
 handler_fn api_artifacts_list, api_artifact_get;
 handler_fn api_secret_put, api_secrets_list, api_secret_delete;

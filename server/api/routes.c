@@ -9,16 +9,16 @@
 
 /* clang-format off */
 const struct route routes[] = {
-	{ "POST",   V1 "/runs",               USERS,   api_runs_create, "param. dry_run", JOB_FILE_LIMIT },
-	{ "GET",    V1 "/runs",               READERS, api_runs_list, PAGED },
+	{ "POST",   V1 "/runs",               USERS,   api_runs_create, "param. recipe dry_run", JOB_FILE_LIMIT },
+	{ "GET",    V1 "/runs",               READERS, api_runs_list, PAGED " recipe" },
 	{ "GET",    V1 "/runs/{id}",          READERS, api_run_get, "wait" },
 	{ "GET",    V1 "/runs/{id}/jobs",     READERS, api_run_jobs, PAGED },
 	{ "POST",   V1 "/runs/{id}/cancel",   USERS,   api_run_cancel, "force", SMALL },
-	{ "POST",   V1 "/runs/{id}/resume",   USERS,   api_run_resume, "param.", JOB_FILE_LIMIT },
+	{ "POST",   V1 "/runs/{id}/resume",   USERS,   api_run_resume, "param. recipe dry_run", JOB_FILE_LIMIT },
 	{ "GET",    V1 "/runs/{id}/compare/{other}", READERS, api_run_compare },
 	{ "GET",    V1 "/runs/{id}/summary",  READERS, api_run_summary },
 	{ "GET",    V1 "/runs/{id}/junit.xml", READERS, api_run_junit },
-	{ "POST",   V1 "/gate",               USERS,   api_gate, "param. dry_run wait", JOB_FILE_LIMIT },
+	{ "POST",   V1 "/gate",               USERS,   api_gate, "param. recipe dry_run wait", JOB_FILE_LIMIT },
 	{ "GET",    V1 "/jobs/{id}",          READERS, api_job_get },
 	{ "GET",    V1 "/jobs/{id}/log",      READERS, api_job_log, "stream step attempt offset length follow" },
 	{ "GET",    V1 "/jobs/{id}/metrics",  READERS, api_job_metrics, "attempt points" },
@@ -26,6 +26,13 @@ const struct route routes[] = {
 	{ "GET",    V1 "/jobs/{id}/diff",     READERS, api_job_diff },
 	{ "GET",    V1 "/jobs/{id}/artifacts",        READERS, api_artifacts_list, PAGED " attempt" },
 	{ "GET",    V1 "/jobs/{id}/artifacts/{path}", READERS, api_artifact_get, "attempt" },
+
+	{ "GET",    V1 "/recipes",            READERS, api_recipes_list, PAGED },
+	{ "GET",    V1 "/recipes/{name}",     READERS, api_recipe_get },
+	{ "PUT",    V1 "/recipes/{name}",     USERS,   api_recipe_put, NULL, JOB_FILE_LIMIT },
+	{ "DELETE", V1 "/recipes/{name}",     USERS,   api_recipe_delete },
+	{ "GET",    V1 "/recipes/{name}/text",     READERS, api_recipe_text },
+	{ "GET",    V1 "/recipes/{name}/versions", READERS, api_recipe_versions, PAGED },
 
 	{ "GET",    V1 "/workspaces",         READERS, api_workspaces_list, PAGED },
 	{ "DELETE", V1 "/workspaces/{id}",    USERS,   api_workspace_delete },

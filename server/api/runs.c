@@ -6,7 +6,20 @@
 #include "server/service/cancel.h"
 #include "server/service/compare.h"
 #include "server/service/junit.h"
+#include "server/service/recipes.h"
 #include "server/service/summary.h"
+
+static int find_runs(struct request *req, struct page page, struct runs *runs, struct error *err)
+{
+	const char *reference = pairs_get(req->query, "recipe");
+	struct recipe recipe;
+
+	if (!reference)
+		return runs_list(req->db, page, runs, err);
+	if (recipe_reference(&req->arena, reference, &recipe, err) < 0)
+		return -1;
+	return runs_of_recipe(req->db, recipe.name, recipe.version, page, runs, err);
+}
 
 int api_runs_list(struct request *req, struct reply *reply, struct error *err)
 {
@@ -15,7 +28,7 @@ int api_runs_list(struct request *req, struct reply *reply, struct error *err)
 	struct runs runs = { 0 };
 	struct page page;
 
-	if (query_page(req, &page, err) < 0 || runs_list(req->db, page, &runs, err) < 0)
+	if (query_page(req, &page, err) < 0 || find_runs(req, page, &runs, err) < 0)
 		return -1;
 	EACH(run, runs)
 		if (json_array_append_new(items, run_view(&explainer, run, err)) < 0)

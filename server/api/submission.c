@@ -17,9 +17,11 @@ static int read_submit(struct request *req, struct submit *submit, bool *dry_run
 	const char *key = request_header(req, "Idempotency-Key");
 	size_t size = key ? strlen(key) : 0;
 
-	*submit = (struct submit){
-		.actor = req->actor, .job_file = req->body, .key = key, .upload = req->upload
-	};
+	*submit = (struct submit){ .actor = req->actor,
+				   .job_file = req->body,
+				   .key = key,
+				   .upload = req->upload,
+				   .recipe = pairs_get(req->query, "recipe") };
 	*dry_run = false;
 	EACH(argument, req->query)
 		if (text_after(argument->name, "param."))
@@ -43,10 +45,11 @@ static int preview(struct request *req, const struct submit *submit, struct repl
 		   struct error *err)
 {
 	struct run_spec spec;
+	struct run run;
 	json_t *view;
 
-	if (run_preview(req->db, submit, &spec, err) < 0 ||
-	    !(view = spec_view(req->db, &spec, req->actor, err)))
+	if (run_preview(req->db, submit, &spec, &run, err) < 0 ||
+	    !(view = spec_view(req->db, &spec, &run, err)))
 		return -1;
 	return reply_json(req, reply, 200, view);
 }

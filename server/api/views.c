@@ -17,6 +17,8 @@ static const struct field run_fields[] = {
 	FIELD_TIME(struct run, started_at),
 	FIELD_TIME(struct run, finished_at),
 	FIELD_INT(struct run, resumed_from, .nullable = true),
+	FIELD_TEXT(struct run, recipe),
+	FIELD_INT(struct run, recipe_version, .nullable = true),
 	FIELD_END,
 };
 
@@ -166,24 +168,19 @@ static struct job planned_job(struct arena *arena, const struct job_spec *spec, 
 	return job;
 }
 
-json_t *spec_view(struct db *db, const struct run_spec *spec, const struct actor *actor,
-		  struct error *err)
+json_t *spec_view(struct db *db, const struct run_spec *spec, struct run *run, struct error *err)
 {
-	struct run run = { .counts.queued = spec->total,
-			   .user = actor->name,
-			   .name = spec->name,
-			   .params = spec->params };
 	struct explainer explainer = { db };
 	struct jobs jobs = { 0 };
 
 	for (size_t i = 0; i < spec->jobs.count && jobs.count < JOBS_IN_RUN; i++) {
-		struct job job = planned_job(db_arena(db), &spec->jobs.items[i], actor->user);
+		struct job job = planned_job(db_arena(db), &spec->jobs.items[i], run->user_id);
 
 		for (job.repeat = 1;
 		     job.repeat <= spec->jobs.items[i].repeats && jobs.count < JOBS_IN_RUN;
 		     job.repeat++)
 			*PUSH(db_arena(db), &jobs) = job;
 	}
-	run.reason = demand_explain(&explainer, actor->user, &spec->jobs.items->demand, err);
-	return run.reason ? with_jobs(run_as_it_is(&run), &explainer, jobs, err) : NULL;
+	run->reason = demand_explain(&explainer, run->user_id, &spec->jobs.items->demand, err);
+	return run->reason ? with_jobs(run_as_it_is(run), &explainer, jobs, err) : NULL;
 }

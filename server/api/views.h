@@ -10,5 +10,4 @@ json_t *run_view_whole(struct db *db, struct run *run, struct error *err);
 json_t *job_view(struct explainer *explainer, struct job *job, struct error *err);
 json_t *jobs_view(struct explainer *explainer, struct jobs jobs, struct error *err);
 /* What a dry run would have made. */
-json_t *spec_view(struct db *db, const struct run_spec *spec, const struct actor *actor,
-		  struct error *err);
+json_t *spec_view(struct db *db, const struct run_spec *spec, struct run *run, struct error *err);

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "server/config.h"
 #include "server/service/people.h"
+#include "server/service/recipes.h"
 #include "server/store/farm.h"
 
 #define FIRST_ADMIN "admin"
@@ -46,7 +47,8 @@ static int prepare(struct db *db, void *context, struct error *err)
 {
 	int data = *(int *)context;
 
-	if (schema_migrate(db, err) < 0 || ensure_admin(db, data, err) < 0)
+	if (schema_migrate(db, err) < 0 || recipes_install(db, err) < 0 ||
+	    ensure_admin(db, data, err) < 0)
 		return -1;
 	return config.local_agent ? ensure_agent(db, data, err) : 0;
 }

@@ -8,6 +8,7 @@
 #include "server/blob/tarball.h"
 #include "server/config.h"
 #include "server/service/people.h"
+#include "server/service/recipes.h"
 #include "server/service/resume.h"
 #include "server/service/stages.h"
 #include "server/service/supply.h"
@@ -22,6 +23,7 @@ struct pending {
 	struct run_spec spec;
 	struct submission submission;
 	struct given_params params;
+	const char *recipe;   /* the reference */
 	struct draft *upload; /* repacked */
 	bool same_upload;     /* as the run that it resumes */
 };
@@ -60,11 +62,15 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 		return fail(err, ERR_CONFLICT,
 			    "run %" PRId64 " is not done; wait for it, or cancel it", run.id);
 	if (run.user_id != submit->actor->user &&
-	    (submit->job_file.size || submit->params.count || submit->upload))
+	    (submit->job_file.size || submit->recipe || submit->params.count || submit->upload))
 		return fail(err, ERR_FORBIDDEN, "only %s can resume run %" PRId64 " with changes",
 			    run.user, run.id);
 	submission->user = run.user_id;
-	submission->job_file = submit->job_file.size ? submit->job_file : old.job_file;
+	if (!submit->job_file.size) {
+		submission->job_file = old.job_file;
+		submission->recipe = run.recipe;
+		submission->recipe_version = run.recipe_version;
+	}
 	submission->upload = submit->upload ? submission->upload : old.upload;
 	pending->same_upload =
 		submission->upload == old.upload || json_equal(submission->upload, old.upload);
@@ -79,16 +85,33 @@ static int gather(struct db *db, const struct submit *submit, struct pending *pe
 						     .job_file = submit->job_file,
 						     .key = submit->key,
 						     .resumes = submit->resumes },
-				     .params = { submit->params } };
+				     .params = { submit->params },
+				     .recipe = submit->recipe };
+	if (submit->recipe && submit->job_file.size)
+		return fail(err, ERR_INVALID, "give a recipe or a job file, and not both");
 	if (submit->upload && take_upload(db, submit->upload, pending, err) < 0)
 		return -1;
 	return submit->resumes ? take_over(db, submit, pending, err) : 0;
+}
+
+static int take_recipe(struct db *db, struct pending *pending, struct error *err)
+{
+	struct recipe recipe;
+
+	if (recipe_resolve(db, pending->recipe, &recipe, err) < 0)
+		return -1;
+	pending->submission.job_file = recipe.job_file;
+	pending->submission.recipe = recipe.name;
+	pending->submission.recipe_version = recipe.version;
+	return 0;
 }
 
 static int decode(struct db *db, struct pending *pending, struct error *err)
 {
 	struct submission *submission = &pending->submission;
 
+	if (pending->recipe && take_recipe(db, pending, err) < 0)
+		return -1;
 	if (jobfile_decode(db_arena(db), submission->job_file, &pending->params, &config.jobfile,
 			   &pending->spec, err) < 0)
 		return -1;
@@ -99,7 +122,7 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 	return run_vet(db, submission->user, &pending->spec, err);
 }
 
-int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec,
+int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec, struct run *run,
 		struct error *err)
 {
 	struct pending pending;
@@ -107,6 +130,14 @@ int run_preview(struct db *db, const struct submit *submit, struct run_spec *spe
 	if (gather(db, submit, &pending, err) < 0 || decode(db, &pending, err) < 0)
 		return -1;
 	*spec = pending.spec;
+	*run = (struct run){ .counts.queued = spec->total,
+			     .user_id = pending.submission.user,
+			     .user = submit->actor->name,
+			     .name = spec->name,
+			     .params = spec->params,
+			     .resumed_from = submit->resumes,
+			     .recipe = pending.submission.recipe,
+			     .recipe_version = pending.submission.recipe_version };
 	return 0;
 }
 
@@ -129,6 +160,9 @@ static const char *fingerprint(struct arena *arena, const struct submit *submit,
 	buf_add_text(&all, sha256_hex(arena, submit->job_file));
 	EACH(param, params)
 		buf_format(&all, "%cparam.%s=%s", '\0', param->name, param->value);
+	/* As it was asked for, so that a version saved between two tries makes no second run. */
+	if (submit->recipe)
+		buf_format(&all, "%crecipe=%s", '\0', submit->recipe);
 	if (upload)
 		buf_format(&all, "%cfiles=%s", '\0', digest_hex(arena, &upload->digest));
 	if (submit->resumes)
@@ -149,7 +183,7 @@ static int find_earlier(struct db *db, struct submission *submission, struct err
 	if (!text_equal(earlier.fingerprint, submission->fingerprint))
 		return fail(err, ERR_CONFLICT,
 			    "this Idempotency-Key made run %" PRId64
-			    ", from another job file, upload or params",
+			    ", from another job file, recipe, upload or params",
 			    earlier.run);
 	submission->run = earlier.run;
 	return 1;

@@ -25,6 +25,8 @@ const struct field run_columns[] = {
 	FIELD_TIME(struct run, started_at),
 	FIELD_TIME(struct run, finished_at),
 	FIELD_INT(struct run, resumed_from),
+	FIELD_TEXT(struct run, recipe),
+	FIELD_INT(struct run, recipe_version),
 	FIELD_BOOL(struct run, staged),
 	COUNT_FIELDS,
 	FIELD_END,
@@ -68,6 +70,14 @@ int runs_list(struct db *db, struct page page, struct runs *runs, struct error *
 		       run_columns, runs, err);
 }
 
+int runs_of_recipe(struct db *db, const char *recipe, int64_t version, struct page page,
+		   struct runs *runs, struct error *err)
+{
+	return db_rows(db, &sql_runs_of_recipe,
+		       ARGS(INT(page_below(page)), INT(page.limit), TEXT(recipe), INT(version)),
+		       run_columns, runs, err);
+}
+
 int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 	       struct submission *submission, struct error *err)
 {
@@ -78,7 +88,8 @@ int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 		       ARGS(INT(submission->user), TEXT(spec->name), JSON(params), INT(spec->total),
 			    BYTES(submission->job_file), TEXT(submission->key),
 			    TEXT(submission->fingerprint), BOOL(staged), INT(submission->resumes),
-			    JSON(given), JSON(submission->upload)),
+			    JSON(given), JSON(submission->upload), TEXT(submission->recipe),
+			    INT(submission->recipe_version)),
 		       &submission->run, err);
 
 	return inserted ? inserted : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");

@@ -26,6 +26,8 @@ struct run {
 	const char *reason;
 	int64_t created_at, started_at, finished_at;
 	int64_t resumed_from;
+	const char *recipe;
+	int64_t recipe_version;
 	bool staged; /* a job's end may free other jobs or a workspace, or prove a control arm */
 };
 
@@ -45,6 +47,8 @@ struct submission {
 	struct pairs params;     /* those that were given, without defaults */
 	json_t *upload;          /* the members of `struct supplies` that describe it, or NULL */
 	int64_t resumes;
+	const char *recipe; /* that the job file is, or NULL */
+	int64_t recipe_version;
 };
 
 /* ERR_NOT_FOUND when there is none. */
@@ -52,6 +56,9 @@ int run_find(struct db *db, int64_t id, struct run *run, struct error *err);
 /* Likewise. Whoever changes a run's jobs or attempts takes this lock first. */
 int run_lock(struct db *db, int64_t id, struct run *run, struct error *err);
 int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err);
+/* A `version` of 0 is any. */
+int runs_of_recipe(struct db *db, const char *recipe, int64_t version, struct page page,
+		   struct runs *runs, struct error *err);
 
 /* Sets `submission->run`. ERR_CONFLICT when its key has just been used. */
 int run_insert(struct db *db, const struct run_spec *spec, bool staged,

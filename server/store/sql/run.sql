@@ -1,6 +1,7 @@
 -- fragment: runs
 SELECT r.id, r.user_id, (SELECT name FROM users WHERE id = r.user_id) AS user, r.name, r.params,
 	r.state, r.verdict, r.reason, r.created_at, r.started_at, r.finished_at, r.resumed_from,
+	r.recipe, r.recipe_version,
 	r.queued, r.running, r.skipped, r.passed, r.inconclusive, r.error, r.failed, r.cancelled
 FROM runs r
 
@@ -16,11 +17,15 @@ WHERE r.id = $1 FOR NO KEY UPDATE
 -- use: runs
 WHERE r.id < $1 ORDER BY r.id DESC LIMIT $2
 
+-- name: runs_of_recipe
+-- use: runs
+WHERE r.recipe = $3 AND $4 IN (0, r.recipe_version) AND r.id < $1 ORDER BY r.id DESC LIMIT $2
+
 -- A second insert with the same key waits here for the first to commit, and then gives no row.
 -- name: run_insert
 WITH run AS (
-	INSERT INTO runs (user_id, name, params, queued, staged, resumed_from)
-	VALUES ($1, $2, $3, $4, $8, nullif($9, 0)) RETURNING id
+	INSERT INTO runs (user_id, name, params, queued, staged, resumed_from, recipe, recipe_version)
+	VALUES ($1, $2, $3, $4, $8, nullif($9, 0), $12, nullif($13, 0)) RETURNING id
 )
 INSERT INTO submissions (run_id, user_id, job_file, idempotency_key, fingerprint, params, upload)
 SELECT id, $1, $5, $6, $7, $10, $11 FROM run
