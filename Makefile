@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-s3 test-ssh test-cross test-real dist lint format bench check-samples clean
+.PHONY: all run test test-s3 test-ssh test-slurm test-cross test-real dist lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -21,6 +21,11 @@ test-s3 test-ssh: test-%:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=sanitize programs
 	@scripts/test-optional.sh $*
+
+test-slurm:
+	@scripts/install-packages.sh build test slurm
+	@$(BUILD) VARIANT=sanitize programs
+	@scripts/test-slurm.sh
 
 test-real: all
 	@scripts/test-real.sh

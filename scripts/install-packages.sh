@@ -35,11 +35,28 @@ dist  program aarch64-linux-gnu-gcc     gcc-aarch64-linux-gnu     gcc-aarch64-li
 dist  program powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu gcc-powerpc64le-linux-gnu
 dist  program dpkg-source      dpkg-dev              dpkg-dev
 cross program qemu-aarch64     qemu-user             qemu-user
+real  program hipcc            hipcc                 hipcc
+real  program mpirun           openmpi-bin           openmpi
+real  path /usr/share/datasets/fashion-mnist dataset-fashion-mnist dataset-fashion-mnist
+real  program aarch64-linux-gnu-gcc     gcc-aarch64-linux-gnu     gcc-aarch64-linux-gnu
+real  program powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu gcc-powerpc64le-linux-gnu
+real  path /usr/aarch64-linux-gnu/lib/libc.a     libc6-dev-arm64-cross   sysroot-aarch64-glibc
+real  path /usr/powerpc64le-linux-gnu/lib/libc.a libc6-dev-ppc64el-cross sysroot-ppc64le-glibc
+real  program qemu-aarch64     qemu-user             qemu-user
+slurm path /usr/sbin/munged    munge                 munge
+slurm path /usr/sbin/slurmctld slurmctld             slurm-slurmctld
+slurm path /usr/sbin/slurmd    slurmd                slurm-slurmd
+slurm program sbatch           slurm-client          slurm
+slurm path /usr/sbin/ip        iproute2              iproute
+fuzz  program clang            clang                 clang
+fuzz  runtime fuzzer           libclang-rt-dev       compiler-rt
 '
 
 have() {
 	case $1 in
 	program) command -v "$2" ;;
+	path) test -e "$2" ;;
+	runtime) compgen -G "$(clang -print-runtime-dir)/libclang_rt.$2*" ;;
 	library) pkg-config --exists "$2" ;;
 	postgres) command -v "$2" || compgen -G "/usr/lib/postgresql/*/bin/$2" || compgen -G "/usr/pgsql-*/bin/$2" ;;
 	esac >/dev/null 2>&1
@@ -76,3 +93,11 @@ fi
 echo "Installing ${for_apt[*]}"
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${for_apt[@]}" >/dev/null
+
+# Tests start private copies of these, so the system's own, which were not there before, stay off.
+for package in "${for_apt[@]}"; do
+	if [[ $package =~ ^(munge|slurmctld|slurmd)$ ]] && command -v systemctl >/dev/null; then
+		"${as_root[@]}" systemctl --quiet disable "$package"
+		[[ ! -d /run/systemd/system ]] || "${as_root[@]}" systemctl stop "$package"
+	fi
+done

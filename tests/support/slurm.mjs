@@ -1,0 +1,119 @@
+// A real, private Slurm: munged, slurmctld and one slurmd. srun listens on every address, so this starts only where
+// there is none but loopback. `make test-slurm` provides such a network namespace.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { hostname, networkInterfaces, tmpdir } from "node:os";
+import { join } from "node:path";
+import { exec, start, until } from "./programs.mjs";
+
+const configuration = (dir, host) => `ClusterName=kiln
+SlurmctldHost=${host}(127.0.0.1)
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket=${dir}/munge.sock
+StateSaveLocation=${dir}/state
+SlurmdSpoolDir=${dir}/spool
+SlurmctldPidFile=${dir}/slurmctld.pid
+SlurmdPidFile=${dir}/slurmd.pid
+MailProg=/bin/true
+MpiDefault=none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+ReturnToService=2
+KillWait=2
+MessageTimeout=5
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+NodeName=${host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=4096 State=UNKNOWN
+PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+PartitionName=closed Nodes=ALL MaxTime=INFINITE State=DOWN
+`;
+
+export class Slurm {
+	dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "kiln-slurm-")));
+	node = hostname().split(".")[0];
+	/** An agent's environment for this cluster. */
+	env = { SLURM_CONF: join(this.dir, "slurm.conf") };
+	#daemons = {};
+
+	/** `settings` are further lines of slurm.conf. */
+	async start(settings = "") {
+		assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "Run this with `make test-slurm`.");
+		const path = (name) => join(this.dir, name);
+		fs.chmodSync(this.dir, 0o755);
+		fs.writeFileSync(path("munge.key"), randomBytes(128), { mode: 0o600 });
+		fs.writeFileSync(this.env.SLURM_CONF, `${configuration(this.dir, this.node)}${settings}\n`);
+		for (const folder of ["state", "spool"]) fs.mkdirSync(path(folder));
+		const files = { "key-file": "key", socket: "sock", "pid-file": "pid", "seed-file": "seed" };
+		this.#launch(
+			"munged",
+			"-F",
+			...Object.entries(files).map(([flag, end]) => `--${flag}=${path(`munge.${end}`)}`),
+		);
+		await this.#until("munged listens", () => fs.existsSync(path("munge.sock")));
+		await this.startController();
+		this.#launch("slurmd", "-D");
+		await this.#until(
+			"the node is idle",
+			async () => (await this.run("sinfo", "-hpmain", "-o%t")) === "idle",
+		);
+		return this;
+	}
+
+	/** With `startController`, an outage. Jobs go on meanwhile. */
+	async stopController() {
+		await this.#daemons.slurmctld.stop();
+		delete this.#daemons.slurmctld;
+	}
+
+	async startController() {
+		this.#launch("slurmctld", "-D");
+		await this.#until("slurmctld answers", async () =>
+			/UP/.test((await this.#exec("scontrol", "ping")).stdout),
+		);
+	}
+
+	/** Runs one of Slurm's programs, which must succeed, and gives what it printed. */
+	async run(program, ...args) {
+		const result = await this.#exec(program, ...args);
+		assert.equal(result.status, 0, result.stderr);
+		return result.stdout.trim();
+	}
+
+	/** Every job of the last five minutes, ended ones too. */
+	async jobs() {
+		const rows = (await this.run("squeue", "-h", "--states=all", "--sort=i", "-o%i %T %j")).matchAll(
+			/(\S+) (\S+) (.*)/g,
+		);
+		return [...rows].map(([, id, state, name]) => ({ id, state, name }));
+	}
+
+	async stop() {
+		if (this.#daemons.slurmd) {
+			if (!this.#daemons.slurmctld) await this.startController();
+			await this.run("scancel", "--user=root");
+			await this.#until("no job is left", async () => (await this.run("squeue", "-h")) === "");
+		}
+		for (const name of ["slurmd", "slurmctld", "munged"]) await this.#daemons[name]?.stop();
+		fs.rmSync(this.dir, { recursive: true });
+	}
+
+	#exec(program, ...args) {
+		return exec(program, args, { env: this.env, cwd: this.dir });
+	}
+
+	#launch(name, ...args) {
+		this.#daemons[name] = start(`/usr/sbin/${name}`, args, { env: this.env, cwd: this.dir });
+	}
+
+	#until(what, condition) {
+		return until(what, () => {
+			for (const daemon of Object.values(this.#daemons))
+				assert.equal(daemon.child.exitCode, null, daemon.stderr);
+			return condition();
+		});
+	}
+}
