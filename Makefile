@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-s3 test-ssh test-slurm test-cross test-real dist lint format bench check-samples clean
+.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real dist lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -16,6 +16,21 @@ test:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=sanitize programs test-programs
 	@scripts/test.sh
+
+chaos:
+	@scripts/install-packages.sh build test
+	@$(BUILD) VARIANT=sanitize programs
+	@node tests/chaos/run.mjs $(SEED)
+
+test-tsan:
+	@scripts/install-packages.sh build test
+	@$(BUILD) VARIANT=tsan programs
+	@scripts/test-tsan.sh
+
+fuzz:
+	@scripts/install-packages.sh build fuzz
+	@$(BUILD) VARIANT=fuzz fuzzers
+	@scripts/fuzz.sh $(or $(DURATION),600) $(ONLY)
 
 test-s3 test-ssh: test-%:
 	@scripts/install-packages.sh build test

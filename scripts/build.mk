@@ -9,6 +9,16 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 else ifeq ($(VARIANT),sanitize)
 OUT := build/sanitize
 CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+else ifeq ($(VARIANT),tsan)
+OUT := build/tsan
+CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=thread
+else ifeq ($(VARIANT),fuzz)
+OUT := build/fuzz
+CC := clang
+CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+# gcc defines this, and arenas look for it.
+CFLAGS += -D__SANITIZE_ADDRESS__
+LDFLAGS := -fsanitize=fuzzer
 else ifeq ($(VARIANT),dist)
 OUT := build/cross/$(ARCH)
 CC := scripts/dist/cc.sh $(ARCH)
@@ -38,13 +48,15 @@ QUERIES := $(patsubst server/store/%.sql,$(GEN)/%.h,$(wildcard server/store/sql/
 SPEC := $(shell find api-spec -type f)
 WEB := $(shell find web -type f)
 RECIPES := $(wildcard server/recipes/*.yml)
+FUZZERS := $(patsubst tests/fuzz/seeds/%,$(OUT)/bin/fuzz-%,$(wildcard tests/fuzz/seeds/*))
 NODE_MODULES := node_modules/.package-lock.json
 
 .DELETE_ON_ERROR:
-.PHONY: programs test-programs generated queries
+.PHONY: programs test-programs fuzzers generated queries
 
 programs: $(addprefix $(OUT)/bin/,kiln-server kiln-mirror kiln-agent kiln-supervisor kiln)
 test-programs: $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests
+fuzzers: $(FUZZERS)
 generated: $(QUERIES) $(GEN)/embedded.c $(GEN)/api.d.ts $(GEN)/flags
 queries: $(QUERIES)
 
@@ -59,9 +71,11 @@ $(OUT)/bin/kiln-supervisor: $(OUT)/obj/workers/supervisor/main.o $(OUT)/workers.
 $(OUT)/bin/kiln: $(call objects,cli) $(OUT)/common.a
 $(OUT)/bin/kiln-unit-tests: $(call objects,tests/unit) $(OUT)/server.a $(OUT)/workers.a $(OUT)/common.a
 $(OUT)/bin/kiln-store-tests: $(call objects,tests/store) $(OUT)/obj/tests/unit/main.o $(OUT)/server.a $(OUT)/common.a
+$(FUZZERS): $(OUT)/bin/fuzz-%: $(OUT)/obj/tests/fuzz/%.o $(OUT)/obj/tests/fuzz/fuzz.o $(OUT)/server.a $(OUT)/workers.a $(OUT)/common.a
+$(OUT)/bin/fuzz-vendor: LDFLAGS += -Wl,--wrap=probe_run,--wrap=file_read,--wrap=dir_list
 
 USES := $(COMMON_LIBRARIES)
-$(OUT)/bin/kiln-server $(OUT)/bin/kiln-mirror: USES := $(SERVER_LIBRARIES)
+$(OUT)/bin/kiln-server $(OUT)/bin/kiln-mirror $(FUZZERS): USES := $(SERVER_LIBRARIES)
 $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests: USES := $(SERVER_LIBRARIES) check
 
 $(OUT)/bin/%:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: test.sh [FILE]
 # Runs the tests against the sanitized build. `make test` builds that first.
-# ONLY=TEXT keeps to the Node test files whose path holds TEXT.
+# ONLY='TEXT...' keeps to the Node test files whose path holds one of those words.
 set -euo pipefail
 
 if (($#)); then
@@ -17,6 +17,6 @@ if [[ -z ${ONLY-} ]]; then
 	build/sanitize/bin/kiln-unit-tests
 	build/sanitize/bin/kiln-store-tests
 fi
-mapfile -t files < <(find tests -name '*.test.mjs' -path "*${ONLY-}*" | sort)
+mapfile -t files < <(find tests -name '*.test.mjs' | grep -F "$(tr ' ' '\n' <<<"${ONLY-}")" | sort)
 # Most of a test's time goes in waiting for other processes, so two files share each core.
 printf '%s\n' "${files[@]}" | xargs -P "$((2 * $(nproc)))" -n 1 "$0"

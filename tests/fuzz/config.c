@@ -1,0 +1,30 @@
+/* One input as the server's config file, and as a site's file of diagnoses. */
+#include "tests/fuzz/fuzz.h"
+
+#include "common/base/units.h"
+#include "common/evidence/evidence.h"
+#include "common/job/site_failures.h"
+#include "server/config.h"
+
+void fuzz(struct arena *arena, struct bytes input)
+{
+	const char *path = fuzz_file(input);
+	char *args[] = { "--config", (char *)path, NULL };
+	struct evidence_setup setup = { "step", &(struct rules){ 0 } };
+	struct config values = { 0 };
+	struct evidence *evidence;
+	struct error err;
+
+	if (options_parse(arena, &server_usage, args, &values, NULL, &err) == 0) {
+		REQUIRE(values.data && values.lease_ms >= SECOND && values.threads >= 1);
+		REQUIRE(*duration_label(values.lease_ms).text &&
+			*size_label(values.max_artifact).text);
+	} else {
+		REQUIRE(err.code == ERR_INVALID);
+	}
+	if (site_failures_load(arena, path, &setup.site, &err) < 0)
+		return;
+	evidence = evidence_new(arena, &setup, &err);
+	REQUIRE(evidence);
+	scan_feed(evidence_stream(evidence, "main", false), input);
+}
