@@ -1,0 +1,1 @@
+ops = "mul elementwise_add elementwise_sub square mean"

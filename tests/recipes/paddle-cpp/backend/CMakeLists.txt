@@ -1,0 +1,1 @@
+include (cmake/Relies.cmake)

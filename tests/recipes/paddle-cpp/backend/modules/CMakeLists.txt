@@ -1,0 +1,2 @@
+add_subdirectory(application)
+add_subdirectory(ops)

@@ -1,0 +1,3 @@
+toolchains = {
+    "k8": ":cc-compiler-local",
+}

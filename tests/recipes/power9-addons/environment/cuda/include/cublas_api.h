@@ -1,0 +1,1 @@
+/* Only TF_CUDA_PATHS leads here. */

@@ -1,0 +1,1 @@
+targets = ["gfx803", "gfx900"]
