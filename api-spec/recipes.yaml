@@ -28,7 +28,8 @@ paths:
           application/yaml: { schema: { $ref: "#/components/schemas/JobFile" } }
           application/json: { schema: { $ref: "#/components/schemas/JobFile" } }
       responses:
-        "200": { $ref: "#/components/responses/Recipe", description: The latest version has this text already. }
+        "200":
+          { $ref: "#/components/responses/Recipe", description: The latest version has this text already. }
         "201": { $ref: "#/components/responses/Recipe" }
         default: { $ref: "#/components/responses/Problem" }
     delete:
@@ -80,8 +81,10 @@ components:
       properties:
         id: { type: integer }
         name: { type: string }
-        version: { type: integer, description: From 1. A built-in recipe gains one when an upgrade changes it. }
-        description: { type: [string, "null"], description: The first paragraph of the file's leading comment. }
+        version:
+          { type: integer, description: From 1. A built-in recipe gains one when an upgrade changes it. }
+        description:
+          { type: [string, "null"], description: The first paragraph of the file's leading comment. }
         built_in: { type: boolean }
         owner: { type: [string, "null"] }
         author: { type: [string, "null"], description: Who saved this version. }

@@ -23,7 +23,12 @@ paths:
       parameters:
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
-        - { name: recipe, in: query, description: Only those of NAME or NAME@VERSION., schema: { type: string } }
+        - {
+            name: recipe,
+            in: query,
+            description: Only those of NAME or NAME@VERSION.,
+            schema: { type: string },
+          }
       responses:
         "200":
           description: A page.

@@ -2,7 +2,7 @@
 #   kiln run examples/estimator.yml --upload examples/fashion
 name: estimator
 params:
-  PYTHON: {default: python3, description: "A Python with TensorFlow 2.15, the last that has tf.estimator"}
+  PYTHON: { default: python3, description: "A Python with TensorFlow 2.15, the last that has tf.estimator" }
 datasets: fashion-mnist
 steps:
   - name: train

@@ -4,15 +4,21 @@
 name: gpu-targets
 params:
   GFX: gfx803
-  SM: {default: sm_70, description: It needs nvcc 12 or older}
+  SM: { default: sm_70, description: It needs nvcc 12 or older }
 jobs:
   hipcc:
-    steps: [{run: hipcc --offload-arch="$GFX" -fPIC -shared -x hip scale.cu -o libscale.so, publish: libscale.so}]
+    steps:
+      [
+        {
+          run: hipcc --offload-arch="$GFX" -fPIC -shared -x hip scale.cu -o libscale.so,
+          publish: libscale.so,
+        },
+      ]
   nvcc:
-    steps: [{run: nvcc -arch="$SM" -c scale.cu, publish: scale.o}]
+    steps: [{ run: nvcc -arch="$SM" -c scale.cu, publish: scale.o }]
   read-amd:
     needs: hipcc
-    steps: [{run: roc-obj-ls "$KILN_INPUTS/hipcc/libscale.so", expect: "amdgcn-amd-amdhsa--${GFX}"}]
+    steps: [{ run: roc-obj-ls "$KILN_INPUTS/hipcc/libscale.so", expect: "amdgcn-amd-amdhsa--${GFX}" }]
   read-nvidia:
     needs: nvcc
-    steps: [{run: cuobjdump --list-elf "$KILN_INPUTS/nvcc/scale.o", expect: "${SM}.cubin"}]
+    steps: [{ run: cuobjdump --list-elf "$KILN_INPUTS/nvcc/scale.o", expect: "${SM}.cubin" }]

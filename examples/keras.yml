@@ -2,8 +2,8 @@
 #   kiln run examples/keras.yml --upload examples/fashion
 name: keras
 params:
-  PYTHON: {default: python3, description: A Python with TensorFlow 2.15}
-  EPOCHS: {default: 3, pattern: "[0-9]+"}
+  PYTHON: { default: python3, description: A Python with TensorFlow 2.15 }
+  EPOCHS: { default: 3, pattern: "[0-9]+" }
   LEARNING_RATE: 0.05
 datasets: fashion-mnist
 steps:

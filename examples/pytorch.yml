@@ -2,9 +2,9 @@
 #   kiln run examples/pytorch.yml --upload examples/fashion
 name: pytorch
 params:
-  PYTHON: {default: python3, description: A Python with PyTorch}
+  PYTHON: { default: python3, description: A Python with PyTorch }
 datasets: fashion-mnist
-env: {GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: 1}
+env: { GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: 1 }
 steps:
   - name: ranks
     ranks: 2

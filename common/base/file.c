@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -148,6 +149,15 @@ int file_lock(int dir, const char *path, struct error *err)
 	if (errno == EWOULDBLOCK)
 		return fail(err, ERR_CONFLICT, "%s is locked by another process", path);
 	return fail_errno(err, "cannot lock %s (the file system must support flock)", path);
+}
+
+int64_t disk_free(const char *path)
+{
+	struct statvfs disk;
+
+	if (statvfs(path, &disk) < 0 || !disk.f_blocks)
+		return INT64_MAX;
+	return disk.f_files && !disk.f_favail ? 0 : (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
 const char *dir_real(struct arena *arena, const char *path, struct error *err)

@@ -38,6 +38,9 @@ int file_flush(const char *path, struct error *err);
 /* Creates and locks the file. ERR_CONFLICT when another holds it. Closing releases it. */
 int file_lock(int dir, const char *path, struct error *err);
 
+/* The bytes that this user may still write on that path's disk; INT64_MAX if it does not say. */
+int64_t disk_free(const char *path);
+
 /* A folder's absolute path, with no symlink in it. */
 const char *dir_real(struct arena *arena, const char *path, struct error *err);
 /* Makes the folder with `mode`, and any missing parents. Returns its dir_real(). */

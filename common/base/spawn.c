@@ -43,6 +43,14 @@ static int switch_user(const struct spawn *how)
 	return (int)syscall(SYS_setuid, how->uid);
 }
 
+static int confine(const struct spawn *how)
+{
+	for (int i = 0; how->groups && i < SPAWN_GROUPS_MAX; i++)
+		if (how->groups[i] && write(how->groups[i], "0", 1) < 0)
+			return -1;
+	return how->cpus ? sched_setaffinity(0, sizeof(*how->cpus), how->cpus) : 0;
+}
+
 static void reset_signals(void)
 {
 	struct sigaction by_default = { .sa_handler = SIG_DFL };
@@ -61,8 +69,9 @@ become_child(const struct spawn *how, int report)
 	int cause;
 
 	report = fcntl(report, F_DUPFD_CLOEXEC, FIRST_FREE_FD);
-	if (place_descriptors(how) == 0 && (!how->new_session || setsid() >= 0) &&
-	    (!how->dir || chdir(how->dir) == 0) && (!how->switch_user || switch_user(how) == 0)) {
+	if (confine(how) == 0 && place_descriptors(how) == 0 &&
+	    (!how->new_session || setsid() >= 0) && (!how->dir || chdir(how->dir) == 0) &&
+	    (!how->switch_user || switch_user(how) == 0)) {
 		if (how->parent_death_signal)
 			prctl(PR_SET_PDEATHSIG, how->parent_death_signal);
 		reset_signals();

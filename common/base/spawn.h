@@ -1,12 +1,14 @@
 /* The one way to start a child process. Safe in a threaded program. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "common/base/error.h"
 #include "common/base/mem.h"
 
 #define SPAWN_FDS_MAX 4
+#define SPAWN_GROUPS_MAX 2
 
 struct spawn {
 	const char *const *argv; /* argv[0] is the program's path; PATH is not searched */
@@ -19,6 +21,8 @@ struct spawn {
 	bool switch_user;        /* root only */
 	uid_t uid;
 	gid_t gid;
+	const int *groups;     /* each is 0, or the open process list of a control group to join */
+	const cpu_set_t *cpus; /* NULL inherits */
 };
 
 /* The child starts with default signal handling and no signal blocked. */

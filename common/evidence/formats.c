@@ -26,7 +26,7 @@ const struct format formats[] = {
 	{ "evaluation [", "Evaluation \\[(?<done>\\d+)/(?<total>\\d+)\\]" },
 	/* MindSpore. The first counts from 0, and the second repeats its loss. */
 	{ "], step:[", "epoch: \\[\\s*(?<epoch0>\\d+)/\\s*(?<epochs>\\d+)\\], step:\\[\\s*(?<step0>\\d+)/\\s*(?<total>\\d+)\\]" },
-	{ "per step time", "per step time: (?<step_ms>" N ")(?:(?: ms)?, avg loss: [\\d.]+$(?<all>))?" },
+	{ "per step time", "(epoch time: .*?)?per step time: (?<step_ms>" N ")(?(1)(?:(?: ms)?, avg loss: [\\d.]+$(?<all>))?)" },
 	/* Megatron */
 	{ "time per iteration", "iteration\\s+(?<done>\\d+)/\\s*(?<total>\\d+) \\|.*?time per iteration \\(ms\\): (?<step_ms>" N ")" },
 	/* Hugging Face's last line, whose train_loss is the mean of the whole run */

@@ -88,10 +88,8 @@ static void note_cue(void *context, size_t tag)
 		scan->first_error = scan_sighting(scan);
 }
 
-void scan_line(void *context, const struct line *line)
+static void read_line(struct scan *scan, const struct line *line)
 {
-	struct scan *scan = context;
-
 	scan->line = line;
 	scan->cues = 0;
 	scan->evidence->lines++;
@@ -101,6 +99,35 @@ void scan_line(void *context, const struct line *line)
 	if (!line->redrawn)
 		meter_end_line(&scan->meter);
 	scan->line = NULL;
+}
+
+/* Where a second tag such as "[1,3]<stdout>:" starts in a line that starts with one; or its size.
+ */
+static size_t find_next_rank(struct bytes text)
+{
+	static const char mark[] = "]<std";
+	const char *end = text.data + text.size,
+		   *at = text.size && *text.data == '[' ? text.data : NULL;
+
+	for (int tags = 0; at && tags < 2; tags++)
+		at = memmem(at + 1, (size_t)(end - at - 1), mark, sizeof(mark) - 1);
+	at = at ? memrchr(text.data, '[', (size_t)(at - text.data)) : NULL;
+	return at && at != text.data ? (size_t)(at - text.data) : text.size;
+}
+
+/* Python writes a line and its end apart, so mpirun may join the lines of several ranks. */
+void scan_line(void *context, const struct line *line)
+{
+	struct line part = *line;
+	struct bytes rest = line->text;
+
+	do {
+		part.text = (struct bytes){ rest.data, find_next_rank(rest) };
+		part.repeated = MIN(part.repeated, part.text.size);
+		read_line(context, &part);
+		rest = (struct bytes){ rest.data + part.text.size, rest.size - part.text.size };
+		part.repeated = 0;
+	} while (rest.size);
 }
 
 void scan_feed(struct scan *scan, struct bytes data)

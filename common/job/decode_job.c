@@ -188,6 +188,7 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 			  .params = decoder->variables,
 			  .timeout_ms = DEFAULT_TIMEOUT },
 	};
+	bool batch = false;
 
 	decoder->dropped = false;
 	if (decode_when(decoder, map, err) < 0 ||
@@ -203,7 +204,10 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 				       "step '%s' has 'ranks: devices', and the job holds none",
 				       step->name);
 		step->ranks = step->ranks == RANK_A_DEVICE ? job.plan.device_count : step->ranks;
+		batch |= step->batch.used;
 	}
+	if (batch)
+		job_require(decoder, &job, "batch", "*");
 	EACH(input, job.inputs)
 		if (texts_contain(job.plan.needs, input->name))
 			return fail_at(err, map->line,

@@ -46,8 +46,8 @@ int decode_devices(struct decoder *decoder, const struct node *node, void *out, 
 	return 0;
 }
 
-static void require(struct decoder *decoder, struct job_spec *job, const char *fact,
-		    const char *wanted)
+void job_require(struct decoder *decoder, struct job_spec *job, const char *fact,
+		 const char *wanted)
 {
 	struct requirement *requirement = PUSH(decoder->arena, &job->demand.requirements);
 
@@ -65,7 +65,8 @@ int decode_datasets(struct decoder *decoder, const struct node *node, void *out,
 		if (!text_is_name(*name))
 			return fail(err, ERR_INVALID,
 				    "'%.60s' cannot name a dataset: " TEXT_NAME_RULE, *name);
-		require(decoder, job, arena_format(decoder->arena, DATASET_FACT "%s", *name), "*");
+		job_require(decoder, job, arena_format(decoder->arena, DATASET_FACT "%s", *name),
+			    "*");
 	}
 	return 0;
 }
@@ -76,7 +77,9 @@ int decode_cpus(struct decoder *decoder, const struct node *node, void *out, str
 
 	if (decode_count(decoder, node, &job->demand.cpus, err) < 0)
 		return -1;
-	require(decoder, job, "cpus", arena_format(decoder->arena, ">=%" PRId64, job->demand.cpus));
+	job->plan.cpus = job->demand.cpus;
+	job_require(decoder, job, "cpus",
+		    arena_format(decoder->arena, ">=%" PRId64, job->demand.cpus));
 	return 0;
 }
 
@@ -86,7 +89,8 @@ int decode_memory(struct decoder *decoder, const struct node *node, void *out, s
 
 	if (decode_megabytes(decoder, node, &job->demand.memory_mb, err) < 0)
 		return -1;
-	require(decoder, job, "memory_mb",
-		arena_format(decoder->arena, ">=%" PRId64, job->demand.memory_mb));
+	job->plan.memory_mb = job->demand.memory_mb;
+	job_require(decoder, job, "memory_mb",
+		    arena_format(decoder->arena, ">=%" PRId64, job->demand.memory_mb));
 	return 0;
 }

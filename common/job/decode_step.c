@@ -65,6 +65,8 @@ static const struct key step_keys[] = {
 	KEY("setup", decode_script, struct step_plan, setup),
 	KEY("shell", decode_shell, struct step_plan, shell),
 	KEY("timeout", decode_duration, struct step_plan, timeout_ms),
+	KEY("silence", decode_duration, struct step_plan, silence_ms),
+	KEY("batch", decode_batch, struct step_plan, batch),
 	KEY("background", decode_background, struct step_plan, stop_background),
 	KEY("ranks", decode_ranks, struct step_plan, ranks),
 	KEY("logs", decode_logs, struct step_plan, logs),
@@ -98,6 +100,15 @@ static int read_step(struct decoder *decoder, const struct node *node, struct st
 		   decode_keys(decoder, node, "a step", step_keys, NULL, step, err) < 0) {
 		return -1;
 	}
+	if (step->batch.used && step->ranks)
+		return fail_at(err, node->line,
+			       "a batch step has no 'ranks': give 'batch.procs', and start them "
+			       "with mpiexec or srun");
+	if (step->batch.script)
+		return step->run || step->shell.count
+			       ? fail_at(err, node->line,
+					 "a step with 'batch.script' has no 'run' or 'shell'")
+			       : 0;
 	if (!step->run || !step->run[strspn(step->run, " \t\r\n")])
 		return fail_at(err, node->line, "a step needs something to 'run'");
 	return 0;

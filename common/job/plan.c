@@ -6,6 +6,13 @@ static const struct field log_plan_fields[] = {
 	FIELD_END,
 };
 
+static const struct field batch_plan_fields[] = {
+	FIELD_BOOL(struct batch_plan, used),    FIELD_TEXT(struct batch_plan, script),
+	FIELD_TEXT(struct batch_plan, nodes),   FIELD_TEXT(struct batch_plan, queue),
+	FIELD_INT(struct batch_plan, procs),    FIELD_INT(struct batch_plan, walltime_ms),
+	FIELD_TEXT(struct batch_plan, options), FIELD_END,
+};
+
 const struct field step_plan_fields[] = {
 	FIELD_TEXT(struct step_plan, name, .required = true),
 	FIELD_TEXT(struct step_plan, run),
@@ -14,6 +21,8 @@ const struct field step_plan_fields[] = {
 	FIELD_TEXTS(struct step_plan, shell),
 	FIELD_PAIRS(struct step_plan, env),
 	FIELD_INT(struct step_plan, timeout_ms),
+	FIELD_INT(struct step_plan, silence_ms),
+	FIELD_OBJECT(struct step_plan, batch, batch_plan_fields),
 	FIELD_BOOL(struct step_plan, stop_background),
 	FIELD_INT(struct step_plan, ranks),
 	FIELD_LIST(struct step_plan, logs, log_plan_fields),
@@ -59,6 +68,8 @@ const struct field job_plan_fields[] = {
 	FIELD_TEXTS(struct job_plan, secrets),
 	FIELD_TEXTS(struct job_plan, datasets),
 	FIELD_INT(struct job_plan, device_count),
+	FIELD_INT(struct job_plan, cpus),
+	FIELD_INT(struct job_plan, memory_mb),
 	FIELD_BOOL(struct job_plan, mask_devices),
 	FIELD_LIST(struct job_plan, sources, source_plan_fields),
 	FIELD_PAIRS(struct job_plan, params),
@@ -71,23 +82,35 @@ const struct field job_plan_fields[] = {
 	FIELD_END,
 };
 
+const char *late_next(struct arena *arena, const char **at, const char **name)
+{
+	struct buf literal = { 0 };
+
+	for (*name = NULL; **at && !*name; ++*at) {
+		const char *here = *at,
+			   *end = here[0] == '$' && here[1] == '{' ? strchr(here, '}') : NULL;
+
+		if (end) {
+			*name = arena_bytes(arena, here + 2, (size_t)(end - here - 2));
+			*at = end;
+		} else {
+			buf_add_char(&literal, *here);
+			*at += here[0] == '$' && here[1] == '$';
+		}
+	}
+	return buf_keep(&literal, arena);
+}
+
 const char *late_expand(struct arena *arena, const char *text, struct pairs variables)
 {
 	struct buf out = { 0 };
 
-	for (const char *at = text; *at; at++) {
-		const char *end = at[0] == '$' && at[1] == '{' ? strchr(at, '}') : NULL;
+	while (*text) {
+		const char *name;
 
-		if (end) {
-			const char *name = arena_bytes(arena, at + 2, (size_t)(end - at - 2));
-			const char *value = pairs_get(variables, name);
-
-			buf_add_text(&out, value ? value : "");
-			at = end;
-		} else {
-			buf_add_char(&out, *at);
-			at += at[0] == '$' && at[1] == '$';
-		}
+		buf_add_text(&out, late_next(arena, &text, &name));
+		if (name && pairs_get(variables, name))
+			buf_add_text(&out, pairs_get(variables, name));
 	}
 	return buf_keep(&out, arena);
 }

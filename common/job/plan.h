@@ -14,6 +14,9 @@
  * dollar sign. A variable that is not set is empty.
  */
 const char *late_expand(struct arena *arena, const char *text, struct pairs variables);
+/* Moves `at` past some literal text, which it returns, and the variable after that, if there is
+ * one. */
+const char *late_next(struct arena *arena, const char **at, const char **name);
 
 struct log_plan {
 	const char *path;
@@ -25,6 +28,15 @@ struct log_plans {
 	size_t count;
 };
 
+/* What is not given is NULL or 0. */
+struct batch_plan {
+	bool used;
+	const char *script; /* relative to the step's `dir`, in place of its `run` */
+	const char *nodes, *queue;
+	int64_t procs, walltime_ms;
+	const char *options; /* to be split as a shell would */
+};
+
 struct step_plan {
 	const char *name;
 	const char *run;
@@ -33,6 +45,8 @@ struct step_plan {
 	struct texts shell; /* late; empty is bash */
 	struct pairs env;   /* late */
 	int64_t timeout_ms; /* 0 is none */
+	int64_t silence_ms; /* likewise */
+	struct batch_plan batch;
 	bool stop_background;
 	int64_t ranks; /* 0 is one shell, whose stream is main */
 	struct log_plans logs;
@@ -67,7 +81,8 @@ struct job_plan {
 	struct texts secrets;
 	struct texts datasets;
 	int64_t device_count;
-	bool mask_devices; /* on Ascend, which then numbers them from 0 */
+	int64_t cpus, memory_mb; /* 0 is no limit */
+	bool mask_devices;       /* on Ascend, which then numbers them from 0 */
 	LIST_OF(struct source_plan) sources;
 	struct pairs params; /* and matrix values */
 	struct pairs env;    /* late */

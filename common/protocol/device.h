@@ -10,10 +10,13 @@ struct device {
 	const char *arch; /* NULL when it is not known */
 	int64_t memory_mb;
 	bool healthy;
-	const char *note;    /* why it is not */
-	int64_t numa;        /* its node; 0 when that is not known */
-	const char *address; /* on Ascend, that of its own network port */
-	const char *outside; /* while work from outside the farm is using it: how much */
+	const char *note;       /* why it is not */
+	int64_t numa;           /* its node; 0 when that is not known */
+	const char *cpus;       /* those near it, as "0-11,48-59"; NULL when that is not known */
+	const char *bus;        /* its PCI address, as 0035:03:00.0 */
+	struct texts instances; /* the profiles that MIG has split it into */
+	const char *address;    /* on Ascend, that of its own network port */
+	const char *outside;    /* while work from outside the farm is using it: how much */
 };
 
 struct devices {

@@ -2,23 +2,32 @@
 # Paddle's C++ interface. Its ten losses must fall. The profiler's totals become metrics.
 name: paddle-cpp
 params:
-  PYTHON: {default: python3.6, description: "A Python 3.6 on the worker, such as a conda environment's bin/python"}
-  CUDA_VERSION: {default: 10.2, description: The worker's CUDA}
-  CUDA_HOME: {default: /usr/local/cuda, description: Where that is}
-  JOBS: {default: 8, pattern: "[1-9][0-9]*", description: Compilers to run at once for Paddle}
-  GCC_URL: {default: "https://ftpmirror.gnu.org/gcc/gcc-8.2.0/gcc-8.2.0.tar.gz", description: gcc's source. Paddle 2.0 does not compile with 8.4}
-  NCCL_GIT: {default: "https://github.com/NVIDIA/nccl.git", description: NCCL}
-  NCCL_REF: {default: v2.8.4-1, description: Its ref}
-  PADDLE_GIT: {default: "https://github.com/PaddlePaddle/Paddle.git", description: Paddle}
-  PADDLE_REF: {default: release/2.0, description: "Its ref, from 2.0.1 on"}
-  BACKEND_GIT: {default: "https://github.com/yiakwy/paddle_cpp_backend.git", description: The network and its trainer}
-  BACKEND_REF: {default: develop, description: Their ref}
+  PYTHON:
+    {
+      default: python3.6,
+      description: "A Python 3.6 on the worker, such as a conda environment's bin/python",
+    }
+  CUDA_VERSION: { default: 10.2, description: The worker's CUDA }
+  CUDA_HOME: { default: /usr/local/cuda, description: Where that is }
+  JOBS: { default: 8, pattern: "[1-9][0-9]*", description: Compilers to run at once for Paddle }
+  GCC_URL:
+    {
+      default: "https://ftpmirror.gnu.org/gcc/gcc-8.2.0/gcc-8.2.0.tar.gz",
+      description: gcc's source. Paddle 2.0 does not compile with 8.4,
+    }
+  NCCL_GIT: { default: "https://github.com/NVIDIA/nccl.git", description: NCCL }
+  NCCL_REF: { default: v2.8.4-1, description: Its ref }
+  PADDLE_GIT: { default: "https://github.com/PaddlePaddle/Paddle.git", description: Paddle }
+  PADDLE_REF: { default: release/2.0, description: "Its ref, from 2.0.1 on" }
+  BACKEND_GIT:
+    { default: "https://github.com/yiakwy/paddle_cpp_backend.git", description: The network and its trainer }
+  BACKEND_REF: { default: develop, description: Their ref }
 
 jobs:
   gcc:
     <<: &builder
-      requires: {arch: x86_64, cuda: "${CUDA_VERSION}"}
-      devices: {kind: cuda, count: 0}
+      requires: { arch: x86_64, cuda: "${CUDA_VERSION}" }
+      devices: { kind: cuda, count: 0 }
       workspace: paddle-cpp
     steps:
       - name: download
@@ -44,8 +53,8 @@ jobs:
     needs: gcc
     <<: *builder
     sources:
-      nccl: {git: "${NCCL_GIT}", ref: "${NCCL_REF}"}
-      Paddle: {git: "${PADDLE_GIT}", ref: "${PADDLE_REF}"}
+      nccl: { git: "${NCCL_GIT}", ref: "${NCCL_REF}" }
+      Paddle: { git: "${PADDLE_GIT}", ref: "${PADDLE_REF}" }
     env: &toolchain
       PATH: ${KILN_WORKSPACE}/venv/bin:${KILN_WORKSPACE}/prefix/bin:${CUDA_HOME}/bin:${PATH}
       CC: gcc
@@ -91,8 +100,8 @@ jobs:
         ref: ${BACKEND_REF}
         # The trainer does not use the point-cloud ops, which need OpenCV, PCL, Pangolin and TBB.
         edit:
-          - {file: CMakeLists.txt, replace: include (cmake/Relies.cmake), with: ""}
-          - {file: modules/CMakeLists.txt, replace: add_subdirectory(ops), with: ""}
+          - { file: CMakeLists.txt, replace: include (cmake/Relies.cmake), with: "" }
+          - { file: modules/CMakeLists.txt, replace: add_subdirectory(ops), with: "" }
     env: *toolchain
     setup: *libraries
     steps:
@@ -106,7 +115,11 @@ jobs:
       - name: network
         dir: backend/python/network/linear_model
         run: python linear_square_network.py
-        makes: [backend/python/network/linear_model/startup_program, backend/python/network/linear_model/main_program]
+        makes:
+          [
+            backend/python/network/linear_model/startup_program,
+            backend/python/network/linear_model/main_program,
+          ]
       - name: train
         dir: backend/python/network/linear_model
         run: ../../../build/bin/least_square_trainer

@@ -2,14 +2,18 @@
 # wheel, and runs one of its ops on a V100.
 name: power9-addons
 params:
-  CONDA_ENV: {required: true, description: "The conda environment with TensorFlow 2.1, CUDA 10.2, cuDNN 7 and Bazel 0.29.1: its name or path"}
-  ADDONS_GIT: {default: "https://github.com/tensorflow/addons.git", description: TensorFlow Addons}
-  ADDONS_REF: {default: v0.9.1, description: Its ref}
+  CONDA_ENV:
+    {
+      required: true,
+      description: "The conda environment with TensorFlow 2.1, CUDA 10.2, cuDNN 7 and Bazel 0.29.1: its name or path",
+    }
+  ADDONS_GIT: { default: "https://github.com/tensorflow/addons.git", description: TensorFlow Addons }
+  ADDONS_REF: { default: v0.9.1, description: Its ref }
 
 jobs:
   build:
-    requires: {arch: ppc64le}
-    devices: {kind: cuda, arch: sm_70, count: 0}
+    requires: { arch: ppc64le }
+    devices: { kind: cuda, arch: sm_70, count: 0 }
     workspace: power9-addons
     sources:
       addons:
@@ -19,7 +23,7 @@ jobs:
           - file: build_deps/toolchains/gpu/crosstool/BUILD.tpl
             replace: '"k8": ":cc-compiler-local",'
             with: '"k8": ":cc-compiler-local", "ppc": ":cc-compiler-local",'
-    env: {TF_NEED_CUDA: 1, TF_CUDA_VERSION: 10, TF_CUDNN_VERSION: 7, TF_CUDA_COMPUTE_CAPABILITIES: 7.0}
+    env: { TF_NEED_CUDA: 1, TF_CUDA_VERSION: 10, TF_CUDNN_VERSION: 7, TF_CUDA_COMPUTE_CAPABILITIES: 7.0 }
     # configure.py does not save TF_CUDA_PATHS, so Bazel needs it set too.
     setup: &conda |
       eval "$(conda shell.bash hook)"
@@ -46,9 +50,9 @@ jobs:
 
   gpu-op:
     needs: build
-    devices: {kind: cuda, arch: sm_70}
+    devices: { kind: cuda, arch: sm_70 }
     workspace: power9-addons
-    env: {PYTHONPATH: "${KILN_WORKSPACE}/site", TF_ADDONS_PY_OPS: 0}
+    env: { PYTHONPATH: "${KILN_WORKSPACE}/site", TF_ADDONS_PY_OPS: 0 }
     setup: *conda
     steps:
       - name: gelu
@@ -67,5 +71,5 @@ jobs:
           END
         expect: /^gelu ran on .*GPU:0/
         forbid: custom op could not be loaded # Addons only warns, and goes on in Python
-        metrics: {deviation: "deviation: {n}"}
+        metrics: { deviation: "deviation: {n}" }
         check: deviation.max < 1e-4

@@ -2,26 +2,29 @@
 # repeats MNIST on the stock rocBLAS, as the control, and on the rebuilt one.
 name: rocm-gfx803
 params:
-  REPEATS: {default: 20, pattern: "[1-9][0-9]*", description: Trainings on each rocBLAS}
-  MIN_ACCURACY: {default: 0.95, pattern: '0\.[0-9]+', description: The least test accuracy of a sound training}
-  TENSILE_PATCH: {default: "no", choices: ["no", "yes"], description: Limit Tensile's assembly kernels to gfx803}
-  ROCM_VERSION: {default: 5.0, description: The worker's ROCm}
-  ROCM_PATH: {default: /opt/rocm, pattern: "/.+", description: Where that is}
-  TENSORFLOW_GIT: {default: "https://github.com/ROCm/tensorflow-upstream.git", description: AMD's TensorFlow}
-  TENSORFLOW_REF: {default: r2.8-rocm-enhanced, description: "Its ref. From 2.9 on, it ignores gfx803"}
-  ROCBLAS_GIT: {default: "https://github.com/ROCm/rocBLAS.git", description: rocBLAS}
-  ROCBLAS_REF: {default: rocm-5.0.2, description: Its ref}
-  TENSILE_GIT: {default: "https://github.com/ROCm/Tensile.git", description: Tensile}
-  TENSILE_REF: {default: rocm-5.0.2, description: Its ref}
+  REPEATS: { default: 20, pattern: "[1-9][0-9]*", description: Trainings on each rocBLAS }
+  MIN_ACCURACY:
+    { default: 0.95, pattern: '0\.[0-9]+', description: The least test accuracy of a sound training }
+  TENSILE_PATCH:
+    { default: "no", choices: ["no", "yes"], description: Limit Tensile's assembly kernels to gfx803 }
+  ROCM_VERSION: { default: 5.0, description: The worker's ROCm }
+  ROCM_PATH: { default: /opt/rocm, pattern: "/.+", description: Where that is }
+  TENSORFLOW_GIT:
+    { default: "https://github.com/ROCm/tensorflow-upstream.git", description: AMD's TensorFlow }
+  TENSORFLOW_REF: { default: r2.8-rocm-enhanced, description: "Its ref. From 2.9 on, it ignores gfx803" }
+  ROCBLAS_GIT: { default: "https://github.com/ROCm/rocBLAS.git", description: rocBLAS }
+  ROCBLAS_REF: { default: rocm-5.0.2, description: Its ref }
+  TENSILE_GIT: { default: "https://github.com/ROCm/Tensile.git", description: Tensile }
+  TENSILE_REF: { default: rocm-5.0.2, description: Its ref }
 
 jobs:
   tensorflow:
     <<: &builder
-      requires: {rocm: "${ROCM_VERSION}"}
-      devices: {kind: rocm, arch: gfx803, count: 0}
+      requires: { rocm: "${ROCM_VERSION}" }
+      devices: { kind: rocm, arch: gfx803, count: 0 }
       workspace: rocm-gfx803
     sources:
-      tensorflow: {git: "${TENSORFLOW_GIT}", ref: "${TENSORFLOW_REF}"}
+      tensorflow: { git: "${TENSORFLOW_GIT}", ref: "${TENSORFLOW_REF}" }
     steps:
       - name: venv
         run: python3 -m venv venv && venv/bin/pip install 'numpy<1.24' wheel packaging keras_preprocessing
@@ -57,7 +60,7 @@ jobs:
         git: ${TENSILE_GIT}
         ref: ${TENSILE_REF}
         edit:
-          - when: {TENSILE_PATCH: "yes"}
+          - when: { TENSILE_PATCH: "yes" }
             file: Tensile/Common.py
             replace: "[(8,0,3), (9,0,0), (9,0,6), (9,0,8), (9,0,10), (10,1,0), (10,1,1), (10,1,2), (10,3,0)]"
             with: "[(8,0,3)]"
@@ -89,7 +92,7 @@ jobs:
   gpu:
     needs: [tensorflow, rocblas]
     <<: &trainer
-      devices: {kind: rocm, arch: gfx803}
+      devices: { kind: rocm, arch: gfx803 }
       workspace: rocm-gfx803
       files:
         gpu.py: |
@@ -117,13 +120,18 @@ jobs:
         export LD_LIBRARY_PATH=$ROCM_PATH/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         if [[ ${BLAS-} != stock ]]; then LD_LIBRARY_PATH=$PWD/rebuilt$ROCM_PATH/rocblas/lib:$LD_LIBRARY_PATH; fi
     steps:
-      - {name: matmul, run: python gpu.py, timeout: 10m, expect: [/^matmul ran on .*GPU:0/, "/^rocBLAS in use: rebuilt$/"]}
+      - {
+          name: matmul,
+          run: python gpu.py,
+          timeout: 10m,
+          expect: [/^matmul ran on .*GPU:0/, "/^rocBLAS in use: rebuilt$/"],
+        }
 
   mnist:
     needs: gpu
     <<: *trainer
-    matrix: {BLAS: [stock, rebuilt]}
-    control: {BLAS: stock}
+    matrix: { BLAS: [stock, rebuilt] }
+    control: { BLAS: stock }
     repeat: ${REPEATS}
     steps:
       - name: train

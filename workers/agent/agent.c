@@ -10,6 +10,8 @@
 #include "workers/spool/spool.h"
 
 #define SECRET_BYTES 24
+/* A job that waits in a batch queue costs the login node next to nothing. */
+#define BATCH_SLOTS 32
 
 struct agent agent;
 
@@ -25,7 +27,8 @@ static const struct setting settings[] = {
 		.help = "the worker's name; by default the host's"),
 	SETTING("slots", COUNT, struct agent, slots, .value = "N", .min = 1, .max = 1000,
 		.commands = "serve",
-		.help = "how many jobs run at once; by default one a CPU, up to 8"),
+		.help = "how many jobs run at once; by default one a CPU, up to 8, or 32 with "
+			"--batch"),
 	SETTING("label", PAIRS, struct agent, labels, .value = "KEY=VALUE",
 		.help = "adds a fact, or overrides one"),
 	SETTING("dataset", PAIRS, struct agent, datasets, .value = "NAME=PATH",
@@ -37,6 +40,38 @@ static const struct setting settings[] = {
 	SETTING("probe-every", DURATION, struct agent, probe_every_ms, .value = "DURATION",
 		.fallback = "5m", .min = SECOND, .commands = "serve",
 		.help = "how often to look for changes in the host"),
+	SETTING("sample-every", DURATION, struct agent, sample_every_ms, .value = "DURATION",
+		.fallback = "5s", .min = 100, .commands = "serve",
+		.help = "how often to read the devices' load, and the disk's free space"),
+	SETTING("outside-percent", COUNT, struct agent, outside_percent, .value = "N",
+		.fallback = "30", .min = 1, .max = 100, .commands = "serve",
+		.help = "a free device that is busier or fuller than this is not granted"),
+	SETTING("outside-memory", SIZE, struct agent, outside_memory, .value = "SIZE",
+		.fallback = "512M", .min = 1, .commands = "serve",
+		.help = "nor is one on which a process from outside the farm holds this much"),
+	SETTING("min-free", SIZE, struct agent, min_free, .value = "SIZE", .fallback = "256M",
+		.commands = "serve",
+		.help = "take no work while the data folder's disk has less than this free"),
+	SETTING("max-log", SIZE, struct agent, max_log, .value = "SIZE", .fallback = "4G",
+		.min = 64 * KIB, .max = 1024 * GIB, .commands = "serve",
+		.help = "past this, only the end of a log stream is kept"),
+	SETTING("keep-packs", DURATION, struct agent, keep_packs_ms, .value = "DURATION",
+		.fallback = "30d", .min = SECOND, .commands = "serve",
+		.help = "how long cached sources stay after their last use"),
+	SETTING("batch", TEXT, struct agent, batch.system, .value = "pjm|slurm",
+		.help = "send batch steps to that system"),
+	SETTING("batch-poll", DURATION, struct agent, batch.poll_ms, .value = "SECONDS",
+		.fallback = "10", .min = 50, .commands = "serve",
+		.help = "how often to ask it for the state of the jobs"),
+	SETTING("batch-options", TEXT, struct agent, batch.defaults, .value = "OPTIONS",
+		.commands = "serve",
+		.help = "for every submission; a script's own lines override them"),
+	SETTING("batch-override", TEXT, struct agent, batch.overrides, .value = "OPTIONS",
+		.commands = "serve",
+		.help = "override a script's own lines; a step's keys override these"),
+	SETTING("batch-lag", DURATION, struct agent, batch.lag_ms, .value = "DURATION",
+		.fallback = "30s", .commands = "serve",
+		.help = "how late the shared file system may show what a node wrote"),
 	{ 0 },
 };
 
@@ -86,14 +121,14 @@ static int take_folder(struct arena *arena, struct error *err)
 
 static int gather_facts(struct arena *arena, struct error *err)
 {
+	struct pairs facts = inventory_init()->facts;
 	int64_t cpus = 1;
 
-	inventory_init();
-	text_to_int(pairs_get(inventory_now()->facts, "cpus"), &cpus);
+	text_to_int(pairs_get(facts, "cpus"), &cpus);
 	if (!agent.slots)
-		agent.slots = MAX(1, MIN(cpus, 8));
+		agent.slots = agent.batch.system ? BATCH_SLOTS : MAX(1, MIN(cpus, 8));
 	if (!agent.name)
-		agent.name = arena_text(arena, pairs_get(inventory_now()->facts, "host"));
+		agent.name = arena_text(arena, pairs_get(facts, "host"));
 	if (!text_is_name(agent.name))
 		return fail(err, ERR_INVALID, "--name: '%s' will not do: " TEXT_NAME_RULE,
 			    agent.name);
@@ -126,6 +161,10 @@ int agent_init(struct error *err)
 	agent.session = random_hex(arena, SECRET_BYTES);
 	agent.boot = host_boot_id(arena);
 	agent.environment = job_environment(arena);
+	if (agent.batch.system &&
+	    !(agent.batch.folder =
+		      dir_ensure(arena, arena_format(arena, "%s/batch", agent.data), 0700, err)))
+		return -1;
 	agent.supervisor = program_beside(arena, "kiln-supervisor", err);
 	return agent.supervisor ? 0 : -1;
 }

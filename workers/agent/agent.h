@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/options.h"
+#include "workers/batch/site.h"
 
 struct agent {
 	const char *server;
@@ -14,6 +15,11 @@ struct agent {
 	bool stop_jobs;
 	const char *sysroot;
 	int64_t probe_every_ms;
+	int64_t sample_every_ms;
+	int64_t outside_percent, outside_memory;
+	int64_t min_free, max_log;
+	int64_t keep_packs_ms;
+	struct batch_site batch;
 
 	struct arena arena;
 	const char *token;

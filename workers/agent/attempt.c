@@ -62,10 +62,11 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 	const char *site = offer->site ? site_path(&attempt->arena, offer->site, &err) : NULL;
 
 	attempt->order =
-		(struct order){ SPOOL_FORMAT, .worker = agent.name,
-				agent.boot,   agent_path(&attempt->arena, FRESH_SITES, offer->id),
-				agent.packs,  inventory_now()->facts,
-				clock_ms() };
+		(struct order){ SPOOL_FORMAT,   .worker = agent.name,
+				agent.boot,     agent_path(&attempt->arena, FRESH_SITES, offer->id),
+				agent.packs,    inventory_read(&attempt->arena).facts,
+				clock_ms(),     agent.max_log,
+				agent.min_free, agent.batch };
 	fields_copy(&attempt->arena, offer_fields, offer, &attempt->order.offer);
 	if (site)
 		attempt->order.site = site;
@@ -73,7 +74,6 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
 	if (spool_create(&attempt->spool, attempt->spool.path, &attempt->order, &err) < 0)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
-	attempt->order.facts = (struct pairs){ 0 }; /* they were only borrowed */
 	return attempt;
 }
 
@@ -122,7 +122,8 @@ static void remove_files(const struct attempt *attempt)
 	 */
 	if (!attempt->keep_site && tree_remove(AT_FDCWD, attempt->order.site, &err) < 0)
 		log_warning("%s", err.text);
-	if (tree_remove(AT_FDCWD, attempt->spool.path, &err) < 0)
+	/* The readings of its devices may arrive meanwhile. */
+	for (int tries = 2; tries && tree_remove(AT_FDCWD, attempt->spool.path, &err) < 0; tries--)
 		log_warning("%s", err.text);
 }
 

@@ -10,6 +10,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct attempt *held;
 static bool closed;
+static uint64_t released;
 
 static void *care_for(void *context)
 {
@@ -20,6 +21,8 @@ static void *care_for(void *context)
 	while (*link != attempt)
 		link = &(*link)->next;
 	*link = attempt->next;
+	EACH(device, attempt->order.offer.devices)
+		released |= device_bit(device->id);
 	pthread_mutex_unlock(&lock);
 	attempt_free(attempt);
 	return NULL;
@@ -115,6 +118,25 @@ void holding_list(struct arena *arena, struct poll_request *poll)
 			*PUSH(arena, &poll->stopping) = attempt->id;
 	}
 	pthread_mutex_unlock(&lock);
+}
+
+struct tenancy holding_devices(struct arena *arena)
+{
+	struct tenancy tenancy = { 0 };
+
+	pthread_mutex_lock(&lock);
+	for (const struct attempt *attempt = held; attempt; attempt = attempt->next) {
+		struct tenant tenant = { arena_text(arena, attempt->spool.path) };
+
+		EACH(device, attempt->order.offer.devices)
+			fields_copy(arena, device_fields, device, PUSH(arena, &tenant.devices));
+		if (tenant.devices.count)
+			*PUSH(arena, &tenancy.tenants) = tenant;
+	}
+	tenancy.released = released;
+	released = 0;
+	pthread_mutex_unlock(&lock);
+	return tenancy;
 }
 
 void holding_close(const struct stop_request *stop)

@@ -14,3 +14,20 @@ void holding_list(struct arena *arena, struct poll_request *poll);
 
 /* Takes no more offers. With `stop`, it ends the jobs too, and waits a while for their reports. */
 void holding_close(const struct stop_request *stop);
+
+struct tenant {
+	const char *spool;
+	struct devices devices;
+};
+
+struct tenancy {
+	LIST_OF(struct tenant) tenants; /* the attempts that hold devices */
+	uint64_t released; /* a bit for each device id that was given back since the last call */
+};
+
+struct tenancy holding_devices(struct arena *arena);
+
+static inline uint64_t device_bit(int64_t id)
+{
+	return (uint64_t)1 << (uint64_t)id % 64;
+}

@@ -1,7 +1,6 @@
 #include "workers/agent/inventory.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "common/base/file.h"
 #include "common/base/program.h"
@@ -10,9 +9,15 @@
 #include "common/base/units.h"
 #include "common/job/demand.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/disk.h"
+#include "workers/agent/link.h"
+#include "workers/agent/usage.h"
 
+/* Only the watching thread changes `current` and its devices, and it holds the lock to do so. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct probe *current;
-static _Atomic(struct probe *) newer;
+static struct usage_watch usage;
+static atomic_bool repeat;
 
 /* Warnings that are among `told` are not logged again. */
 static struct probe *take_stock(struct texts told)
@@ -31,6 +36,7 @@ static struct probe *take_stock(struct texts told)
 			probe_warn(probe, "the dataset %s is not offered: %s", dataset->name,
 				   err.text);
 	}
+	probe_fact(probe, "batch", agent.batch.system);
 	EACH(label, agent.labels)
 		pairs_set(&probe->arena, &probe->facts, label->name, label->value);
 	EACH(warning, probe->warnings)
@@ -39,55 +45,93 @@ static struct probe *take_stock(struct texts told)
 	return probe;
 }
 
+struct probe *inventory_init(void)
+{
+	return current = take_stock((struct texts){ 0 });
+}
+
 static void discard(struct probe *probe)
 {
-	if (probe)
-		probe_clear(probe);
+	probe_clear(probe);
 	free(probe);
 }
 
-void inventory_init(void)
+/* The probe becomes the current one only with its devices' use, so that no busy one looks free. */
+static void sample(struct probe *probe)
 {
-	current = take_stock((struct texts){ 0 });
+	struct usage_watch older = usage, newer = usage_sample(probe, &older);
+	struct probe *replaced = current;
+
+	pthread_mutex_lock(&lock);
+	usage = newer;
+	usage_mark(&usage, probe->devices);
+	current = probe;
+	pthread_mutex_unlock(&lock);
+	arena_clear(&older.arena);
+	if (replaced != probe)
+		discard(replaced);
 }
 
-static void *probe_again(void *unused)
+void inventory_complete(void)
 {
-	static struct arena arena;
-	struct texts told = { 0 };
+	sample(current);
+}
+
+struct condition inventory_read(struct arena *arena)
+{
+	struct condition copy = { 0 };
+
+	pthread_mutex_lock(&lock);
+	fields_copy(arena, condition_fields,
+		    &(struct condition){ current->facts, current->devices }, &copy);
+	pthread_mutex_unlock(&lock);
+	copy.trouble = disk_trouble(arena);
+	return copy;
+}
+
+void inventory_repeat(void)
+{
+	repeat = true;
+}
+
+/* A failure is left for the next time, and the thread that polls reports an outage. */
+static void tell(struct buf *told)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct condition condition = inventory_read(&arena);
+	struct bytes text = fields_print(&arena, condition_fields, &condition);
+	struct error err;
+
+	if (!atomic_exchange(&repeat, false) && text_equal(text.data, buf_text(told)))
+		return;
+	buf_resize(told, 0);
+	if (link_call(&arena,
+		      (struct call){ "POST", "/agent/condition", .body = text,
+				     .patience_ms = 5 * SECOND },
+		      NULL, NULL, &err) == 0)
+		buf_add(told, text.data, text.size);
+}
+
+static void *watch(void *unused)
+{
+	static struct buf told;
+	int64_t probe_at = clock_ms() + agent.probe_every_ms;
 
 	for (;;) {
-		struct probe *probe;
-
-		sleep_ms(agent.probe_every_ms);
-		probe = take_stock(told);
-		arena_clear(&arena);
-		told = (struct texts){ 0 };
-		EACH(warning, probe->warnings)
-			*PUSH(&arena, &told) = arena_text(&arena, *warning);
-		discard(atomic_exchange(&newer, probe));
+		sleep_ms(MIN(agent.sample_every_ms, agent.probe_every_ms));
+		if (clock_ms() >= probe_at) {
+			sample(take_stock(current->warnings));
+			disk_prune_packs();
+			probe_at = clock_ms() + agent.probe_every_ms;
+		} else {
+			sample(current);
+		}
+		tell(&told);
 	}
 	return NULL;
 }
 
 void inventory_watch(void)
 {
-	pthread_detach(thread_start(probe_again, NULL));
-}
-
-const struct probe *inventory_now(void)
-{
-	return current;
-}
-
-bool inventory_take_change(void)
-{
-	AUTO(arena_clear) struct arena arena = { 0 };
-	struct probe *probe = atomic_exchange(&newer, NULL);
-	bool changed = probe && !text_equal(fields_print(&arena, probe_fields, probe).data,
-					    fields_print(&arena, probe_fields, current).data);
-
-	discard(changed ? current : probe);
-	current = changed ? probe : current;
-	return changed;
+	pthread_detach(thread_start(watch, NULL));
 }

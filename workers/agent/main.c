@@ -8,6 +8,7 @@
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/disk.h"
 #include "workers/agent/holding.h"
 #include "workers/agent/inventory.h"
 #include "workers/agent/link.h"
@@ -18,10 +19,11 @@ static atomic_bool leaving;
 static int join(bool rejoining, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
+	struct condition now = inventory_read(&arena);
 	struct hello hello = {
-		PROTOCOL_VERSION,       KILN_VERSION,           agent.name,
-		agent.identity,         agent.session,          agent.slots,
-		inventory_now()->facts, .rejoining = rejoining, .devices = inventory_now()->devices
+		PROTOCOL_VERSION,       KILN_VERSION,          agent.name, agent.identity,
+		agent.session,          agent.slots,           now.facts,  .rejoining = rejoining,
+		.devices = now.devices, .trouble = now.trouble
 	};
 	struct welcome welcome = { 0 };
 	struct poll_request held;
@@ -34,6 +36,7 @@ static int join(bool rejoining, struct error *err)
 		      welcome_fields, &welcome, err) < 0)
 		return -1;
 	link_set_pace(welcome.poll_ms);
+	inventory_repeat();
 	log_info("joined %s as %s", agent.server, agent.name);
 	return 0;
 }
@@ -74,13 +77,8 @@ static int poll_once(struct removed *removed, struct error *err)
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct orders orders = { 0 };
 	struct poll_request poll;
-	static bool unannounced; /* the host has changed, and the server is yet to hear */
 	bool stopped = true;
 
-	unannounced |= inventory_take_change();
-	if (unannounced && join(true, err) < 0)
-		return -1;
-	unannounced = false;
 	holding_list(&arena, &poll);
 	poll.removed = removed->ids;
 	if (link_call(&arena,
@@ -89,6 +87,9 @@ static int poll_once(struct removed *removed, struct error *err)
 				     .patience_ms = 30 * SECOND },
 		      orders_fields, &orders, err) < 0)
 		return err->code == ERR_CONFLICT && !leaving ? join(true, err) : -1;
+	/* Registering again gives the offers back, and says why. */
+	if (orders.offers.count && disk_trouble(&arena))
+		return join(true, err);
 	EACH(offer, orders.offers)
 		holding_take(offer);
 	EACH(stop, orders.stops)
@@ -104,6 +105,7 @@ static void *take_orders(void *unused)
 	static struct removed removed;
 	struct error err;
 
+	inventory_complete();
 	join_or_exit();
 	sites_sweep();
 	inventory_watch();
@@ -132,10 +134,11 @@ static void leave(void)
 
 static int print_probe(void)
 {
+	struct probe *probe = inventory_init();
 	json_auto_t *json = NULL;
 
-	inventory_init();
-	json = fields_encode(probe_fields, inventory_now());
+	probe_sample(probe);
+	json = fields_encode(probe_fields, probe);
 	return json_dumpf(json, stdout, JSON_INDENT(2)) < 0 || puts("") < 0;
 }
 
@@ -153,6 +156,8 @@ int main(int argc, char **argv)
 		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
 	if (agent.sysroot && !(agent.sysroot = dir_real(&agent.arena, agent.sysroot, &err)))
 		return program_fail(2, "--sysroot: %s", err.text);
+	if (batch_site_check(&agent.batch, &err) < 0)
+		return program_fail(2, "%s", err.text);
 	if (probing)
 		return print_probe();
 	signals = program_block_signals();

@@ -11,6 +11,7 @@
 #include "common/base/units.h"
 #include "common/client/download.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/disk.h"
 #include "workers/agent/link.h"
 
 /* A download this large is worth a word in the job's reason. */
@@ -116,6 +117,7 @@ static int fetch_pack(struct attempt *attempt, const char *source, const struct 
 			     pack->size, 0444 };
 	AUTO(fd_close) int lock = -1;
 
+	disk_keep_pack(index);
 	while (lock < 0 && !file_exists(AT_FDCWD, index)) {
 		lock = file_lock(AT_FDCWD, arena_format(&arena, "%s.lock", stem), err);
 		if (lock < 0 && (err->code != ERR_CONFLICT || attempt_told_to_stop(attempt)))

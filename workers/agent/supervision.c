@@ -8,7 +8,9 @@
 #include "common/base/text.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/provision.h"
+#include "workers/batch/ticket.h"
 #include "workers/supervisor/family.h"
+#include "workers/supervisor/limits.h"
 
 static int open_wake(struct attempt *attempt, struct error *err)
 {
@@ -129,8 +131,13 @@ void supervision_lost(struct attempt *attempt)
 	const char *last_words;
 
 	end_leftovers(attempt);
+	limits_remove(attempt->spool.path);
+	ticket_abandon(&attempt->spool, &attempt->order.batch);
 	if (has_rebooted(attempt))
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s was rebooted", agent.name);
+	if (disk_free(agent.data) < MIB)
+		attempt_give_up(attempt, VERDICT_ERROR, "the disk of worker %s is full",
+				agent.name);
 	file_read(attempt->spool.fd, SPOOL_ERRORS, MIB, &errors, &err);
 	last_words = buf_text(&errors);
 	attempt_give_up(attempt, VERDICT_ERROR, "the job's supervisor on %s died%s%.*s", agent.name,

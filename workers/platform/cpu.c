@@ -1,13 +1,15 @@
 /* The processor: A64FX, Kunpeng, POWER, or an x86 feature level. */
 #include "workers/platform/probe.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <unistd.h>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
+#include "workers/platform/cpulist.h"
+
+/* A CMG has 12, or 6 in the smallest model. */
+#define CMG_CORES_MIN 6
 
 static const struct {
 	const char *implementer, *part, *name;
@@ -62,20 +64,34 @@ static void probe_arm(struct probe *probe, const char *info, const char *impleme
 		       4096));
 }
 
-/* A POWER9 host lists its GPUs' memory as nodes too, and those have no processor. */
-static int64_t count_numa_nodes(struct probe *probe)
+/*
+ * A POWER9 host lists its GPUs' memory as nodes too, and those have no processor. An A64FX has a
+ * node for each CMG, and on some systems one more for each core that the kernel keeps for itself.
+ */
+static void probe_nodes(struct probe *probe)
 {
 	static const char folder[] = "/sys/devices/system/node";
-	struct texts names = { 0 };
-	struct error err;
+	struct texts names = probe_list(probe, folder), groups = { 0 };
 	int64_t count = 0;
 
-	dir_list(&probe->arena, AT_FDCWD,
-		 arena_format(&probe->arena, "%s%s", probe->sysroot, folder), &names, &err);
-	EACH(name, names)
-		count += text_after(*name, "node") &&
-			 is_digit(*probe_read(probe, "%s/%s/cpulist", folder, *name));
-	return count;
+	EACH(name, names) {
+		const char *list =
+			text_after(*name, "node")
+				? probe_find(probe,
+					     probe_read(probe, "%s/%s/cpulist", folder, *name),
+					     "^([\\d,-]+)")
+				: NULL;
+		cpu_set_t cpus = cpulist_parse(list);
+
+		count += list != NULL;
+		if (CPU_COUNT(&cpus) >= CMG_CORES_MIN)
+			*PUSH(&probe->arena, &groups) = list;
+	}
+	set_count(probe, "numa_nodes", count);
+	if (!text_equal(pairs_get(probe->facts, "cpu"), "a64fx"))
+		return;
+	set_count(probe, "cmgs", (int64_t)groups.count);
+	probe_fact(probe, CMG_FACT, text_join(&probe->arena, groups, " "));
 }
 
 /* Of this host, those that the agent may use. */
@@ -112,5 +128,5 @@ void probe_cpu(struct probe *probe)
 	probe_fact(probe, "model",
 		   probe_find(probe, info, power ? "^model\\s*: (.+)" : "^model name\\s*: (.+)"));
 	set_count(probe, "cpus", count_cpus(probe, info));
-	set_count(probe, "numa_nodes", count_numa_nodes(probe));
+	probe_nodes(probe);
 }

@@ -5,23 +5,19 @@
 
 #include "common/base/text.h"
 
-#define QUERY                                       \
-	"nvidia-smi --format=csv,noheader,nounits " \
-	"--query-gpu=index,name,memory.total,driver_version,pci.bus_id"
-
-enum column {
-	INDEX,
-	NAME,
-	MEMORY,
-	DRIVER,
-	BUS,
-	MIG,
-	CAPABILITY,
-};
+#define QUERY "nvidia-smi --format=csv,noheader,nounits --query-"
+#define BASICS "index,name,memory.total,driver_version,pci.bus_id"
+#define SPLIT "it is split by MIG, and cannot be used whole"
 
 /* One field that a driver does not know fails the whole call, so older ones are asked for less. */
-static const char *const queries[] = { QUERY ",mig.mode.current,compute_cap",
-				       QUERY ",mig.mode.current", QUERY };
+static const char *const queries[] = { BASICS ",mig.mode.current,compute_cap",
+				       BASICS ",mig.mode.current", BASICS };
+
+/* Each has a value for each field. */
+struct rows {
+	struct pairs *items;
+	size_t count;
+};
 
 /* For drivers that do not give the compute capability. */
 static const struct pair architectures[] = {
@@ -47,44 +43,149 @@ static const char *architecture(struct probe *probe, const char *name, const cha
 	return NULL;
 }
 
-static void add_device(struct probe *probe, struct texts columns)
+/* A header, if the tool prints one, names the columns better than the query does. */
+static struct rows ask(struct probe *probe, const char *subject, const char *fields)
 {
-	struct device device = { "cuda" };
+	struct arena *arena = &probe->arena;
+	struct texts lines = probe_lines(
+		probe, probe_run(probe, arena_format(arena, QUERY "%s=%s", subject, fields)));
+	struct texts names = text_split(arena, fields, ",");
+	struct rows rows = { 0 };
 
-	if (columns.count <= BUS || !text_to_int(columns.items[INDEX], &device.id) || device.id < 0)
+	EACH(line, lines) {
+		struct texts values = text_split(arena, *line, ",");
+		struct pairs row = { 0 };
+
+		if (texts_contain(values, "name") || texts_contain(values, "pci.bus_id")) {
+			names = values;
+			continue;
+		}
+		for (size_t i = 0; i < MIN(names.count, values.count); i++)
+			*PUSH(arena, &row) =
+				(struct pair){ arena_bytes(arena, names.items[i],
+							   strcspn(names.items[i], " ")),
+					       values.items[i] };
+		if (values.count > 1)
+			*PUSH(arena, &rows) = row;
+	}
+	return rows;
+}
+
+/* A value that the card does not have is a word, such as [N/A] or [Not Supported]. */
+static int64_t number_in(struct probe *probe, struct pairs row, const char *field)
+{
+	return probe_reading(probe, pairs_get(row, field), "^(\\d+)");
+}
+
+static void add_device(struct probe *probe, struct pairs row)
+{
+	struct device device = { "cuda", number_in(probe, row, "index"), pairs_get(row, "name") };
+
+	if (device.id == UNKNOWN || !device.model || !pairs_get(row, "memory.total"))
 		return;
-	device.model = columns.items[NAME];
-	device.arch = architecture(probe, device.model,
-				   columns.count > CAPABILITY ? columns.items[CAPABILITY] : NULL);
-	device.memory_mb = probe_number(probe, columns.items[MEMORY], "^(\\d+)");
-	device.note = probe_find(probe, text_join(&probe->arena, columns, ","),
-				 "(GPU is lost|GPU requires reset|Unknown Error|ERR!)");
-	if (columns.count > MIG && text_equal(columns.items[MIG], "Enabled"))
-		device.note = "it is split by MIG, and cannot be used whole";
-	device.numa = probe_numa(probe, columns.items[BUS]);
+	device.arch = architecture(probe, device.model, pairs_get(row, "compute_cap"));
+	device.memory_mb = probe_number(probe, pairs_get(row, "memory.total"), "^(\\d+)");
+	device.bus = probe_bus(probe, pairs_get(row, "pci.bus_id"));
+	EACH(field, row)
+		if (!device.note)
+			device.note =
+				probe_find(probe, field->value,
+					   "(GPU is lost|GPU requires reset|Unknown Error|ERR!)");
+	if (text_equal(pairs_get(row, "mig.mode.current"), "Enabled"))
+		device.note = SPLIT;
 	device.healthy = !device.note;
 	*PUSH(&probe->arena, &probe->devices) = device;
-	probe_fact(probe, "nvidia_driver", probe_find(probe, columns.items[DRIVER], "^([\\d.]+)$"));
+	probe_fact(probe, "nvidia_driver",
+		   probe_find(probe, pairs_get(row, "driver_version"), "^([\\d.]+)$"));
+}
+
+/* The table for people, which has two lines to each card, is the last resort. */
+static void read_table(struct probe *probe, const char *table)
+{
+	struct texts lines = probe_lines(probe, table);
+
+	for (size_t i = 0; i + 1 < lines.count; i++) {
+		const char *first = lines.items[i], *second = lines.items[i + 1];
+		struct pair row[] = {
+			{ "index", probe_find(probe, first, "^\\|\\s+(\\d+)\\s") },
+			{ "name", probe_find(probe, first,
+					     "^\\|\\s+\\d+\\s+(.+?)\\s+(?:On|Off|N/A)\\s*\\|") },
+			{ "pci.bus_id", probe_bus(probe, first) },
+			{ "memory.total", probe_find(probe, second, "/\\s*(\\d+)MiB") },
+			{ "driver_version", probe_find(probe, table, "Driver Version: (\\S+)") },
+			{ "state", second },
+		};
+
+		add_device(probe, (struct pairs){ row, LENGTH(row) });
+	}
+}
+
+static void find_instances(struct probe *probe)
+{
+	struct texts lines = probe_lines(probe, probe_run(probe, "nvidia-smi -L"));
+	int64_t gpu = UNKNOWN;
+
+	EACH(line, lines) {
+		const char *profile = probe_find(probe, *line, "^MIG (\\S+)");
+
+		gpu = profile ? gpu : probe_reading(probe, *line, "^GPU (\\d+):");
+		EACH(device, probe->devices)
+			if (profile && device->id == gpu && text_equal(device->kind, "cuda"))
+				*PUSH(&probe->arena, &device->instances) = profile;
+	}
 }
 
 static void find_devices(struct probe *probe)
 {
+	const char *table = probe_run(probe, "nvidia-smi");
 	size_t before = probe->devices.count;
-	const char *said = "";
+	bool split = false;
 
+	if (!table)
+		return;
 	for (size_t i = 0; i < LENGTH(queries) && probe->devices.count == before; i++) {
-		struct texts lines;
+		struct rows rows = ask(probe, "gpu", queries[i]);
 
-		said = probe_run(probe, queries[i]);
-		if (!said)
-			return;
-		lines = text_split(&probe->arena, said, "\n");
-		EACH(line, lines)
-			add_device(probe, text_split(&probe->arena, *line, ","));
+		EACH(row, rows)
+			add_device(probe, *row);
 	}
 	if (probe->devices.count == before)
+		read_table(probe, table);
+	if (probe->devices.count == before)
 		probe_warn(probe, "nvidia-smi lists no GPU: %.*s",
-			   (int)MIN(strcspn(said, "\n"), 200), said);
+			   (int)MIN(strcspn(table, "\n"), 200), table);
+	probe_fact(probe, "nvidia_driver_cuda",
+		   probe_find(probe, table, "CUDA Version: ([\\d.]+)"));
+	EACH(device, probe->devices)
+		split |= text_equal(device->note, SPLIT);
+	if (split)
+		find_instances(probe);
+}
+
+void sample_cuda(struct probe *probe)
+{
+	struct rows gpus = ask(probe, "gpu", "index,utilization.gpu,memory.used,temperature.gpu"),
+		    users = { 0 };
+
+	EACH(row, gpus) {
+		struct load *load = probe_load(probe, "cuda", number_in(probe, *row, "index"));
+
+		load->busy_percent = number_in(probe, *row, "utilization.gpu");
+		load->memory_mb = number_in(probe, *row, "memory.used");
+		load->temperature = number_in(probe, *row, "temperature.gpu");
+	}
+	if (gpus.count)
+		users = ask(probe, "compute-apps", "pid,gpu_bus_id,used_memory");
+	EACH(row, users)
+		EACH(device, probe->devices)
+			if (device->bus &&
+			    text_equal(device->bus,
+				       probe_bus(probe, pairs_get(*row, "gpu_bus_id"))))
+				*PUSH(&probe->arena,
+				      &probe_load(probe, "cuda", device->id)->users) =
+					(struct device_user){ number_in(probe, *row, "pid"),
+							      number_in(probe, *row,
+									"used_memory") };
 }
 
 static void find_cudnn(struct probe *probe)

@@ -1,5 +1,7 @@
 #include "workers/platform/probe.h"
 
+#include <inttypes.h>
+
 #include "common/base/capture.h"
 #include "common/base/file.h"
 #include "common/base/pattern.h"
@@ -9,19 +11,88 @@
 #define TEXT_SIZE_MAX (4 * MIB)
 #define TOOL_PATIENCE (10 * SECOND)
 
-const struct field probe_fields[] = {
-	FIELD_PAIRS(struct probe, facts),
-	FIELD_LIST(struct probe, devices, device_fields),
+static const struct {
+	const char *kind;
+	void (*find)(struct probe *);
+	void (*sample)(struct probe *);
+} accelerators[] = {
+	{ "cuda", probe_cuda, sample_cuda },
+	{ "rocm", probe_rocm, sample_rocm },
+	{ "ascend", probe_ascend, sample_ascend },
+};
+
+static const struct field load_fields[] = {
+	FIELD_TEXT(struct load, kind),
+	FIELD_INT(struct load, id),
+	FIELD_INT(struct load, busy_percent, .nullable = true, .none = UNKNOWN),
+	FIELD_INT(struct load, memory_mb, .nullable = true, .none = UNKNOWN),
+	FIELD_INT(struct load, memory_percent, .nullable = true, .none = UNKNOWN),
+	FIELD_INT(struct load, temperature, .nullable = true, .none = UNKNOWN),
 	FIELD_END,
 };
 
+const struct field probe_fields[] = {
+	FIELD_PAIRS(struct probe, facts),
+	FIELD_LIST(struct probe, devices, device_fields),
+	FIELD_LIST(struct probe, loads, load_fields),
+	FIELD_END,
+};
+
+static void locate(struct probe *probe, struct device *device)
+{
+	int64_t node = probe_reading(
+		probe, probe_read(probe, "/sys/bus/pci/devices/%s/numa_node", device->bus),
+		"^(\\d+)");
+
+	if (node == UNKNOWN)
+		return;
+	device->numa = node;
+	device->cpus = probe_find(
+		probe, probe_read(probe, "/sys/devices/system/node/node%" PRId64 "/cpulist", node),
+		"^([\\d,-]+)");
+}
+
 void probe_host(struct probe *probe)
 {
-	static void (*const parts[])(struct probe *) = { probe_system, probe_cpu,  probe_toolchains,
-							 probe_cuda,   probe_rocm, probe_ascend };
+	probe_system(probe);
+	probe_cpu(probe);
+	probe_toolchains(probe);
+	for (size_t i = 0; i < LENGTH(accelerators); i++)
+		accelerators[i].find(probe);
+	EACH(device, probe->devices)
+		if (device->bus)
+			locate(probe, device);
+}
 
-	for (size_t i = 0; i < LENGTH(parts); i++)
-		parts[i](probe);
+void probe_sample(struct probe *probe)
+{
+	struct texts kinds = { 0 };
+
+	EACH(device, probe->devices) {
+		*PUSH(&probe->arena, &probe->loads) = (struct load){ device->kind, device->id,
+								     UNKNOWN,      UNKNOWN,
+								     UNKNOWN,      UNKNOWN };
+		*PUSH(&probe->arena, &kinds) = device->kind;
+	}
+	for (size_t i = 0; i < LENGTH(accelerators); i++)
+		if (texts_contain(kinds, accelerators[i].kind))
+			accelerators[i].sample(probe);
+	EACH(device, probe->devices) {
+		struct load *load = probe_load(probe, device->kind, device->id);
+
+		if (load->memory_mb != UNKNOWN && device->memory_mb)
+			load->memory_percent =
+				(int64_t)(100.0 * (double)MIN(load->memory_mb, device->memory_mb) /
+					  (double)device->memory_mb);
+	}
+}
+
+struct load *probe_load(struct probe *probe, const char *kind, int64_t id)
+{
+	EACH(load, probe->loads)
+		if (load->id == id && text_equal(load->kind, kind))
+			return load;
+	return NEW(&probe->arena, struct load);
 }
 
 void probe_clear(struct probe *probe)
@@ -109,25 +180,43 @@ const char *probe_find(struct probe *probe, const char *text, const char *patter
 	return text_trim(arena_bytes(&probe->arena, text + span.start, span.end - span.start));
 }
 
-int64_t probe_number(struct probe *probe, const char *text, const char *pattern)
+int64_t probe_reading(struct probe *probe, const char *text, const char *pattern)
 {
 	const char *found = probe_find(probe, text, pattern);
 	int64_t number;
 
-	return found && text_to_int(found, &number) ? number : 0;
+	return found && text_to_int(found, &number) ? number : UNKNOWN;
 }
 
-int64_t probe_numa(struct probe *probe, const char *bus_id)
+int64_t probe_number(struct probe *probe, const char *text, const char *pattern)
 {
-	char *name =
-		arena_text(&probe->arena,
-			   probe_find(probe, bus_id,
-				      "([[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.\\d)"));
+	int64_t number = probe_reading(probe, text, pattern);
+
+	return MAX(number, 0);
+}
+
+struct texts probe_lines(struct probe *probe, const char *text)
+{
+	return text_split(&probe->arena, text ? text : "", "\n");
+}
+
+struct texts probe_list(struct probe *probe, const char *path)
+{
+	struct texts names = { 0 };
+	struct error err;
+
+	dir_list(&probe->arena, AT_FDCWD, arena_format(&probe->arena, "%s%s", probe->sysroot, path),
+		 &names, &err);
+	return names;
+}
+
+const char *probe_bus(struct probe *probe, const char *text)
+{
+	char *name = arena_text(
+		&probe->arena,
+		probe_find(probe, text, "([[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\\.\\d)"));
 
 	for (char *at = name; at && *at; at++)
 		*at = (char)(*at | (is_letter(*at) ? 0x20 : 0));
-	return name ? probe_number(probe,
-				   probe_read(probe, "/sys/bus/pci/devices/%s/numa_node", name),
-				   "^(\\d+)")
-		    : 0;
+	return name;
 }

@@ -4,29 +4,46 @@
 
 #include "common/protocol/device.h"
 
+#define UNKNOWN (-1)
+
+struct device_user {
+	int64_t pid, memory_mb;
+};
+
+/* What a device is doing now. Any number may be UNKNOWN. */
+struct load {
+	const char *kind;
+	int64_t id;
+	int64_t busy_percent, memory_mb, memory_percent, temperature;
+	LIST_OF(struct device_user) users; /* that compute on it: a display server is not one */
+};
+
 /* Zero it, and set `sysroot` to "" or a folder. */
 struct probe {
 	const char *sysroot;
 	struct arena arena;
 	struct pairs facts;
 	struct devices devices;
+	LIST_OF(struct load) loads; /* one for each device, once they are sampled */
 	struct texts warnings;
 };
 
 extern const struct field probe_fields[];
 
 void probe_host(struct probe *probe);
+/* Fills `loads` for the `devices`. */
+void probe_sample(struct probe *probe);
 void probe_clear(struct probe *probe);
 /* Differs after each reboot. */
 const char *host_boot_id(struct arena *arena);
 
-/* Each adds its part. A new accelerator is one more of these, and a row in probe.c. */
+/* Each adds its part. A new accelerator is one more pair of these, and a row in probe.c. */
 void probe_system(struct probe *probe);
 void probe_cpu(struct probe *probe);
 void probe_toolchains(struct probe *probe);
-void probe_cuda(struct probe *probe);
-void probe_rocm(struct probe *probe);
-void probe_ascend(struct probe *probe);
+void probe_cuda(struct probe *probe), sample_cuda(struct probe *probe);
+void probe_rocm(struct probe *probe), sample_rocm(struct probe *probe);
+void probe_ascend(struct probe *probe), sample_ascend(struct probe *probe);
 
 /* For those. A value that is NULL or empty sets no fact. */
 void probe_fact(struct probe *probe, const char *name, const char *value);
@@ -41,5 +58,13 @@ const char *probe_run(struct probe *probe, const char *words);
 const char *probe_find(struct probe *probe, const char *text, const char *pattern);
 /* The same as a number, or 0. */
 int64_t probe_number(struct probe *probe, const char *text, const char *pattern);
-/* The NUMA node of a PCI device, from an id such as 00000035:03:00.0; or 0. */
-int64_t probe_numa(struct probe *probe, const char *bus_id);
+/* The same, or UNKNOWN. */
+int64_t probe_reading(struct probe *probe, const char *text, const char *pattern);
+/* The lines of a text that may be NULL. */
+struct texts probe_lines(struct probe *probe, const char *text);
+/* The names in a folder under the sysroot. */
+struct texts probe_list(struct probe *probe, const char *path);
+/* The PCI address in a text such as "00000035:0A:00.0", as sysfs spells it; or NULL. */
+const char *probe_bus(struct probe *probe, const char *text);
+/* That device's load. For one that is not among the `devices`, it is a load that nobody reads. */
+struct load *probe_load(struct probe *probe, const char *kind, int64_t id);

@@ -1,14 +1,14 @@
-/* AMD GPUs, from the kernel's topology, and from rocminfo for what that lacks. */
+/* AMD GPUs, from the kernel's topology, and from ROCm's programs for what that lacks. */
 #include "workers/platform/probe.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
+#include "workers/platform/rocm_tools.h"
 
 #define NODES "/sys/class/kfd/kfd/topology/nodes"
+#define PROCESSES "/sys/class/kfd/kfd/proc"
 
 /* Old kernels give a chip's name, and no target. */
 static const struct pair old_targets[] = {
@@ -16,37 +16,6 @@ static const struct pair old_targets[] = {
 	{ "polaris12", "gfx803" }, { "vega10", "gfx900" },    { "vega20", "gfx906" },
 	{ "arcturus", "gfx908" },
 };
-
-static struct devices ask_rocminfo(struct probe *probe)
-{
-	const char *said = probe_run(probe, "rocminfo");
-	struct devices gpus = { 0 };
-
-	for (const char *at = said ? strstr(said, "\nAgent ") : NULL, *next; at; at = next) {
-		const char *agent, *model, *arch;
-
-		next = strstr(at + 1, "\nAgent ");
-		agent = arena_bytes(&probe->arena, at, next ? (size_t)(next - at) : strlen(at));
-		arch = probe_find(probe, agent, "^\\s*Name:\\s*(gfx\\w+)");
-		model = probe_find(probe, agent, "Marketing Name:[ \\t]*(\\S.*)");
-		if (arch && probe_find(probe, agent, "Device Type:\\s*(GPU)")) {
-			struct device gpu = { "rocm",
-					      (int64_t)gpus.count,
-					      model ? model : arch,
-					      arch,
-					      probe_number(
-						      probe, agent,
-						      "Segment:\\s*GLOBAL.*\\s*Size:\\s*(\\d+)") /
-						      1024,
-					      true };
-
-			*PUSH(&probe->arena, &gpus) = gpu;
-		}
-	}
-	if (said && !gpus.count)
-		probe_warn(probe, "rocminfo lists no GPU");
-	return gpus;
-}
 
 /* The runtime gives no number to a GPU whose render device it cannot open. */
 static bool is_usable_gpu(struct probe *probe, const char *properties)
@@ -63,22 +32,40 @@ static bool is_usable_gpu(struct probe *probe, const char *properties)
 	return false;
 }
 
-static struct device read_node(struct probe *probe, size_t node, const char *properties)
+/* Those of GPUs, in numeric order, which is the runtime's. */
+static struct ints find_nodes(struct probe *probe)
 {
+	struct texts names = probe_list(probe, NODES);
+	struct ints nodes = { 0 };
+	int64_t last = -1, number;
+
+	EACH(name, names)
+		last = text_to_int(*name, &number) && number < 4096 ? MAX(last, number) : last;
+	for (int64_t node = 0; node <= last; node++)
+		if (is_usable_gpu(probe, probe_read(probe, NODES "/%" PRId64 "/properties", node)))
+			*PUSH(&probe->arena, &nodes) = node;
+	return nodes;
+}
+
+static struct device read_node(struct probe *probe, int64_t node)
+{
+	const char *properties = probe_read(probe, NODES "/%" PRId64 "/properties", node);
+	const char *name =
+		probe_find(probe, probe_read(probe, NODES "/%" PRId64 "/name", node), "(\\S.*)");
 	int64_t target = probe_number(probe, properties, "^gfx_target_version (\\d+)");
-	int64_t bytes =
-		probe_number(probe, probe_read(probe, NODES "/%zu/mem_banks/0/properties", node),
-			     "^size_in_bytes (\\d+)");
-	const char *name = probe_find(probe, probe_read(probe, NODES "/%zu/name", node), "(\\S.*)");
-	struct device gpu = { "rocm", .model = name ? name : "AMD GPU", .healthy = true };
+	int64_t place = probe_number(probe, properties, "^location_id (\\d+)");
+	int64_t bytes = probe_number(
+		probe, probe_read(probe, NODES "/%" PRId64 "/mem_banks/0/properties", node),
+		"^size_in_bytes (\\d+)");
+	struct device gpu = { "rocm", .model = name ? name : ROCM_UNNAMED, .healthy = true };
 
 	gpu.memory_mb =
 		(bytes ? bytes : probe_number(probe, properties, "^local_mem_size (\\d+)")) / MIB;
-	gpu.numa = probe_number(
-		probe,
-		probe_read(probe, "/sys/class/drm/renderD%" PRId64 "/device/numa_node",
-			   probe_number(probe, properties, "^drm_render_minor (\\d+)")),
-		"^(\\d+)");
+	/* A card's partitions differ in the lowest three bits. */
+	if (place)
+		gpu.bus = arena_format(&probe->arena, "%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".0",
+				       probe_number(probe, properties, "^domain (\\d+)"),
+				       place >> 8 & 0xff, place >> 3 & 0x1f);
 	if (target)
 		gpu.arch = arena_format(&probe->arena, "gfx%" PRId64 "%" PRIx64 "%" PRIx64,
 					target / 10000, target / 100 % 100, target % 100);
@@ -88,31 +75,34 @@ static struct device read_node(struct probe *probe, size_t node, const char *pro
 	return gpu;
 }
 
-/* In numeric order, which is the runtime's. */
-static struct devices read_topology(struct probe *probe)
+/* The management tools list cards that the runtime cannot open, so they speak only where the kernel
+ * is silent. */
+static struct rocm_cards find_cards(struct probe *probe)
 {
-	struct devices gpus = { 0 };
-	struct texts names = { 0 };
-	struct error err;
-	int64_t last = -1, number;
+	struct rocm_cards runtime = ask_rocminfo(probe), cards = { 0 };
+	struct ints nodes = find_nodes(probe);
 
-	dir_list(&probe->arena, AT_FDCWD, arena_format(&probe->arena, "%s" NODES, probe->sysroot),
-		 &names, &err);
-	EACH(name, names)
-		last = text_to_int(*name, &number) && number < 4096 ? MAX(last, number) : last;
-	for (size_t node = 0; (int64_t)node <= last; node++) {
-		const char *properties = probe_read(probe, NODES "/%zu/properties", node);
+	for (size_t i = 0; i < nodes.count; i++) {
+		struct device gpu = read_node(probe, nodes.items[i]);
 
-		if (is_usable_gpu(probe, properties))
-			*PUSH(&probe->arena, &gpus) = read_node(probe, node, properties);
+		if (runtime.count == nodes.count) {
+			const struct device *seen = &runtime.items[i].device;
+
+			gpu.model = seen->model;
+			gpu.arch = gpu.arch ? gpu.arch : seen->arch;
+			gpu.memory_mb = gpu.memory_mb ? gpu.memory_mb : seen->memory_mb;
+		}
+		PUSH(&probe->arena, &cards)->device = gpu;
 	}
-	return gpus;
+	if (cards.count || runtime.count || probe_list(probe, NODES).count)
+		return cards.count ? cards : runtime;
+	cards = ask_rocm_smi(probe);
+	return cards.count ? cards : ask_amd_smi(probe);
 }
 
 void probe_rocm(struct probe *probe)
 {
-	struct devices kernel = read_topology(probe), runtime = ask_rocminfo(probe),
-		       gpus = kernel.count ? kernel : runtime;
+	struct rocm_cards cards = find_cards(probe);
 	const char *version = probe_read(probe, "/opt/rocm/.info/version");
 
 	probe_fact(
@@ -120,15 +110,84 @@ void probe_rocm(struct probe *probe)
 		probe_find(probe,
 			   *version ? version : probe_read(probe, "/opt/rocm/.info/version-rocm"),
 			   "(\\d+(?:\\.\\d+)+)"));
-	for (size_t i = 0; i < gpus.count; i++) {
-		struct device gpu = gpus.items[i];
-
-		gpu.id = (int64_t)i;
-		if (runtime.count == gpus.count) {
-			gpu.model = runtime.items[i].model;
-			gpu.arch = gpu.arch ? gpu.arch : runtime.items[i].arch;
-			gpu.memory_mb = gpu.memory_mb ? gpu.memory_mb : runtime.items[i].memory_mb;
-		}
-		*PUSH(&probe->arena, &probe->devices) = gpu;
+	EACH(card, cards) {
+		card->device.id = card - cards.items;
+		*PUSH(&probe->arena, &probe->devices) = card->device;
 	}
+}
+
+/* False when the driver is too old to say. */
+static bool read_load(struct probe *probe, const struct device *gpu, struct load *load)
+{
+	const char *folder = arena_format(&probe->arena, "/sys/bus/pci/devices/%s", gpu->bus);
+	struct texts sensors = probe_list(probe, arena_format(&probe->arena, "%s/hwmon", folder));
+	int64_t used =
+		probe_reading(probe, probe_read(probe, "%s/mem_info_vram_used", folder), "^(\\d+)");
+
+	load->busy_percent =
+		probe_reading(probe, probe_read(probe, "%s/gpu_busy_percent", folder), "^(\\d+)");
+	load->memory_mb = used == UNKNOWN ? UNKNOWN : used / MIB;
+	EACH(sensor, sensors)
+		load->temperature = probe_reading(
+			probe, probe_read(probe, "%s/hwmon/%s/temp1_input", folder, *sensor),
+			"^(\\d+)\\d{3}$");
+	return load->busy_percent != UNKNOWN;
+}
+
+static void find_users(struct probe *probe)
+{
+	struct texts pids = probe_list(probe, PROCESSES);
+	struct ints nodes = pids.count ? find_nodes(probe) : (struct ints){ 0 };
+
+	EACH(node, nodes) {
+		int64_t gpu = probe_number(
+			probe, probe_read(probe, NODES "/%" PRId64 "/gpu_id", *node), "^(\\d+)");
+
+		EACH(pid, pids) {
+			int64_t bytes = probe_number(
+				probe, probe_read(probe, PROCESSES "/%s/vram_%" PRId64, *pid, gpu),
+				"^(\\d+)");
+
+			if (bytes)
+				*PUSH(&probe->arena,
+				      &probe_load(probe, "rocm", node - nodes.items)->users) =
+					(struct device_user){ probe_number(probe, *pid, "^(\\d+)"),
+							      bytes / MIB };
+		}
+	}
+}
+
+/* Of the AMD GPUs, how many are on that bus; or, for NULL, how many there are. */
+static size_t count_gpus(const struct probe *probe, const char *bus)
+{
+	size_t count = 0;
+
+	EACH(device, probe->devices)
+		count += text_equal(device->kind, "rocm") && (!bus || text_equal(device->bus, bus));
+	return count;
+}
+
+/* A card's load says nothing of any one of its partitions. */
+void sample_rocm(struct probe *probe)
+{
+	struct rocm_cards cards = { 0 };
+	bool asked = false;
+
+	EACH(gpu, probe->devices) {
+		struct load *load = probe_load(probe, "rocm", gpu->id);
+
+		if (!text_equal(gpu->kind, "rocm") ||
+		    (gpu->bus && (count_gpus(probe, gpu->bus) > 1 || read_load(probe, gpu, load))))
+			continue;
+		cards = asked ? cards : ask_rocm_smi(probe);
+		asked = true;
+		EACH(card, cards)
+			if (gpu->bus && card->device.bus ? text_equal(gpu->bus, card->device.bus)
+							 : cards.count == count_gpus(probe, NULL) &&
+								   card - cards.items == gpu->id) {
+				*load = card->load;
+				load->id = gpu->id;
+			}
+	}
+	find_users(probe);
 }

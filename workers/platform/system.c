@@ -7,6 +7,7 @@
 
 #include "common/base/file.h"
 #include "workers/supervisor/family.h"
+#include "workers/supervisor/limits.h"
 
 void probe_system(struct probe *probe)
 {
@@ -29,6 +30,7 @@ void probe_system(struct probe *probe)
 	probe_fact(probe, "memory_mb",
 		   memory_kb ? arena_format(&probe->arena, "%" PRId64, memory_kb / 1024) : NULL);
 	probe_fact(probe, "containment", family_can_adopt() ? "subreaper" : "environment");
+	probe_fact(probe, "limits", limits_available(&probe->arena));
 }
 
 const char *host_boot_id(struct arena *arena)

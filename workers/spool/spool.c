@@ -19,6 +19,24 @@ static const struct field order_fields[] = {
 	FIELD_TEXT(struct order, packs),
 	FIELD_PAIRS(struct order, facts),
 	FIELD_INT(struct order, offered_ms),
+	FIELD_INT(struct order, max_log),
+	FIELD_INT(struct order, min_free),
+	FIELD_OBJECT(struct order, batch, batch_site_fields),
+	FIELD_END,
+};
+
+static const struct field reading_fields[] = {
+	FIELD_INT(struct reading, id),
+	FIELD_INT(struct reading, busy_percent, .nullable = true, .none = -1),
+	FIELD_INT(struct reading, memory_mb, .nullable = true, .none = -1),
+	FIELD_INT(struct reading, temperature, .nullable = true, .none = -1),
+	FIELD_BOOL(struct reading, used),
+	FIELD_TEXT(struct reading, outside),
+	FIELD_END,
+};
+
+const struct field readings_fields[] = {
+	FIELD_LIST(struct readings, devices, reading_fields),
 	FIELD_END,
 };
 
@@ -102,16 +120,16 @@ json_t *spool_read_status(struct arena *arena, const struct spool *spool,
 int spool_request_stop(const struct spool *spool, const struct stop_request *stop,
 		       struct error *err)
 {
-	AUTO(fd_close) int control = -1;
-
-	if (!file_exists(spool->fd, STOP_FILE) &&
-	    spool_write(spool, STOP_FILE, stop_fields, stop, MAY_VANISH, err) < 0)
-		return -1;
+	bool written = file_exists(spool->fd, STOP_FILE) ||
+		       spool_write(spool, STOP_FILE, stop_fields, stop, MAY_VANISH, err) == 0;
+	struct error no_reader;
 	/* With no reader the open fails, and a supervisor that starts later finds the file. */
-	control = file_open(spool->fd, SPOOL_CONTROL, O_WRONLY | O_NONBLOCK, 0, err);
+	AUTO(fd_close)
+	int control = file_open(spool->fd, SPOOL_CONTROL, O_WRONLY | O_NONBLOCK, 0, &no_reader);
+
 	if (control >= 0)
-		fifo_poke(control);
-	return 0;
+		fd_write_all(control, &(char){ written ? 0 : CONTROL_CANCEL }, 1);
+	return written || control >= 0 ? 0 : -1;
 }
 
 bool spool_read_stop(struct arena *arena, const struct spool *spool, struct stop_request *stop)
@@ -141,12 +159,17 @@ int64_t spool_log_size(const struct spool *spool, size_t index)
 	return fstatat(spool->fd, log_name(index).text, &file, 0) < 0 ? 0 : file.st_size;
 }
 
-void fifo_drain(int fd)
+bool fifo_drain(int fd)
 {
 	char bytes[4096];
+	bool cancel = false;
+	ssize_t size;
 
-	while (read(fd, bytes, sizeof(bytes)) == sizeof(bytes))
-		continue;
+	do {
+		size = read(fd, bytes, sizeof(bytes));
+		cancel |= size > 0 && memchr(bytes, CONTROL_CANCEL, (size_t)size);
+	} while (size == sizeof(bytes));
+	return cancel;
 }
 
 void fifo_poke(int fd)

@@ -7,6 +7,7 @@
 #include "common/base/file.h"
 #include "common/protocol/messages.h"
 #include "common/protocol/supplies.h"
+#include "workers/batch/site.h"
 
 #define SPOOL_FORMAT 1
 
@@ -17,6 +18,8 @@
 #define SPOOL_ERRORS "errors"   /* the supervisor's standard error */
 #define SPOOL_SUPPLIES "supplies.json" /* absent when there are none */
 #define SPOOL_UPLOAD "upload.tar.gz"
+#define SPOOL_READINGS "readings.json"
+#define SPOOL_TICKET "ticket.json"       /* while a job may be in the batch system */
 #define SPOOL_ARTIFACTS "artifacts.json" /* each one's bytes are in a file named by its hash */
 
 /* Beside a workspace. */
@@ -50,7 +53,25 @@ struct order {
 	const char *packs; /* the agent's cache */
 	struct pairs facts;
 	int64_t offered_ms; /* a clock_ms() time */
+	int64_t max_log;    /* of one stream; 0 is no limit */
+	int64_t min_free;   /* with less, the disk counts as full */
+	struct batch_site batch;
 };
+
+/* What one of the attempt's devices was doing. A number that is not known is below 0. */
+struct reading {
+	int64_t id;
+	int64_t busy_percent, memory_mb, temperature;
+	bool used;           /* by the attempt, as far as can be told */
+	const char *outside; /* who else was using it */
+};
+
+/* The agent writes these as SPOOL_READINGS, and the supervisor removes the file as it reads it. */
+struct readings {
+	LIST_OF(struct reading) devices;
+};
+
+extern const struct field readings_fields[];
 
 struct stop_request {
 	enum verdict verdict;
@@ -78,7 +99,8 @@ int spool_write_status(const struct spool *spool, const struct attempt_status *s
 json_t *spool_read_status(struct arena *arena, const struct spool *spool,
 			  struct attempt_status *status, struct error *err);
 
-/* The first request stands. */
+/* The first request stands. Where the disk has no room for it, a cancel goes through the FIFO
+ * alone. */
 int spool_request_stop(const struct spool *spool, const struct stop_request *stop,
 		       struct error *err);
 bool spool_read_stop(struct arena *arena, const struct spool *spool, struct stop_request *stop);
@@ -88,7 +110,9 @@ int spool_open_log(const struct spool *spool, size_t index, int flags, struct er
 /* 0 when there is no such file. */
 int64_t spool_log_size(const struct spool *spool, size_t index);
 
-/* Reads a FIFO until it is empty. */
-void fifo_drain(int fd);
+#define CONTROL_CANCEL 'c'
+
+/* Reads a FIFO until it is empty. Returns whether it held CONTROL_CANCEL. */
+bool fifo_drain(int fd);
 /* A FIFO that is full needs no more. */
 void fifo_poke(int fd);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -21,10 +22,15 @@ __asm__(".pushsection .rodata\nhook_text: .incbin \"workers/supervisor/hook.bash
 	"0\n.popsection");
 extern const char hook_text[];
 
-int background_init(struct background *background, struct arena *arena, const char *stem, bool deep,
-		    struct error *err)
+const char *background_notes(struct arena *arena, const char *stem)
 {
-	const char *notes = arena_format(arena, "%s.notes", stem),
+	return arena_format(arena, "%s.notes", stem);
+}
+
+int background_init(struct background *background, struct arena *arena, const char *stem,
+		    const struct step_plan *step, struct error *err)
+{
+	const char *notes = background_notes(arena, stem),
 		   *hook = arena_format(arena, "%s.hook", stem);
 	AUTO(buf_clear) struct buf text = { 0 };
 
@@ -32,9 +38,14 @@ int background_init(struct background *background, struct arena *arena, const ch
 							    0600, err) };
 	if (background->notes < 0)
 		return -1;
-	buf_format(&text,
-		   "__kiln_supervisor=%d __kiln_fd=%d __kiln_deep=%s __kiln_notes=", getpid(),
-		   background->notes, deep ? "1" : "");
+	background->remote_notes = step->batch.used ? notes : NULL;
+	if (step->batch.used)
+		buf_add_text(&text, "__kiln_node=${KILN_NODE-0} "
+				    "__kiln_supervisor=${__kiln_node%%:*} __kiln_fd=9");
+	else
+		buf_format(&text, "__kiln_node='' __kiln_supervisor=%d __kiln_fd=%d", getpid(),
+			   background->notes);
+	buf_format(&text, " __kiln_deep=%s __kiln_notes=", step->logs.count ? "1" : "");
 	buf_add_shell_word(&text, notes);
 	buf_format(&text, "\n%s", hook_text);
 	return file_write(AT_FDCWD, hook, buf_bytes(&text), 0600, err);
@@ -65,24 +76,14 @@ static struct stray *stray_of(struct background *background, pid_t pid)
 
 static bool is_daemon(const char *command)
 {
-	static const char *const programs[] = { "sccache", "ssh-agent", "gpg-agent",  "dirmngr",
-						"keyboxd", "scdaemon",  "dbus-daemon" };
-	static const char *const marks[] = { "bazel(",
-					     "org.gradle.launcher.daemon",
-					     "KotlinCompileDaemon",
-					     "credential-cache--daemon",
-					     "fsmonitor--daemon",
-					     " [mux]" };
-	size_t size = strcspn(command, " ");
-	const char *slash = memrchr(command, '/', size), *name = slash ? slash + 1 : command;
+	regex_t daemons;
+	bool matches;
 
-	for (size_t i = 0; i < LENGTH(programs); i++)
-		if (text_after(name, programs[i]) == command + size)
-			return true;
-	for (size_t i = 0; i < LENGTH(marks); i++)
-		if (strstr(command, marks[i]))
-			return true;
-	return false;
+	if (regcomp(&daemons, BUILD_DAEMONS, REG_EXTENDED | REG_NOSUB) != 0)
+		abort();
+	matches = regexec(&daemons, command, 0, NULL, 0) == 0;
+	regfree(&daemons);
+	return matches;
 }
 
 static bool is_blameless(const struct background *background, const struct stray *stray)
@@ -135,13 +136,47 @@ static pid_t take_number(char **rest)
 										     : 0;
 }
 
+/* Judges what had ended under that shell, or under any for 0, and was not answered for. */
+static void note_leaving(struct background *background, pid_t shell)
+{
+	EACH(stray, background->strays)
+		if (stray->ended && (!shell || stray->shell == shell))
+			judge(background, stray);
+}
+
+/* As node.bash writes them, and hook.bash on a node. Returns whether it was one of those. */
+static bool read_node_note(struct background *background, const char *kind, pid_t pid, char *rest)
+{
+	if (text_equal(kind, "reaped") && pid) {
+		struct stray *stray = stray_of(background, pid);
+
+		stray->status = take_number(&rest) & 0xffff;
+		stray->excused |= background->dismissed;
+		judge(background, stray);
+	} else if (text_equal(kind, "left")) {
+		note_leaving(background, pid);
+	} else if (text_equal(kind, "shell")) {
+		background->shells_ended = clock_ms();
+	} else if (text_equal(kind, "awaited")) {
+		background->awaited = pid;
+		background->unseen |= !text_equal(rest, "seen");
+	} else {
+		background->dismissed |= text_equal(kind, "dismissing");
+		return background->dismissed;
+	}
+	return true;
+}
+
 /* "KIND PID ...", as hook.bash writes them. */
 static void read_note(struct background *background, char *rest)
 {
 	const char *kind = strsep(&rest, " ");
 	pid_t pid = take_number(&rest);
-	struct stray *stray = pid ? stray_of(background, pid) : NULL;
+	struct stray *stray;
 
+	if (background->remote_notes && read_node_note(background, kind, pid, rest))
+		return;
+	stray = pid ? stray_of(background, pid) : NULL;
 	if (text_equal(kind, "swept")) {
 		background->swept_until = clock_ms() + SWEEP_LASTS;
 		EACH(each, background->strays)
@@ -169,6 +204,9 @@ static void read_notes(struct background *background)
 	struct error err;
 	size_t at = 0;
 
+	/* Opening it anew makes NFS look for changes. */
+	if (background->remote_notes)
+		close(open(background->remote_notes, O_RDONLY | O_CLOEXEC));
 	fd_read_all(background->notes, 64 * MIB, unread, &err);
 	for (char *end;
 	     at < unread->size && (end = memchr(unread->data + at, '\n', unread->size - at));) {
@@ -184,7 +222,7 @@ bool background_update(struct background *background)
 	bool leaving = false;
 
 	read_notes(background);
-	for (size_t i = 0; i < background->strays.count; i++) {
+	for (size_t i = 0; !background->remote_notes && i < background->strays.count; i++) {
 		struct stray *stray = &background->strays.items[i];
 
 		if (!stray->shell || process_lives(stray->shell)) {
@@ -202,6 +240,12 @@ bool background_update(struct background *background)
 			judge(background, stray);
 	}
 	return leaving;
+}
+
+void background_close(struct background *background)
+{
+	read_notes(background);
+	note_leaving(background, 0);
 }
 
 static void identify(struct background *background, struct stray *stray)

@@ -6,7 +6,14 @@
 
 #include "common/base/buf.h"
 #include "common/base/error.h"
+#include "common/job/plan.h"
 #include "workers/supervisor/family.h"
+
+/* Matches the command lines of servers that build tools leave running. Bash reads it too. */
+#define BUILD_DAEMONS                                                                        \
+	"^([^ ]*/)?(sccache|ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|dbus-daemon)( |$)|" \
+	"bazel[(]|org[.]gradle[.]launcher[.]daemon|KotlinCompileDaemon|"                     \
+	"(credential-cache|fsmonitor)--daemon| [[]mux]"
 
 /* A process that runs, or ran, in the background. Only `pid` is sure to be known. */
 struct stray {
@@ -35,12 +42,23 @@ struct background {
 	int64_t swept_until;
 	int64_t shells_ended; /* when the step's own did; 0 before */
 	struct stray culprit; /* the first that failed */
+
+	/* On a batch node, where all that is known comes from the notes. */
+	const char *remote_notes; /* their path */
+	bool dismissed;           /* what is left is being ended, and is no longer judged */
+	pid_t awaited;
+	bool unseen; /* the node cannot tell how orphans end */
 };
 
-/* Writes the hook as `stem`.hook. With `deep`, it watches every bash script, however long. */
-int background_init(struct background *background, struct arena *arena, const char *stem, bool deep,
-		    struct error *err);
+/* Writes the hook as `stem`.hook. In a step with `logs`, it watches every bash script, however
+ * long. */
+int background_init(struct background *background, struct arena *arena, const char *stem,
+		    const struct step_plan *step, struct error *err);
 void background_clear(struct background *background);
+/* The file that the hook writes to. */
+const char *background_notes(struct arena *arena, const char *stem);
+/* For a batch step that has ended: judges what its shells did not answer for. */
+void background_close(struct background *background);
 /* Takes in the hook's notes. Returns whether to call again soon, since a shell is just leaving. */
 bool background_update(struct background *background);
 /* For an orphan that has ended, before it is reaped. */

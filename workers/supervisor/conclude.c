@@ -9,6 +9,33 @@
 #include "workers/supervisor/products.h"
 #include "workers/supervisor/publish.h"
 
+/* A disk with less than this free has failed a write. */
+#define DISK_FULL_BELOW (4 * MIB)
+
+void execution_blame_memory(struct execution *execution)
+{
+	if (limits_take_kill(&execution->supervisor->limits))
+		fail_step(
+			execution,
+			" ran out of memory: the kernel killed a process at the job's limit of %s",
+			size_label(execution->supervisor->plan.memory_mb * MIB).text);
+}
+
+void execution_check_limits(struct execution *execution)
+{
+	const struct step_plan *plan = execution->plan;
+
+	if (supervisor_must_stop(execution->supervisor) && !execution->outcome.verdict)
+		execution->outcome = execution->supervisor->stop;
+	execution_blame_memory(execution);
+	if (clock_ms() >= execution->deadline)
+		fail_step(execution, " ran past its time limit of %s",
+			  duration_label(plan->timeout_ms).text);
+	if (plan->silence_ms && clock_ms() >= execution->outputs.heard_ms + plan->silence_ms)
+		fail_step(execution, " printed nothing for %s, its silence limit",
+			  duration_label(plan->silence_ms).text);
+}
+
 void execution_blame_shell(struct execution *execution, const struct shell *shell, int status)
 {
 	struct arena *arena = &execution->arena;
@@ -160,10 +187,32 @@ static void publish(struct execution *execution, struct findings *findings)
 	}
 }
 
+/* A program often removes its half-written file, so its own complaint counts while the disk is
+ * still tight. */
+static void blame_disk(struct execution *execution)
+{
+	struct supervisor *supervisor = execution->supervisor;
+	struct outcome *outcome = &execution->outcome;
+	int64_t tight = DISK_FULL_BELOW;
+
+	if (outcome->verdict != VERDICT_FAILED)
+		return;
+	EACH(diagnosis, evidence_state(execution->outputs.evidence)->diagnoses)
+		if (text_equal(diagnosis->id, "disk-full"))
+			tight = MAX(tight, supervisor->order.min_free);
+	if (disk_free(supervisor->workspace) < tight)
+		*outcome =
+			(struct outcome){ VERDICT_ERROR,
+					  arena_format(&supervisor->arena,
+						       "the disk of worker %s is full: %s",
+						       supervisor->order.worker, outcome->reason) };
+}
+
 void execution_conclude(struct execution *execution)
 {
 	struct findings findings;
 
+	execution_blame_memory(execution);
 	outputs_finish(&execution->outputs);
 	if (execution->failure_code) {
 		evidence_note_status(execution->outputs.evidence,
@@ -176,6 +225,7 @@ void execution_conclude(struct execution *execution)
 	execution_blame_idle_gpu(execution);
 	EACH(finding, findings)
 		blame_finding(execution, finding);
+	blame_disk(execution);
 	publish(execution, &findings);
 	if (!execution->outcome.verdict)
 		execution->outcome.verdict = VERDICT_PASSED;

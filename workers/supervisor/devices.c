@@ -4,6 +4,7 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "workers/platform/cpulist.h"
 
 #define RANK_TABLE "rank-table.json"
 
@@ -48,45 +49,74 @@ static void set_datasets(struct arena *arena, const struct supervisor *superviso
 			 struct pairs *variables)
 {
 	EACH(name, supervisor->plan.datasets) {
+		const char *path = pairs_get(supervisor->order.facts,
+					     arena_format(arena, DATASET_FACT "%s", *name));
 		char *variable = arena_format(arena, "KILN_DATASET_%s", *name);
 
 		for (char *at = variable; *at; at++)
 			*at = (char)(is_letter(*at) ? *at & ~0x20 : is_digit(*at) ? *at : '_');
-		pairs_set(arena, variables, variable,
-			  pairs_get(supervisor->order.facts,
-				    arena_format(arena, DATASET_FACT "%s", *name)));
+		pairs_set(arena, variables, variable, path);
+		if (name == supervisor->plan.datasets.items)
+			pairs_set(arena, variables, "KILN_DATASET", path);
 	}
 }
 
-/* ROCm's masks stack, and an empty HIP one hides nothing on some releases, so ROCR's alone is used.
- */
+static const char *list_ids(struct arena *arena, struct devices devices)
+{
+	struct texts numbers = { 0 };
+
+	EACH(device, devices)
+		*PUSH(arena, &numbers) = arena_format(arena, "%" PRId64, device->id);
+	return text_join(arena, numbers, ",");
+}
+
 void devices_set_variables(struct arena *arena, const struct supervisor *supervisor,
 			   struct pairs *variables)
 {
 	const struct offer *offer = &supervisor->order.offer;
-	bool cuda = holds(supervisor, "cuda"), rocm = holds(supervisor, "rocm");
-	struct texts numbers = { 0 };
-	const char *ids;
 
-	EACH(device, offer->devices)
-		*PUSH(arena, &numbers) = arena_format(arena, "%" PRId64, device->id);
-	ids = text_join(arena, numbers, ",");
-	pairs_set(arena, variables, "KILN_DEVICES", ids);
-	pairs_set(arena, variables, "KILN_DEVICE_COUNT", arena_format(arena, "%zu", numbers.count));
+	pairs_set(arena, variables, "KILN_DEVICES", list_ids(arena, offer->devices));
+	pairs_set(arena, variables, "KILN_DEVICE_COUNT",
+		  arena_format(arena, "%zu", offer->devices.count));
 	pairs_set(arena, variables, "KILN_DEVICE_ARCH",
 		  offer->device_arch ? offer->device_arch : "");
+	set_datasets(arena, supervisor, variables);
+}
+
+/* ROCm's masks stack, and an empty HIP one hides nothing on some releases, so only ROCR's is set.
+ */
+void devices_set_masks(struct arena *arena, const struct supervisor *supervisor,
+		       struct pairs *variables)
+{
+	bool cuda = holds(supervisor, "cuda"), rocm = holds(supervisor, "rocm");
+	const char *ids = list_ids(arena, supervisor->order.offer.devices);
+
 	pairs_set(arena, variables, "CUDA_VISIBLE_DEVICES", cuda ? ids : rocm ? NULL : "");
 	pairs_set(arena, variables, "ROCR_VISIBLE_DEVICES", rocm ? ids : "");
 	pairs_set(arena, variables, "HIP_VISIBLE_DEVICES", cuda || rocm ? NULL : "");
 	if (cuda)
 		pairs_set(arena, variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-	if (holds(supervisor, "ascend")) {
-		pairs_set(arena, variables, "RANK_TABLE_FILE",
-			  arena_format(arena, "%s/" RANK_TABLE, supervisor->spool.path));
-		pairs_set(arena, variables, "ASCEND_RT_VISIBLE_DEVICES",
-			  supervisor->plan.mask_devices ? ids : NULL);
-	}
-	set_datasets(arena, supervisor, variables);
+	if (!holds(supervisor, "ascend"))
+		return;
+	pairs_set(arena, variables, "RANK_TABLE_FILE",
+		  arena_format(arena, "%s/" RANK_TABLE, supervisor->spool.path));
+	pairs_set(arena, variables, "ASCEND_RT_VISIBLE_DEVICES",
+		  supervisor->plan.mask_devices ? ids : NULL);
+}
+
+const char *devices_cpus_of_rank(struct arena *arena, const struct supervisor *supervisor,
+				 const struct step_plan *step, int rank)
+{
+	const struct devices *held = &supervisor->order.offer.devices;
+	const char *fact = pairs_get(supervisor->order.facts, CMG_FACT);
+	struct texts groups = text_split(arena, fact ? fact : "", " ");
+
+	if (step->ranks && held->count)
+		return held->items[(size_t)rank % held->count].cpus;
+	/* With fewer ranks than groups, each would lose cores that nobody else has. */
+	return groups.count && (size_t)step->ranks >= groups.count
+		       ? groups.items[(size_t)rank % groups.count]
+		       : NULL;
 }
 
 int64_t devices_of_rank(const struct supervisor *supervisor, int rank)

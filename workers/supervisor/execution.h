@@ -1,4 +1,5 @@
-/* One step as it runs. step.c starts it, watch.c sees it to its end, and conclude.c judges it. */
+/* One step as it runs. step.c starts it, watch.c or remote.c sees it to its end, and conclude.c
+ * judges it. */
 #pragma once
 
 #include "workers/supervisor/background.h"
@@ -36,10 +37,16 @@ struct execution {
 
 /* Returns once no process is left, and all of their output has been read. */
 void execution_watch(struct execution *execution);
+/* The same for a batch step, which it also submits. */
+int execution_run_batch(struct execution *execution, const struct script_request *request,
+			struct error *err);
+/* Ends the step for a stop request, or a limit of time, silence or memory. */
+void execution_check_limits(struct execution *execution);
 /* Each fails the step, unless something else has already. */
 void execution_blame_shell(struct execution *execution, const struct shell *shell, int status);
 void execution_blame_background(struct execution *execution);
 void execution_blame_evidence(struct execution *execution);
 void execution_blame_idle_gpu(struct execution *execution);
+void execution_blame_memory(struct execution *execution);
 /* Sets the outcome and the step's status from the evidence. */
 void execution_conclude(struct execution *execution);

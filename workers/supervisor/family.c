@@ -16,6 +16,11 @@ bool family_adopt_orphans(void)
 	return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 }
 
+void family_disown_orphans(void)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+}
+
 bool family_can_adopt(void)
 {
 	return prctl(PR_SET_CHILD_SUBREAPER, 0) == 0;

@@ -26,6 +26,8 @@ struct family {
 
 /* Makes orphans this process's children. False where the kernel or an emulator refuses. */
 bool family_adopt_orphans(void);
+/* Undoes that. */
+void family_disown_orphans(void);
 /* Whether that would work, without doing it. */
 bool family_can_adopt(void);
 

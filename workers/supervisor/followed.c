@@ -14,6 +14,8 @@
 #define READS_A_POLL 8
 /* A file's times come from a clock that ticks this coarsely. */
 #define FILE_CLOCK_TICK 20
+/* The scheduler's files stop short of the job's limit, and leave room for its own. */
+#define RANK_STREAMS_MAX 300
 
 static bool same_time(struct timespec a, struct timespec b)
 {
@@ -62,7 +64,7 @@ static int begin_stream(struct followed *followed, struct followed_file *file, s
 		output_open(followed->outputs,
 			    mask_text(followed->outputs->arena,
 				      followed->outputs->supervisor->journal.secrets, name.data),
-			    err);
+			    file->globs || !strstr(file->path, "/stderr"), err);
 	return file->output ? 0 : -1;
 }
 
@@ -149,6 +151,40 @@ static int take_up(struct followed *followed, const char *path, uint64_t glob, s
 	return MIN(more, 0);
 }
 
+/* The job's, with those that are about to begin. */
+static size_t count_streams(const struct followed *followed)
+{
+	size_t count = followed->outputs->supervisor->journal.status.streams.count;
+
+	EACH(file, followed->files)
+		count += !file->output;
+	return count;
+}
+
+static int find_rank_files(struct followed *followed, struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	struct supervisor *supervisor = followed->outputs->supervisor;
+	struct texts paths = { 0 };
+
+	if (!followed->rank_files || followed->crowded)
+		return 0;
+	glob_paths(&scratch, supervisor->workspace_fd, followed->rank_files, &paths);
+	EACH(path, paths) {
+		followed->crowded = count_streams(followed) >= RANK_STREAMS_MAX;
+		if (followed->crowded) {
+			journal_warn(&supervisor->journal,
+				     "step '%s' has more ranks' files than can be followed; the "
+				     "rest are in its workspace",
+				     followed->step->name);
+			break;
+		}
+		if (take_up(followed, *path, 0, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int find_files(struct followed *followed, struct error *err)
 {
 	for (size_t i = 0; i < followed->step->logs.count; i++) {
@@ -161,7 +197,7 @@ static int find_files(struct followed *followed, struct error *err)
 			if (take_up(followed, *path, (uint64_t)1 << i % 64, err) < 0)
 				return -1;
 	}
-	return 0;
+	return find_rank_files(followed, err);
 }
 
 int followed_start(struct followed *followed, struct error *err)

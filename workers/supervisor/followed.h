@@ -27,6 +27,8 @@ struct followed {
 	struct outputs *outputs;
 	const struct step_plan *step;
 	LIST_OF(struct followed_file) files;
+	const char *rank_files; /* a glob of the batch system's, which no count applies to */
+	bool crowded;           /* some of those are left out */
 };
 
 /* Call before the step starts. */

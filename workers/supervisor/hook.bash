@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2317
 # Every bash in a step reads this through BASH_ENV. It tells the supervisor what only bash knows:
 # which processes a script killed or waited for, and how those ended that bash reaped unasked.
-# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_fd and
-# __kiln_deep above these lines. It must work on bash 4.2, under any options, and keep $? and $_.
+# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_fd, __kiln_deep
+# and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
+# It must work on bash 4.2, under any options, and keep $? and $_.
 # Locals start with k_, since a script's read-only variable cannot be shadowed.
 
 if [[ -r ${KILN_BASH_ENV-} && ! $KILN_BASH_ENV -ef ${BASH_SOURCE[0]} ]]; then
@@ -145,13 +146,16 @@ __kiln_look() {
 # A job that ended between the last look and the shell's exit would be reaped unseen. So the living
 # are stopped, and the supervisor continues them once the shell has gone. That is safe only in a
 # session's first group: the kernel hangs up any other that is orphaned with a stopped member.
+# On a batch node that group is node.bash's own.
 __kiln_leave() {
-	local IFS=' ' k_pid k_held='' k_tries k_state k_group k_session k_threads
+	local IFS=' ' k_pid k_held='' k_safe k_tries k_state k_group k_session k_threads
 	[[ $__kiln_owner == "$BASHPID" && $__kiln_jobs == *[0-9]* ]] || return 0
+	[[ $__kiln_node != *: || $BASHPID != "$$" || $PPID != "$__kiln_supervisor" ]] || __kiln_outstay
 	__kiln_inspect "$BASHPID" || :
-	if [[ $k_group == "$k_session" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
+	k_safe=${__kiln_node#*:} && k_safe=${k_safe%:*} && k_safe=${k_safe:-$k_session}
+	if [[ $k_group == "$k_safe" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
 		for k_pid in $__kiln_jobs; do
-			if __kiln_inspect "$k_pid" && [[ $k_group == "$k_session" ]]; then
+			if __kiln_inspect "$k_pid" && [[ $k_group == "$k_safe" ]]; then
 				__kiln_note held "$k_pid" "$BASHPID"
 				! builtin kill -STOP "$k_pid" || k_held+=" $k_pid"
 			fi
@@ -161,10 +165,35 @@ __kiln_leave() {
 		for ((k_tries = 0; k_tries < 25; k_tries++)); do
 			{ __kiln_inspect "$k_pid" && [[ $k_state != [TtZ] ]] && command sleep 0.002; } || break
 		done
-		[[ $k_group == "$k_session" ]] || builtin kill -CONT "$k_pid" || :
+		[[ $k_group == "$k_safe" ]] || builtin kill -CONT "$k_pid" || :
 	done
 	__kiln_look || :
 	builtin kill -CHLD "$__kiln_supervisor" || :
+	[[ ! $__kiln_node ]] || __kiln_note left "$BASHPID"
+	[[ ! $__kiln_node || ! $k_held ]] || __kiln_release_after "$BASHPID" "$k_held"
+}
+
+# A batch node has no supervisor to continue them.
+# shellcheck disable=SC2086
+__kiln_release_after() {
+	{
+		while __kiln_inspect "$1" || [[ $k_state == [!Z]* ]]; do command sleep 0.01 || :; done
+		builtin kill -CONT $2 || :
+	} >/dev/null &
+}
+
+# On a node where nothing adopts orphans, the step's own shell stays for its jobs.
+__kiln_outstay() {
+	local k_pid k_living=1
+	while [[ $k_living ]]; do
+		k_living=''
+		for k_pid in $__kiln_jobs; do
+			! __kiln_inspect "$k_pid" || [[ $k_state == Z ]] || k_living=1
+		done
+		__kiln_look || :
+		__kiln_note left "$BASHPID"
+		[[ ! $k_living ]] || command sleep 1 || :
+	done
 }
 
 # Puts our look before any EXIT trap of the script's own, which may exit, and our leaving after it.

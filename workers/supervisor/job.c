@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "workers/supervisor/devices.h"
+#include "workers/supervisor/gauges.h"
 #include "workers/supervisor/publish.h"
 #include "workers/supervisor/reuse.h"
 #include "workers/supervisor/workspace.h"
@@ -59,6 +60,19 @@ static int run_steps(struct supervisor *supervisor, struct outcome *outcome, str
 	return 0;
 }
 
+static void apply_limits(struct supervisor *supervisor)
+{
+	const struct job_plan *plan = &supervisor->plan;
+
+	supervisor->limits = limits_apply(&supervisor->arena, supervisor->spool.path, plan->cpus,
+					  plan->memory_mb);
+	if ((plan->cpus && !supervisor->limits.cpus) ||
+	    (plan->memory_mb && !supervisor->limits.memory))
+		journal_note(&supervisor->journal,
+			     "'cpus' and 'memory' are reserved but not enforced: this agent may "
+			     "not make control groups");
+}
+
 static int begin(struct supervisor *supervisor, struct error *err)
 {
 	const struct offer *offer = &supervisor->order.offer;
@@ -73,6 +87,7 @@ static int begin(struct supervisor *supervisor, struct error *err)
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
 	if (supervisor_must_stop(supervisor))
 		return fail(err, ERR_GONE, "%s", supervisor->stop.reason);
+	apply_limits(supervisor);
 	return devices_prepare(supervisor, err) < 0 ? -1 : workspace_prepare(supervisor, err);
 }
 
@@ -81,8 +96,12 @@ struct outcome job_run(struct supervisor *supervisor)
 	struct outcome outcome = { VERDICT_ERROR, "the job has no step" };
 	struct error err;
 
-	if (begin(supervisor, &err) == 0 && run_steps(supervisor, &outcome, &err) == 0)
-		return outcome;
-	outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
-	return supervisor->stop;
+	if (begin(supervisor, &err) < 0 || run_steps(supervisor, &outcome, &err) < 0) {
+		outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
+		outcome = supervisor->stop;
+	}
+	if (supervisor->plan.cpus || supervisor->plan.memory_mb)
+		limits_remove(supervisor->spool.path);
+	gauges_conclude(supervisor);
+	return outcome;
 }

@@ -1,5 +1,7 @@
 #include "workers/supervisor/journal.h"
 
+#include <inttypes.h>
+
 #include "common/base/terminal.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -9,6 +11,10 @@
  * more than a flush only if the job took longer than this.
  */
 #define WORTH_FLUSHING (5 * SECOND)
+#define TAIL_SIZE (64 * MIB)
+/* Once a job's streams come to this many times the limit of one, each keeps only a short end. */
+#define STREAMS_AT_LIMIT 4
+#define SHORT_TAIL_SIZE MIB
 
 static void note_failure(struct journal *journal, const struct error *err)
 {
@@ -18,9 +24,14 @@ static void note_failure(struct journal *journal, const struct error *err)
 }
 
 void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool,
-		  int64_t began_ms)
+		  const struct order *order)
 {
-	*journal = (struct journal){ arena, spool, { AGENT_REVISION }, .began_ms = began_ms };
+	*journal = (struct journal){ arena,
+				     spool,
+				     { AGENT_REVISION },
+				     .began_ms = order->offered_ms,
+				     .max_log = order->max_log ? order->max_log
+							       : INT64_MAX / STREAMS_AT_LIMIT };
 	journal_stream(journal, STREAM_MAIN);
 }
 
@@ -38,6 +49,7 @@ size_t journal_stream(struct journal *journal, const char *name)
 	if (fd < 0)
 		note_failure(journal, &err);
 	*PUSH(journal->arena, &journal->files) = fd;
+	PUSH(journal->arena, &journal->overflows);
 	*PUSH(journal->arena, streams) =
 		(struct stream_size){ arena_text(journal->arena, name),
 				      spool_log_size(journal->spool, index) };
@@ -56,22 +68,86 @@ void journal_publish(struct journal *journal)
 	fifo_poke(SUPERVISOR_WAKE_FD);
 }
 
+static void note_write_failure(struct journal *journal)
+{
+	struct error err;
+
+	error_set_errno(&err, "cannot write a log in %s", journal->spool->path);
+	note_failure(journal, &err);
+}
+
+static void begin_overflow(struct journal *journal, size_t stream, int64_t head)
+{
+	struct overflow *overflow = &journal->overflows.items[stream];
+	struct error err;
+
+	*overflow = (struct overflow){
+		0, MIN(head < journal->max_log ? SHORT_TAIL_SIZE : TAIL_SIZE, journal->max_log),
+		head
+	};
+	if (overflow_begin(overflow, journal->spool, stream, &err) < 0)
+		note_failure(journal, &err);
+	*PUSH(journal->arena, &journal->status.warnings) = arena_format(
+		journal->arena,
+		"the stream %s has passed the limit on logs: its last %s follow when the job ends",
+		journal->status.streams.items[stream].name, size_label(overflow->capacity).text);
+	journal->unpublished = true;
+}
+
+/* A stream's size counts all that it was given, until its overflow is joined on. */
 static void write_stream(struct journal *journal, size_t stream, struct bytes data)
 {
+	struct overflow *overflow = &journal->overflows.items[stream];
 	int64_t *size = &journal->status.streams.items[stream].size;
-	struct error err;
+	int64_t room = MIN(journal->max_log - *size,
+			   STREAMS_AT_LIMIT * journal->max_log - journal->written);
+	size_t kept = overflow->fd ? 0 : MIN(data.size, (size_t)MAX(room, 0));
 
 	if (journal->failed || !data.size)
 		return;
+	if (kept < data.size && !overflow->fd)
+		begin_overflow(journal, stream, *size + (int64_t)kept);
 	*size += (int64_t)data.size;
-	if (fd_write_all((int)journal->files.items[stream], data.data, data.size) < 0) {
-		error_set_errno(&err, "cannot write a log in %s", journal->spool->path);
-		note_failure(journal, &err);
-		*size = spool_log_size(journal->spool, stream);
-	}
+	journal->written += (int64_t)kept;
+	if (fd_write_all((int)journal->files.items[stream], data.data, kept) < 0 ||
+	    (overflow->fd &&
+	     overflow_add(overflow, (struct bytes){ data.data + kept, data.size - kept }) < 0))
+		note_write_failure(journal);
 	if (stream == MAIN)
 		journal->mid_line = data.data[data.size - 1] != '\n';
-	fifo_poke(SUPERVISOR_WAKE_FD);
+	if (kept)
+		fifo_poke(SUPERVISOR_WAKE_FD);
+}
+
+static void move_offset(int64_t *offset, const struct overflow *overflow, size_t notice)
+{
+	if (*offset > overflow->head)
+		*offset = MAX(*offset - overflow_cut(overflow), overflow->head) + (int64_t)notice;
+}
+
+static void join_overflow(struct journal *journal, size_t stream)
+{
+	const struct overflow *overflow = &journal->overflows.items[stream];
+	const char *name = journal->status.streams.items[stream].name;
+	struct bytes notice = text_bytes(
+		!overflow_cut(overflow)
+			? ""
+			: arena_format(journal->arena,
+				       "\n[kiln] %" PRId64
+				       " bytes are cut here, since the log passed its limit\n",
+				       overflow_cut(overflow)));
+	int fd = (int)journal->files.items[stream];
+
+	if (fd_write_all(fd, notice.data, notice.size) < 0 || overflow_copy(overflow, fd) < 0)
+		note_write_failure(journal);
+	EACH(step, journal->status.steps) {
+		struct stream_size *start = stream_sizes_find(step->starts, name);
+
+		if (start)
+			move_offset(&start->size, overflow, notice.size);
+		for (size_t i = 0; stream == MAIN && i < step->spans.count; i++)
+			move_offset(&step->spans.items[i], overflow, notice.size);
+	}
 }
 
 static struct step_status *running_step(struct journal *journal)
@@ -131,6 +207,19 @@ void journal_note(struct journal *journal, const char *format, ...)
 	write_stream(journal, MAIN, buf_bytes(&line));
 }
 
+void journal_warn(struct journal *journal, const char *format, ...)
+{
+	struct buf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&text, format, args);
+	va_end(args);
+	journal_note(journal, "warning: %s", text.data);
+	*PUSH(journal->arena, &journal->status.warnings) = buf_keep(&text, journal->arena);
+	journal->unpublished = true;
+}
+
 struct step_status *journal_begin_step(struct journal *journal)
 {
 	struct step_status *step = PUSH(journal->arena, &journal->status.steps);
@@ -157,6 +246,12 @@ int journal_finish(struct journal *journal, enum verdict verdict, const char *re
 {
 	bool flush = clock_ms() - journal->began_ms > WORTH_FLUSHING;
 
+	for (size_t i = 0; i < journal->overflows.count; i++) {
+		if (journal->overflows.items[i].fd)
+			join_overflow(journal, i);
+		if (journal->overflows.items[i].fd || journal->failed)
+			journal->status.streams.items[i].size = spool_log_size(journal->spool, i);
+	}
 	EACH(fd, journal->files)
 		if (flush && *fd >= 0 && fdatasync((int)*fd) < 0) {
 			error_set_errno(err, "cannot flush a log in %s", journal->spool->path);

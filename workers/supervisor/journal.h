@@ -3,6 +3,7 @@
 
 #include "common/base/mask.h"
 #include "workers/spool/spool.h"
+#include "workers/supervisor/overflow.h"
 
 #define MAIN 0
 
@@ -10,7 +11,9 @@ struct journal {
 	struct arena *arena;
 	const struct spool *spool;
 	struct attempt_status status;
-	struct ints files; /* a descriptor for each of `status.streams` */
+	struct ints files;                  /* a descriptor for each of `status.streams` */
+	LIST_OF(struct overflow) overflows; /* likewise */
+	int64_t max_log, written;           /* the limit of a stream, and the size of them all */
 	int64_t began_ms;
 	struct texts secrets; /* what to hide */
 	bool unpublished;     /* the status has news that can wait */
@@ -20,7 +23,7 @@ struct journal {
 };
 
 void journal_init(struct journal *journal, struct arena *arena, const struct spool *spool,
-		  int64_t began_ms);
+		  const struct order *order);
 /* Gives the stream's index, and begins the stream if it is new. */
 size_t journal_stream(struct journal *journal, const char *name);
 /* What is added to the stream from here on is the running step's. */
@@ -29,6 +32,8 @@ void journal_join_step(struct journal *journal, size_t stream);
 void journal_append(struct journal *journal, size_t stream, struct bytes data);
 /* Adds one of Kiln's own lines to the main stream. */
 void journal_note(struct journal *journal, const char *format, ...) PRINTF(2, 3);
+/* The same, and keeps it among the job's warnings. */
+void journal_warn(struct journal *journal, const char *format, ...) PRINTF(2, 3);
 /* Lets the agent see the status as it now stands. */
 void journal_publish(struct journal *journal);
 

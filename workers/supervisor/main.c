@@ -39,7 +39,7 @@ static int supervisor_init(struct supervisor *supervisor, const char *spool, str
 		file_open(supervisor->spool.fd, SPOOL_CONTROL, O_RDWR | O_NONBLOCK, 0, err);
 	supervisor->family = (struct family){ getpid(), family_adopt_orphans() ? NULL : spool };
 	journal_init(&supervisor->journal, &supervisor->arena, &supervisor->spool,
-		     supervisor->order.offered_ms);
+		     &supervisor->order);
 	return supervisor->control < 0 ? -1 : read_supplies(supervisor, err);
 }
 

@@ -12,7 +12,7 @@
 /* An estimate from less than this is noise. */
 #define ESTIMATE_AFTER (2 * SECOND)
 
-static void record_point(void *context, const struct point *point)
+void outputs_record(void *context, const struct point *point)
 {
 	struct outputs *outputs = context;
 	struct supervisor *supervisor = outputs->supervisor;
@@ -47,13 +47,15 @@ int outputs_init(struct outputs *outputs, struct supervisor *supervisor, struct 
 		 const struct step_plan *step, struct error *err)
 {
 	struct evidence_setup setup = { step->name, &step->rules, supervisor->plan.known_failures,
-					record_point, outputs };
+					outputs_record, outputs };
 
-	*outputs = (struct outputs){ supervisor, arena, evidence_new(arena, &setup, err) };
+	*outputs = (struct outputs){ supervisor, arena, evidence_new(arena, &setup, err),
+				     .heard_ms = clock_ms() };
 	return outputs->evidence ? 0 : -1;
 }
 
-struct output *output_open(struct outputs *outputs, const char *name, struct error *err)
+struct output *output_open(struct outputs *outputs, const char *name, bool member,
+			   struct error *err)
 {
 	struct journal *journal = &outputs->supervisor->journal;
 	struct output *output = NEW(outputs->arena, struct output);
@@ -68,7 +70,7 @@ struct output *output_open(struct outputs *outputs, const char *name, struct err
 				   arena_text(outputs->arena, name),
 				   journal_stream(journal, name),
 				   { journal->secrets } };
-	output->scan = evidence_stream(outputs->evidence, name, output->stream != MAIN);
+	output->scan = evidence_stream(outputs->evidence, name, member);
 	journal_join_step(journal, output->stream);
 	return *PUSH(outputs->arena, &outputs->all) = output;
 }
@@ -84,7 +86,7 @@ static void pass_on(struct output *output, struct bytes data, bool last)
 	}
 	journal_append(&output->outputs->supervisor->journal, output->stream, data);
 	scan_feed(output->scan, data);
-	output->fed_ms = clock_ms();
+	output->fed_ms = output->outputs->heard_ms = clock_ms();
 	write_points(output->outputs);
 }
 

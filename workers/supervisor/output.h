@@ -23,14 +23,18 @@ struct outputs {
 	struct buf points, masked;
 	size_t diagnosed; /* how many of the evidence's diagnoses are in the status */
 	int64_t publish_at;
+	int64_t heard_ms;       /* when any stream last grew */
 	struct progress origin; /* what the time left is reckoned from, and when that was */
 	int64_t origin_ms;
 };
 
 int outputs_init(struct outputs *outputs, struct supervisor *supervisor, struct arena *arena,
 		 const struct step_plan *step, struct error *err);
-/* ERR_INVALID when the job has too many streams. */
-struct output *output_open(struct outputs *outputs, const char *name, struct error *err);
+/* ERR_INVALID when the job has too many streams. `every_stream` applies to a `member`. */
+struct output *output_open(struct outputs *outputs, const char *name, bool member,
+			   struct error *err);
+/* Adds to the running step's metrics. */
+void outputs_record(void *outputs, const struct point *point);
 void output_feed(struct output *output, struct bytes data);
 /* Call several times a second. It brings the status up to date with the evidence. */
 void outputs_tend(struct outputs *outputs);

@@ -74,12 +74,13 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 	reuse->chain = digest_pairs(arena, needed);
 }
 
-/* A longer time limit, or one more thing to publish, is no reason to build again. */
+/* A longer time limit, another queue, or one more thing to publish, is no reason to build again. */
 static const char *digest_text(struct arena *arena, const struct step_plan *step)
 {
 	struct step_plan text = *step;
 
-	text.timeout_ms = 0;
+	text.timeout_ms = text.silence_ms = text.batch.walltime_ms = 0;
+	text.batch.queue = text.batch.options = NULL;
 	text.reuse = text.limits_params = false;
 	text.publish = text.params = (struct texts){ 0 };
 	text.env = (struct pairs){ 0 };

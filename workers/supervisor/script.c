@@ -1,84 +1,9 @@
 #include "workers/supervisor/script.h"
 
-#include <inttypes.h>
-
 #include "common/base/text.h"
-#include "workers/supervisor/devices.h"
+#include "workers/supervisor/variables.h"
 
 #define FALLBACK_PATH "/usr/local/bin:/usr/bin:/bin"
-
-static void set_number(struct arena *arena, struct pairs *variables, const char *name,
-		       int64_t number)
-{
-	pairs_set(arena, variables, name, arena_format(arena, "%" PRId64, number));
-}
-
-/* Each value sees those before it, so that `PATH: bin:${PATH}` adds to what is there. */
-static void set_late(struct arena *arena, struct pairs *variables, struct pairs late)
-{
-	EACH(variable, late)
-		pairs_set(arena, variables, variable->name,
-			  late_expand(arena, variable->value, *variables));
-}
-
-static void set_rank(struct arena *arena, struct pairs *variables,
-		     const struct script_request *request)
-{
-	static const char *const names[] = { "RANK", "LOCAL_RANK", "RANK_ID" };
-
-	for (size_t i = 0; i < LENGTH(names); i++)
-		set_number(arena, variables, names[i], request->rank);
-	set_number(arena, variables, "WORLD_SIZE", request->step->ranks);
-	set_number(arena, variables, "RANK_SIZE", request->step->ranks);
-	set_number(arena, variables, "MASTER_PORT", request->port);
-	pairs_set(arena, variables, "MASTER_ADDR", "127.0.0.1");
-}
-
-/* Bash expands this variable as if it stood in double quotes. */
-static void set_hook(struct arena *arena, struct pairs *variables, const char *stem)
-{
-	struct buf path = { 0 };
-
-	for (const char *at = stem; *at; at++)
-		buf_format(&path, "%s%c", strchr("$`\\\"", *at) ? "\\" : "", *at);
-	buf_add_text(&path, ".hook");
-	pairs_set(arena, variables, "KILN_BASH_ENV", pairs_get(*variables, "BASH_ENV"));
-	pairs_set(arena, variables, "BASH_ENV", buf_keep(&path, arena));
-}
-
-static struct pairs step_environment(struct arena *arena, const struct supervisor *supervisor,
-				     const struct script_request *request)
-{
-	const struct step_plan *step = request->step;
-	const struct offer *offer = &supervisor->order.offer;
-	struct pairs variables = environment_copy(arena);
-	struct pairs params = step_params(arena, &supervisor->plan, step);
-
-	pairs_set(arena, &variables, "PYTHONUNBUFFERED", "1");
-	pairs_set(arena, &variables, "PWD", supervisor->workspace);
-	pairs_set(arena, &variables, "KILN_WORKSPACE", supervisor->workspace);
-	pairs_set(arena, &variables, SPOOL_VARIABLE, supervisor->spool.path);
-	set_number(arena, &variables, "KILN_RUN", offer->run);
-	set_number(arena, &variables, "KILN_JOB", offer->job);
-	set_number(arena, &variables, "KILN_ATTEMPT", offer->attempt);
-	set_number(arena, &variables, "KILN_REPEAT", offer->repeat);
-	pairs_set(arena, &variables, "KILN_INPUTS", supervisor->inputs);
-	devices_set_variables(arena, supervisor, &variables);
-	if (step->ranks) {
-		set_rank(arena, &variables, request);
-		set_number(arena, &variables, "DEVICE_ID",
-			   devices_of_rank(supervisor, request->rank));
-	}
-	EACH(param, params)
-		pairs_set(arena, &variables, param->name, param->value);
-	EACH(secret, supervisor->supplies.secrets)
-		pairs_set(arena, &variables, secret->name, secret->value);
-	set_late(arena, &variables, supervisor->plan.env);
-	set_late(arena, &variables, step->env);
-	if (!step->stop_background)
-		set_hook(arena, &variables, request->stem);
-	return variables;
-}
 
 /* Such a shell can share one process with `setup`. Anything else is started by a bash that ran it.
  */
@@ -92,6 +17,7 @@ static bool is_bourne(const char *program)
 struct writer {
 	struct arena *arena;
 	const char *stem; /* the path of the step's files, less their endings */
+	bool remote;      /* the shell is to be found on a batch node */
 	struct buf text;
 };
 
@@ -181,14 +107,14 @@ static void add_hook_call(struct writer *writer, const struct supervisor *superv
 
 /* Leaves the command in `argv`, and in the script the way to `run`. */
 static int choose_shell(struct writer *writer, struct texts shell, const char *run,
-			struct pairs environment, struct texts *argv, struct error *err)
+			const char *path, struct texts *argv, struct error *err)
 {
 	static const char *bash[] = { "bash", "-e", "-o", "pipefail" };
 	bool own = shell.count && is_bourne(shell.items[0]);
 	struct texts words = own ? shell : (struct texts){ bash, LENGTH(bash) };
-	const char *program =
-		find_shell(writer->arena, words.items[0],
-			   own ? pairs_get(environment, "PATH") : getenv("PATH"), err);
+	const char *program = writer->remote ? words.items[0]
+					     : find_shell(writer->arena, words.items[0],
+							  own ? path : getenv("PATH"), err);
 
 	for (size_t i = 0; i < words.count; i++)
 		*PUSH(writer->arena, argv) = i ? words.items[i] : program;
@@ -214,7 +140,8 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 	if (!run || add_prelude(writer, supervisor, step, script, err) < 0)
 		return -1;
 	add_hook_call(writer, supervisor, step);
-	if (choose_shell(writer, shell, run, script->environment, &argv, err) < 0 ||
+	if (choose_shell(writer, shell, run, pairs_get(script->environment, "PATH"), &argv, err) <
+		    0 ||
 	    !(path = write_part(writer, "sh", buf_text(&writer->text), err)))
 		return -1;
 	*PUSH(writer->arena, &argv) = path;
@@ -227,12 +154,14 @@ int script_prepare(struct arena *arena, const struct supervisor *supervisor,
 		   const struct script_request *request, struct script *script, struct error *err)
 {
 	const struct step_plan *step = request->step;
-	struct writer writer = { arena, step->ranks ? arena_format(arena, "%s.%d", request->stem,
-								   request->rank)
-						    : request->stem };
+	struct writer writer = { arena,
+				 step->ranks ? arena_format(arena, "%s.%d", request->stem,
+							    request->rank)
+					     : request->stem,
+				 step->batch.used };
 	int result;
 
-	*script = (struct script){ .environment = step_environment(arena, supervisor, request) };
+	*script = (struct script){ .environment = variables_of_step(arena, supervisor, request) };
 	result = write_script(&writer, supervisor, step, script, err);
 	buf_clear(&writer.text);
 	return result;

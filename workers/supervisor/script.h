@@ -1,4 +1,4 @@
-/* The script and the environment that a step is started with. */
+/* The script that a step is started with. */
 #pragma once
 
 #include "common/base/spawn.h"

@@ -8,6 +8,8 @@
 
 #include "common/base/file.h"
 #include "common/base/spawn.h"
+#include "workers/platform/cpulist.h"
+#include "workers/supervisor/devices.h"
 #include "workers/supervisor/products.h"
 
 /* One that is free now. The kernel does not hand out the same again soon. */
@@ -23,19 +25,34 @@ static int free_port(struct error *err)
 	return ntohs(address.sin_port);
 }
 
+/* Of the processors near the rank, those that the agent may use. False to leave it free. */
+static bool choose_cpus(struct execution *execution, int rank, cpu_set_t *cpus)
+{
+	const char *near = devices_cpus_of_rank(&execution->arena, execution->supervisor,
+						execution->plan, rank);
+	cpu_set_t allowed;
+
+	if (!near || sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return false;
+	*cpus = cpulist_parse(near);
+	CPU_AND(cpus, cpus, &allowed);
+	return CPU_COUNT(cpus);
+}
+
 static int start_shell(struct execution *execution, const struct script_request *request,
 		       struct error *err)
 {
 	struct arena *arena = &execution->arena;
 	struct shell *shell = PUSH(arena, &execution->shells);
 	AUTO(fd_close) int writer = -1;
+	cpu_set_t cpus;
 	int ends[2];
 
 	shell->pipe = -1;
 	shell->output = output_open(
 		&execution->outputs,
 		execution->plan->ranks ? arena_format(arena, "rank%d", request->rank) : STREAM_MAIN,
-		err);
+		execution->plan->ranks, err);
 	if (!shell->output ||
 	    script_prepare(arena, execution->supervisor, request, &shell->script, err) < 0)
 		return -1;
@@ -44,17 +61,20 @@ static int start_shell(struct execution *execution, const struct script_request 
 	shell->pipe = ends[0];
 	writer = ends[1];
 	fcntl(shell->pipe, F_SETFL, O_NONBLOCK);
-	shell->pid = spawn(&(struct spawn){ shell->script.argv,
-					    environment_block(arena, shell->script.environment),
-					    execution->supervisor->workspace, writer,
-					    .new_session = true },
-			   err);
+	shell->pid = spawn(
+		&(struct spawn){
+			shell->script.argv, environment_block(arena, shell->script.environment),
+			execution->supervisor->workspace, writer, .new_session = true,
+			.groups = execution->supervisor->limits.joins,
+			.cpus = choose_cpus(execution, request->rank, &cpus) ? &cpus : NULL },
+		err);
 	if (shell->pid > 0)
 		return 0;
 	shell->pid = 0;
 	return -1;
 }
 
+/* A batch step is also seen to its end here. */
 static int start(struct execution *execution, size_t index, struct error *err)
 {
 	struct supervisor *supervisor = execution->supervisor;
@@ -68,9 +88,11 @@ static int start(struct execution *execution, size_t index, struct error *err)
 	    followed_start(&execution->followed, err) < 0)
 		return -1;
 	if (!plan->stop_background &&
-	    background_init(&execution->background, arena, request.stem, plan->logs.count, err) < 0)
+	    background_init(&execution->background, arena, request.stem, plan, err) < 0)
 		return -1;
 	execution->background.secrets = supervisor->journal.secrets;
+	if (plan->batch.used)
+		return execution_run_batch(execution, &request, err);
 	if (plan->ranks && (request.port = free_port(err)) < 0)
 		return -1;
 	for (; request.rank < MAX(plan->ranks, 1); request.rank++)
@@ -105,7 +127,8 @@ struct outcome step_run(struct supervisor *supervisor, size_t index)
 	} else {
 		if (start(&execution, index, &err) < 0)
 			outcome_of_error(&execution.outcome, &supervisor->arena, &err);
-		execution_watch(&execution);
+		if (!plan->batch.used)
+			execution_watch(&execution);
 		execution_conclude(&execution);
 	}
 	journal_end_step(journal, execution.outcome.verdict, execution.outcome.reason);

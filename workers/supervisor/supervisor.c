@@ -35,7 +35,8 @@ bool supervisor_must_stop(struct supervisor *supervisor)
 			outcome_set(stop, arena, VERDICT_ERROR,
 				    "the job's supervisor was told to end, by signal %u",
 				    signal.ssi_signo);
-	fifo_drain(supervisor->control);
+	if (fifo_drain(supervisor->control))
+		outcome_set(stop, arena, VERDICT_CANCELLED, "the job was told to stop");
 	if (!stop->verdict && spool_read_stop(arena, &supervisor->spool, &request))
 		outcome_set(stop, arena, request.verdict, "%s", request.reason);
 	if (supervisor->journal.failed)

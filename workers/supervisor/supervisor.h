@@ -5,11 +5,21 @@
 #include "workers/supervisor/family.h"
 #include "workers/supervisor/journal.h"
 #include "workers/supervisor/ledger.h"
+#include "workers/supervisor/limits.h"
 
 /* How something ended. The verdict is VERDICT_NONE while all is well. */
 struct outcome {
 	enum verdict verdict;
 	const char *reason;
+};
+
+/* What has been seen of one held device. */
+struct gauge {
+	int64_t id;
+	int64_t readings;
+	bool used, shared;
+	size_t step; /* that the series belong to, from 1 */
+	int64_t series[3];
 };
 
 struct supervisor {
@@ -19,6 +29,8 @@ struct supervisor {
 	struct job_plan plan;
 	struct journal journal;
 	struct family family;
+	struct limits limits;
+	LIST_OF(struct gauge) gauges;
 	int signals; /* a signalfd */
 	int control;
 	int64_t deadline;

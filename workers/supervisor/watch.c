@@ -7,6 +7,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "workers/supervisor/gauges.h"
 
 #define READ_SIZE (256 * KIB)
 #define TICK 100
@@ -49,6 +50,8 @@ static void note_death(struct watch *watch, pid_t pid, int status)
 	struct execution *execution = watch->execution;
 	bool own = false, others = false;
 
+	if (status)
+		execution_blame_memory(execution);
 	EACH(shell, execution->shells) {
 		if (shell->pid == pid) {
 			own = true;
@@ -140,15 +143,6 @@ static void read_logs(struct watch *watch, bool to_the_end)
 	watch->logs_at = clock_ms() + (more > 0 ? 0 : TICK);
 }
 
-static void check_limits(struct execution *execution)
-{
-	if (supervisor_must_stop(execution->supervisor) && !execution->outcome.verdict)
-		execution->outcome = execution->supervisor->stop;
-	if (clock_ms() >= execution->deadline)
-		fail_step(execution, " ran past its time limit of %s",
-			  duration_label(execution->plan->timeout_ms).text);
-}
-
 /* Returns whether any process is left. */
 static bool look(struct watch *watch)
 {
@@ -157,7 +151,7 @@ static bool look(struct watch *watch)
 	const struct evidence_state *evidence = evidence_state(execution->outputs.evidence);
 	bool left, leaving;
 
-	check_limits(execution);
+	execution_check_limits(execution);
 	left = reap(watch);
 	leaving = execution->background.notes >= 0 && background_update(&execution->background);
 	if (clock_ms() >= watch->logs_at || execution->background.culprit.pid)
@@ -166,6 +160,7 @@ static bool look(struct watch *watch)
 		execution_blame_background(execution);
 	if (!left)
 		return false;
+	gauges_read(&execution->outputs);
 	outputs_tend(&execution->outputs);
 	execution_blame_idle_gpu(execution);
 	watch->dismissing |=

@@ -1,0 +1,11 @@
+/* The room on the disk of the agent's folder. */
+#pragma once
+
+#include "common/base/mem.h"
+
+/* Why no work can be taken now, or NULL. */
+const char *disk_trouble(struct arena *arena);
+/* Notes that a job is about to use the cached pack with that index. */
+void disk_keep_pack(const char *index);
+/* Removes the cached packs that no job has used for long. */
+void disk_prune_packs(void);

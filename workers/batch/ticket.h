@@ -1,0 +1,50 @@
+/*
+ * One job in the batch system, from before its submission until it is known to be gone. Its name
+ * is in the spool before it is submitted, so whoever comes later can find it.
+ */
+#pragma once
+
+#include "workers/batch/system.h"
+#include "workers/spool/spool.h"
+
+/* In the job's folder. The first copy of the job to run makes it, and any other then does nothing.
+ */
+#define TICKET_CLAIM "started"
+
+struct ticket {
+	const char *name;
+	const char *folder;
+	const char *id; /* NULL until a reply or a listing gives it */
+
+	struct arena *arena;
+	const struct spool *spool;
+	const struct batch_site *site;
+	const struct batch_system *system;
+	struct batch_setting setting;
+	struct batch_job job; /* as it was last listed */
+	const char *silence;  /* why the last call had no answer */
+	bool gone;
+
+	int64_t heard_ms;
+	enum listing next;
+	int absences; /* from the live listings, in a row */
+	int64_t absent_ms, cancel_ms;
+};
+
+/* Makes the folder, and records the ticket. */
+int ticket_init(struct ticket *ticket, struct arena *arena, const struct spool *spool,
+		const struct batch_site *site, const char *folder, struct error *err);
+/*
+ * Runs the command in `dir`. After an error the job may have been taken all the same, which the
+ * next listings show.
+ */
+int ticket_submit(struct ticket *ticket, struct texts command, const char *dir, struct error *err);
+/* Call often. Returns whether there was a new listing. */
+bool ticket_update(struct ticket *ticket);
+/* Call often, until the job is gone. */
+void ticket_cancel(struct ticket *ticket);
+/* For one that is gone. */
+void ticket_close(struct ticket *ticket);
+
+/* Returns once any job that a dead supervisor left in the batch system is gone. */
+void ticket_abandon(const struct spool *spool, const struct batch_site *site);

@@ -1,0 +1,156 @@
+# shellcheck shell=bash disable=SC2154
+# What a batch step's node runs. node.c sets the kiln_ variables above these lines. It needs only
+# bash 4.2 and the shared file system, and makes use of cat, wc, rm and perl where they are there.
+
+note() {
+	echo "$*" >>"$kiln_notes"
+}
+
+is_marked() {
+	local entry
+	while IFS= read -r -d '' entry; do
+		[[ $entry != "KILN_NODE=$KILN_NODE" ]] || return 0
+	done <"/proc/$1/environ"
+	return 1
+}
+
+# Sets `roots` to the step's processes whose parents have gone.
+find_roots() {
+	local -A parents=()
+	local folder line pid
+	for folder in /proc/[0-9]*; do
+		pid=${folder#/proc/}
+		if [[ $pid == "$$" ]] || ! read -r line <"$folder/stat"; then continue; fi
+		# shellcheck disable=SC2086
+		set -- ${line##*) }
+		if [[ $reaper && $2 == "$reaper" ]] || { [[ ! $reaper && $1 != Z && -O $folder ]] && is_marked "$pid"; }; then
+			parents[$pid]=$2
+		fi
+	done
+	roots=()
+	for pid in "${!parents[@]}"; do
+		[[ ${parents[${parents[$pid]}]-} ]] || roots+=("$pid")
+	done
+} 2>/dev/null
+
+is_awaited() {
+	local word command=''
+	while IFS= read -r -d '' word; do command+="$word "; done <"/proc/$1/cmdline"
+	[[ ! $command =~ $kiln_daemons && $'\n'$(<"$kiln_notes")$'\n' != *$'\n'"forsaken $1"$'\n'* ]]
+} 2>/dev/null
+
+await_leftovers() {
+	local pid awaited=1 told=''
+	while [[ $awaited ]]; do
+		awaited=''
+		find_roots
+		for pid in "${roots[@]}"; do
+			if is_awaited "$pid"; then awaited=$pid; fi
+		done
+		[[ $awaited == "$told" || ! $awaited ]] || note awaited "$awaited" "${reaper:+seen}"
+		told=$awaited
+		[[ ! ${roots[*]} ]] || sleep 0.2
+	done
+}
+
+end_leftovers() {
+	local deadline=$((SECONDS + 10)) warned=' ' pid
+	while find_roots && [[ ${roots[*]} ]] && ((SECONDS < deadline + 10)); do
+		[[ $warned != ' ' ]] || note dismissing
+		for pid in "${roots[@]}"; do
+			if ((SECONDS >= deadline)); then
+				kill -KILL "$pid"
+			elif [[ $warned != *" $pid "* ]]; then
+				kill -TERM "$pid" && kill -CONT "$pid"
+			fi
+			warned+="$pid "
+		done
+		sleep 0.05
+	done
+} 2>/dev/null
+
+run_step() {
+	local reaper=${KILN_REAPER-} status line
+	unset KILN_REAPER PERL_BADLANG
+	read -r line <"/proc/$$/stat"
+	# shellcheck disable=SC2086
+	set -- ${line##*) }
+	# hook.bash reads these, and the descriptor tells it that it is on this node.
+	export KILN_NODE="$$:$3:$reaper"
+	exec 9>>"$kiln_notes"
+	(
+		set -- "$kiln_folder/environment" "${kiln_command[@]}"
+		cd "$kiln_workspace" || exit
+		# shellcheck source=/dev/null
+		. "$1" || exit
+		command -p rm -f "$1" 2>/dev/null
+		exec "${@:2}"
+	) 9>&- </dev/null
+	status=$?
+	note shell
+	[[ $status != 0 || ! $kiln_waits ]] || await_leftovers
+	end_leftovers
+	exit "$status"
+}
+
+# Only a parent learns how a process ended, and bash cannot ask the kernel for the step's orphans.
+# shellcheck disable=SC2016
+adopt_orphans='
+my ($prctl, $notes, @command) = @ARGV;
+$SIG{$_} = sub {} for qw(TERM XCPU);
+$ENV{KILN_REAPER} = $$ if syscall($prctl + 0, 36, 1, 0, 0, 0) == 0;
+defined(my $step = fork) or die "cannot fork: $!";
+exec @command or die "cannot start $command[0]: $!" unless $step;
+my ($status, $flags) = (256, 0);
+while ((my $pid = waitpid(-1, $flags)) > 0) {
+	if ($pid == $step) { ($status, $flags) = ($?, 1); }
+	elsif (open(my $file, ">>", $notes)) { print $file "reaped $pid $?\n"; }
+}
+exit($status & 127 ? 128 + ($status & 127) : $status >> 8);'
+
+start_step() {
+	local -A prctl=([x86_64]=157 [aarch64]=167 [powerpc64le]=171)
+	set -- "$BASH" "$kiln_folder/job.sh" step
+	[[ ${prctl[$HOSTTYPE]-} && $(type -P perl) ]] || exec "$@"
+	PERL_BADLANG=0 exec perl -e "$adopt_orphans" "${prctl[$HOSTTYPE]}" "$kiln_notes" "$@"
+}
+
+# A pipe survives a script's `>/dev/stdout`, which would empty a file.
+keep_output() {
+	trap '' TERM XCPU
+	type -P cat >/dev/null && exec cat
+	while IFS= read -r line; do printf '%s\n' "$line"; done
+	printf %s "$line"
+}
+
+# The login node may see files late, so the record says what to wait for.
+list_files() {
+	local IFS='' glob path size
+	shopt -s nullglob dotglob globstar
+	cd "$kiln_workspace" || return
+	for glob in "${kiln_products[@]}"; do
+		for path in ${glob//\%ID\%/$id}; do
+			size=$([[ -f $path ]] && wc -c <"$path")
+			[[ ! -e $path ]] || printf '%s %s\0' "${size:-0}" "$path"
+		done
+	done
+} 2>/dev/null
+
+set +e +u +o pipefail
+[[ ${1-} != step ]] || run_step
+
+id=${!kiln_id_variable-} signal=none
+for ((SECONDS = 0; SECONDS < kiln_lag; )); do
+	[[ -r $kiln_folder/environment || -e $kiln_folder/started ]] && break
+	sleep 0.2
+done
+if ! (set -C && echo "$id" >"$kiln_folder/started"); then
+	echo "The step has run before, was cancelled, or is on a file system that this node lacks." >&2
+	exit 125
+fi
+trap signal=XCPU XCPU
+trap signal=TERM TERM
+start_step 2>&1 | keep_output >>"$kiln_folder/output"
+status=${PIPESTATUS[0]} kept=${PIPESTATUS[1]}
+{ printf '%s %s %s\0' "$status" "$signal" "$kept" && list_files && printf 'end\0'; } >"$kiln_folder/exit"
+exit "$status"

@@ -1,0 +1,10 @@
+/* The environment that a step is started with. */
+#pragma once
+
+#include "workers/supervisor/script.h"
+
+struct pairs variables_of_step(struct arena *arena, const struct supervisor *supervisor,
+			       const struct script_request *request);
+/* For a batch step: bash that adds them to the node's own environment. */
+const char *variables_as_script(struct arena *arena, const struct supervisor *supervisor,
+				const struct script_request *request);
