@@ -92,6 +92,7 @@ $(OUT)/obj/%.o: %.c scripts/build.mk | $(QUERIES)
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(OUT)/obj/workers/supervisor/background.o: workers/supervisor/hook.bash
+$(OUT)/obj/workers/supervisor/node.o: workers/supervisor/node.bash
 
 .SECONDARY: $(QUERIES)
 $(GEN)/sql/%.h: server/store/sql/%.sql scripts/queries.awk

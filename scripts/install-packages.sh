@@ -28,6 +28,7 @@ test  program pgrep            procps                procps-ng
 test  program openssl          openssl               openssl
 test  program chromium         chromium              chromium
 test  program python3          python3               python3
+test  program perl             perl-base             perl-interpreter
 lint  program clang-format     clang-format          clang-tools-extra
 lint  program clang-tidy       clang-tidy            clang-tools-extra
 lint  program shellcheck       shellcheck            ShellCheck
