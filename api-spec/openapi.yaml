@@ -25,7 +25,10 @@ paths:
               schema:
                 type: object
                 required: [status, version]
-                properties: { status: { const: ok }, version: { type: string } }
+                properties:
+                  status: { const: ok }
+                  version: { type: string }
+                  warning: { type: string, description: A disk has just been found full. }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/openapi.json:
     get:
@@ -83,7 +86,8 @@ components:
     Problem:
       description: >-
         400 invalid, 401 no valid token, 403 the wrong role or owner, 404, 405, 409 a conflict,
-        410 gone for good, 413 past a limit, 503 try again.
+        408 sent too slowly, 410 gone for good, 413 past a limit, 429 too often, 503 try again.
+        The last two have Retry-After.
       content:
         application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
   schemas:

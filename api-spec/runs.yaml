@@ -84,6 +84,22 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/runs/{id}/pin:
+    post:
+      operationId: pinRun
+      summary: Exempt a run's logs, artifacts and workspaces from retention
+      description: Any user may pin any run. What was removed already stays removed.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unpinRun
+      summary: Unpin a run of your own, or as an admin any run
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/resume:
     post:
       operationId: resumeRun
@@ -235,6 +251,11 @@ components:
           resumed_from,
           recipe,
           recipe_version,
+          pinned,
+          logs_expire_at,
+          logs_removed_at,
+          artifacts_expire_at,
+          artifacts_removed_at,
           counts,
         ]
       properties:
@@ -251,6 +272,11 @@ components:
         resumed_from: { type: [integer, "null"] }
         recipe: { type: [string, "null"] }
         recipe_version: { type: [integer, "null"] }
+        pinned: { type: boolean, description: Retention removes nothing of a pinned run. }
+        logs_expire_at: { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
+        logs_removed_at: { $ref: "#/components/schemas/Time" }
+        artifacts_expire_at: { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
+        artifacts_removed_at: { $ref: "#/components/schemas/Time" }
         counts:
           description: How many jobs are `queued`, `running`, or done with each verdict. Zeros are left out.
           type: object

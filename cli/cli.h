@@ -44,6 +44,7 @@ int command_get(struct cli *cli);
 int command_diff(struct cli *cli);
 int command_why(struct cli *cli);
 int command_recipes(struct cli *cli);
+int command_pin(struct cli *cli);
 int command_workers(struct cli *cli);
 
 /* Prints the error, and gives the exit status that suits it. */

@@ -24,12 +24,12 @@ static int print_bytes(void *context, struct bytes data, struct error *err)
 }
 
 static const char *log_path(struct cli *cli, struct arena *arena, int64_t job, int64_t attempt,
-			    int64_t offset)
+			    int64_t offset, bool follow)
 {
 	struct buf path = { 0 };
 
 	buf_format(&path, "/jobs/%" PRId64 "/log?attempt=%" PRId64 "&offset=%" PRId64 "&follow=%d",
-		   job, attempt, offset, cli->follow);
+		   job, attempt, offset, follow);
 	if (cli->step)
 		buf_format(&path, "&step=%s", url_escape(arena, cli->step));
 	if (cli->stream)
@@ -37,17 +37,17 @@ static const char *log_path(struct cli *cli, struct arena *arena, int64_t job, i
 	return buf_keep(&path, arena);
 }
 
-static int print_attempt(struct cli *cli, int64_t job, int64_t attempt, struct error *err)
+static int print_from(struct cli *cli, int64_t job, int64_t attempt, int64_t *offset, bool follow,
+		      struct error *err)
 {
 	struct outage outage = { 0 };
-	int64_t offset = 0;
 
 	for (;;) {
 		AUTO(arena_clear) struct arena arena = { 0 };
-		struct call call = { .path = log_path(cli, &arena, job, attempt, offset),
+		struct call call = { .path = log_path(cli, &arena, job, attempt, *offset, follow),
 				     .patience_ms = DAY,
 				     .sink = print_bytes,
-				     .context = &offset };
+				     .context = offset };
 		int64_t began = clock_ms();
 
 		if (client_call(cli->client, &call, NULL, err) == 0)
@@ -58,6 +58,40 @@ static int print_attempt(struct cli *cli, int64_t job, int64_t attempt, struct e
 		if (!outage_wait(cli, &outage, err))
 			return -1;
 	}
+}
+
+static bool may_grow(const json_t *job, int64_t attempt)
+{
+	const char *state = json_get_text(job, "state");
+
+	return text_equal(state, "running")
+		       ? json_get_int(job, "attempt") <= attempt
+		       : text_equal(state, "queued") && json_get_int(job, "attempt") < attempt;
+}
+
+/*
+ * A proxy may end a stream in good order when its server dies. So only the job says that the log is
+ * over, and only a reply with a length says that all of it has come.
+ */
+static int print_attempt(struct cli *cli, int64_t id, int64_t attempt, struct error *err)
+{
+	int64_t offset = 0;
+
+	while (cli->follow) {
+		AUTO(arena_clear) struct arena arena = { 0 };
+		json_t *job;
+
+		if (print_from(cli, id, attempt, &offset, true, err) < 0 ||
+		    !(job = remote_get(cli, &arena, err, "/jobs/%" PRId64, id)))
+			return -1;
+		if (!may_grow(job, attempt))
+			break;
+		sleep_ms(100);
+	}
+	if (print_from(cli, id, attempt, &offset, false, err) == 0)
+		return 0;
+	/* What a follower waited for may never have appeared. */
+	return cli->follow && err->code == ERR_NOT_FOUND ? 0 : -1;
 }
 
 /* Returns the job once that attempt has begun, or never will. It says why it waits meanwhile. */

@@ -37,6 +37,8 @@ static const struct command commands[] = {
 	{ "workers", command_workers, "", 0, 0, "Lists the workers and their devices." },
 	{ "cancel", command_cancel, "RUN", 1, 1,
 	  "Cancels a run, and waits until its processes are gone." },
+	{ "pin", command_pin, "RUN", 1, 1,
+	  "Keeps a run's logs, artifacts and workspaces past the farm's retention limits." },
 	{ "check", command_check, "FILE", 1, 1,
 	  "Checks a job file, and tries a step's rules on a saved log. Needs no server.", true },
 };
@@ -56,8 +58,8 @@ static const struct setting settings[] = {
 		.help = "print its job file"),
 	SETTING("save", TEXT, struct cli, save, .value = "FILE", .commands = "recipes",
 		.help = "save this job file as its next version"),
-	SETTING("remove", FLAG, struct cli, remove, .commands = "recipes",
-		.help = "remove every version of it"),
+	SETTING("remove", FLAG, struct cli, remove, .commands = "recipes pin",
+		.help = "remove the recipe, with every version, or the pin"),
 	SETTING("upload", TEXT, struct cli, upload, .value = "PATH", .commands = "run resume",
 		.help = "put a folder's contents, a file, or a tarball's contents into the "
 			"workspace"),

@@ -73,6 +73,10 @@ CREATE TABLE runs (
 	recipe text,
 	recipe_version bigint,
 	staged boolean NOT NULL, -- a job's end may free other jobs or a workspace, or prove a control arm
+	pinned boolean NOT NULL DEFAULT false,
+	measured boolean NOT NULL DEFAULT false, -- it has been entered in `holdings`
+	logs_removed_at timestamptz,
+	artifacts_removed_at timestamptz,
 	-- How many of its jobs stand where.
 	queued bigint NOT NULL CHECK (queued >= 0),
 	running bigint NOT NULL DEFAULT 0 CHECK (running >= 0),
@@ -87,6 +91,7 @@ CREATE TABLE runs (
 	finished_at timestamptz,
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
 ) WITH (fillfactor = 80);
+CREATE INDEX runs_unmeasured ON runs (id) WHERE NOT measured;
 CREATE INDEX runs_by_recipe ON runs (recipe, id) WHERE recipe IS NOT NULL;
 
 -- What was sent. It is apart from `runs`, whose rows are rewritten as jobs end.
@@ -203,8 +208,34 @@ ALTER TABLE log_chunks ALTER packed SET STORAGE EXTERNAL;
 CREATE TABLE blobs (
 	sha256 text PRIMARY KEY,
 	size bigint NOT NULL,
-	created_at timestamptz NOT NULL DEFAULT now()
+	created_at timestamptz NOT NULL DEFAULT now(),
+	doubted_at timestamptz DEFAULT now() -- since then, it may be that nothing refers to it
 );
+CREATE INDEX blobs_doubted ON blobs (doubted_at) WHERE doubted_at IS NOT NULL;
+
+-- What the store may hold besides: blobs that are being written, or are to be deleted.
+CREATE TABLE loose_blobs (
+	sha256 text PRIMARY KEY,
+	claimed_at timestamptz NOT NULL
+);
+
+-- A run's upload, and the packs of its sources.
+CREATE TABLE run_blobs (
+	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+	sha256 text NOT NULL REFERENCES blobs,
+	PRIMARY KEY (run_id, sha256)
+);
+CREATE INDEX run_blobs_by_blob ON run_blobs (sha256);
+
+-- What finished runs keep, for retention to choose from. A row goes once its bytes have.
+CREATE TABLE holdings (
+	kind text NOT NULL CHECK (kind IN ('logs', 'artifacts')),
+	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+	size bigint NOT NULL,
+	doomed boolean NOT NULL DEFAULT false,
+	PRIMARY KEY (kind, run_id)
+);
+CREATE INDEX holdings_doomed ON holdings (kind, run_id) WHERE doomed;
 
 CREATE TABLE artifacts (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -217,6 +248,7 @@ CREATE TABLE artifacts (
 	UNIQUE (attempt_id, path),
 	CHECK ((sha256 IS NULL) <> (link IS NULL))
 );
+CREATE INDEX artifacts_by_blob ON artifacts (sha256);
 
 -- The key that seals these is not in the database.
 CREATE TABLE secrets (

@@ -4,6 +4,12 @@
 #include "common/base/options.h"
 #include "common/job/jobfile.h"
 #include "server/git/policy.h"
+#include "server/http/http.h"
+
+/* A zero is no limit. */
+struct retention {
+	int64_t age_ms, size;
+};
 
 struct config {
 	const char *data;
@@ -21,6 +27,12 @@ struct config {
 	struct git_policy git;
 	int64_t hold_ms;
 	int64_t max_artifact, max_upload;
+	int64_t min_free;
+	struct http_limits http;
+	int64_t max_requests, max_failed_sign_ins; /* a minute */
+	struct retention logs, kept_artifacts, mirrors, workspaces;
+	int64_t grace_ms, sweep_ms;
+	const char *restore;
 	const char *dist;
 	const char *diagnoses;
 	struct known_failures known_failures; /* read from that file */

@@ -12,8 +12,10 @@
 #include "server/config.h"
 #include "server/db/private.h"
 #include "server/local_agent.h"
+#include "server/restore.h"
 #include "server/service/bootstrap.h"
 #include "server/service/secrets.h"
+#include "server/service/space.h"
 #include "server/tasks/tasks.h"
 
 /* Holds the address while the server is up, for scripts that start it on port 0. */
@@ -67,6 +69,7 @@ static void start_tasks(struct server *server)
 {
 	*PUSH(&server->arena, &server->threads) = thread_start(task_expire, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_fetch, &server->task);
+	*PUSH(&server->arena, &server->threads) = thread_start(task_sweep, &server->task);
 	if (!config.database)
 		return;
 	*PUSH(&server->arena, &server->threads) = thread_start(task_send_hints, &server->task);
@@ -113,8 +116,8 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 	if (prepare_database(server, err) < 0)
 		return -1;
 	topics_start();
-	if (http_start(&api_app, &server->listener, server->task.conninfo, (size_t)config.threads,
-		       err) < 0)
+	if (http_start(&api_app, &server->listener, &config.http, server->task.conninfo,
+		       (size_t)config.threads, err) < 0)
 		return -1;
 	server->task.stop = latch_new();
 	start_tasks(server);
@@ -145,12 +148,16 @@ static int run(struct server *server, struct error *err)
 	    site_failures_load(&server->arena, config.diagnoses, &config.known_failures, err) < 0)
 		return -1;
 	if (open_folder(server, err) < 0 ||
-	    http_listen(&server->arena, config.listen, &server->listener, err) < 0)
+	    (!config.restore &&
+	     http_listen(&server->arena, config.listen, &server->listener, err) < 0))
 		return -1;
 	if (!config.database && private_db_start(&server->pg, server->data, config.pg_bin, err) < 0)
 		return -1;
 	server->task.conninfo = config.database ? config.database : server->pg.conninfo;
-	result = serve(server, &signals, err);
+	space_init(server->pg.folder);
+	result = config.restore
+			 ? restore(server->task.conninfo, config.database ? NULL : &server->pg, err)
+			 : serve(server, &signals, err);
 	if (!config.database)
 		private_db_stop(&server->pg);
 	return result;

@@ -6,7 +6,7 @@
 #include "server/service/report.h"
 #include "server/service/roster.h"
 #include "server/service/supply.h"
-#include "server/store/artifact.h"
+#include "server/store/blob.h"
 
 static int request_worker(struct request *req, struct worker *worker, struct error *err)
 {

@@ -37,7 +37,7 @@ extern const struct route routes[];
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
-	api_run_summary, api_run_junit, api_run_resume, api_run_compare;
+	api_run_summary, api_run_junit, api_run_resume, api_run_compare, api_run_pin, api_run_unpin;
 handler_fn api_gate;
 handler_fn api_recipes_list, api_recipe_get, api_recipe_text, api_recipe_versions, api_recipe_put,
 	api_recipe_delete;
@@ -79,7 +79,7 @@ int reply_blob_begin(struct request *req, struct reply *reply, const char *sha25
 int reply_blob_more(struct request *req, struct reply *reply, struct error *err);
 /* Asks for another pass when something watched changes, or at the deadline. */
 int reply_later(struct reply *reply, int64_t deadline);
-void reply_problem(struct request *req, const struct error *err, struct reply *reply);
+void reply_problem(struct request *req, const struct error *cause, struct reply *reply);
 
 #define TYPE_TEXT "text/plain; charset=utf-8"
 #define TYPE_JSON "application/json"

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/client/client.h"
+#include "server/service/retention.h"
 #include "server/store/artifact.h"
 #include "server/store/job.h"
 
@@ -19,7 +20,8 @@ static int find_origin(struct request *req, struct job *job, struct origin *orig
 	int64_t attempt = 0;
 
 	if (query_int(req, "attempt", 1, INT32_MAX, &attempt, err) < 0 ||
-	    job_find(req->db, req->id, job, err) < 0)
+	    job_find(req->db, req->id, job, err) < 0 ||
+	    artifacts_check_kept(req->db, job->run, err) < 0)
 		return -1;
 	if (attempt > job->attempt)
 		return fail(err, ERR_NOT_FOUND, "job %" PRId64 " has no attempt %" PRId64, job->id,

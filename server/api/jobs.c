@@ -47,6 +47,8 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 		return -1;
 	if (!reply->status) {
 		reply_as(req, reply, 200, TYPE_TEXT);
+		/* With its length, a download that is cut short cannot pass for the whole. */
+		reply->size = reader->follow ? 0 : (int64_t)reply->body.size + reader->length;
 		reply_header(req, reply, "Kiln-Log-Offset",
 			     arena_format(&req->arena, "%" PRId64, reader->start));
 		reply_header(req, reply, "Kiln-Log-Size",

@@ -1,6 +1,10 @@
 /* Writing replies, and errors as RFC 9457 problems. */
+#include <inttypes.h>
+
 #include "common/base/program.h"
+#include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/service/space.h"
 
 void reply_header(struct request *req, struct reply *reply, const char *name, const char *value)
 {
@@ -49,28 +53,34 @@ int reply_later(struct reply *reply, int64_t deadline)
 	return 0;
 }
 
-void reply_problem(struct request *req, const struct error *err, struct reply *reply)
+/* The server's own faults are for its log, but a full disk is everyone's business. */
+static struct error public_error(const struct request *req, struct error err)
 {
-	int status = error_http_status(err->code);
-	const char *detail = err->text;
-	json_t *problem;
-
-	if (err->code == ERR_INTERNAL) {
-		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "",
-			    err->text);
-		detail = "the server failed; its log has the cause";
+	if (!space_explain(&err) && err.code == ERR_INTERNAL) {
+		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "", err.text);
+		error_set(&err, ERR_INTERNAL, 0, "the server failed; its log has the cause");
 	}
-	problem = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title",
-			    error_http_title(err->code), "status", status, "detail",
-			    json_text(detail));
-	if (err->line)
-		json_object_set_new(problem, "line", json_integer(err->line));
+	return err;
+}
+
+void reply_problem(struct request *req, const struct error *cause, struct reply *reply)
+{
+	struct error err = public_error(req, *cause);
+	int status = req->throttled_ms ? 429 : error_http_status(err.code);
+	json_t *problem =
+		json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title",
+			  req->throttled_ms ? "Too Many Requests" : error_http_title(err.code),
+			  "status", status, "detail", json_text(err.text));
+
+	if (err.line)
+		json_object_set_new(problem, "line", json_integer(err.line));
 	reply_json(req, reply, status, problem);
 	reply_header(req, reply, "Content-Type", "application/problem+json");
-	if (err->code == ERR_UNAUTHENTICATED)
+	if (err.code == ERR_UNAUTHENTICATED)
 		reply_header(req, reply, "WWW-Authenticate", "Bearer");
-	if (err->code == ERR_METHOD)
+	if (err.code == ERR_METHOD)
 		reply_header(req, reply, "Allow", req->allowed);
-	if (status == 503)
-		reply_header(req, reply, "Retry-After", "1");
+	if (status == 503 || status == 429)
+		reply_header(req, reply, "Retry-After",
+			     arena_format(&req->arena, "%" PRId64, req->throttled_ms / SECOND + 1));
 }

@@ -1,9 +1,11 @@
 /* From a request to its handler: the path, the query's names, and the caller's right. */
+#include <inttypes.h>
 #include <strings.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/api/throttle.h"
 #include "server/blob/blob.h"
 #include "server/config.h"
 #include "server/service/people.h"
@@ -126,6 +128,34 @@ static int check_role(enum permission permission, enum role role, struct error *
 		    rules[permission].needed, role_names[role]);
 }
 
+/* The token has been looked up first, so a guesser cannot lock out others behind the same proxy. */
+static int count_failure(struct request *req, struct error *err)
+{
+	static struct throttle failures = { &config.max_failed_sign_ins,
+					    PTHREAD_MUTEX_INITIALIZER };
+
+	if (err->code == ERR_UNAUTHENTICATED &&
+	    (req->throttled_ms = throttle_spend(&failures, request_address(req))))
+		return fail(err, ERR_UNAVAILABLE,
+			    "%s, and this address is past the limit of %" PRId64
+			    " failed sign-ins a minute",
+			    err->text, config.max_failed_sign_ins);
+	return -1;
+}
+
+/* Agents are not counted: one that was refused could lose its lease. */
+static int count_request(struct request *req, const struct actor *actor, struct error *err)
+{
+	static struct throttle requests = { &config.max_requests, PTHREAD_MUTEX_INITIALIZER };
+
+	if (!req->actor && actor->name &&
+	    (req->throttled_ms = throttle_spend(&requests, actor->name)))
+		return fail(err, ERR_UNAVAILABLE,
+			    "%s is past the limit of %" PRId64 " requests a minute", actor->name,
+			    config.max_requests);
+	return 0;
+}
+
 static int authorize(struct request *req, struct error *err)
 {
 	static const char scheme[] = "Bearer ";
@@ -140,7 +170,9 @@ static int authorize(struct request *req, struct error *err)
 		return fail(err, ERR_UNAUTHENTICATED,
 			    "send a token, as 'Authorization: Bearer TOKEN'");
 	if (authenticate(req->db, text_trim(arena_text(db_arena(req->db), header + strlen(scheme))),
-			 &actor, err) < 0 ||
+			 &actor, err) < 0)
+		return count_failure(req, err);
+	if (count_request(req, &actor, err) < 0 ||
 	    check_role(req->route->permission, actor.role, err) < 0)
 		return -1;
 	if (!req->actor) {

@@ -14,6 +14,8 @@ const struct route routes[] = {
 	{ "GET",    V1 "/runs/{id}",          READERS, api_run_get, "wait" },
 	{ "GET",    V1 "/runs/{id}/jobs",     READERS, api_run_jobs, PAGED },
 	{ "POST",   V1 "/runs/{id}/cancel",   USERS,   api_run_cancel, "force", SMALL },
+	{ "POST",   V1 "/runs/{id}/pin",      USERS,   api_run_pin },
+	{ "DELETE", V1 "/runs/{id}/pin",      USERS,   api_run_unpin },
 	{ "POST",   V1 "/runs/{id}/resume",   USERS,   api_run_resume, "param. recipe dry_run", JOB_FILE_LIMIT },
 	{ "GET",    V1 "/runs/{id}/compare/{other}", READERS, api_run_compare },
 	{ "GET",    V1 "/runs/{id}/summary",  READERS, api_run_summary },

@@ -7,6 +7,7 @@
 #include "server/service/compare.h"
 #include "server/service/junit.h"
 #include "server/service/recipes.h"
+#include "server/service/retention.h"
 #include "server/service/summary.h"
 
 static int find_runs(struct request *req, struct page page, struct runs *runs, struct error *err)
@@ -79,6 +80,18 @@ int api_run_cancel(struct request *req, struct reply *reply, struct error *err)
 	    run_cancel(req->db, &cancel, err) < 0)
 		return -1;
 	return api_run_get(req, reply, err);
+}
+
+int api_run_pin(struct request *req, struct reply *reply, struct error *err)
+{
+	return run_pin(req->db, req->actor, req->id, true, err) < 0 ? -1
+								    : api_run_get(req, reply, err);
+}
+
+int api_run_unpin(struct request *req, struct reply *reply, struct error *err)
+{
+	return run_pin(req->db, req->actor, req->id, false, err) < 0 ? -1
+								     : api_run_get(req, reply, err);
 }
 
 int api_run_summary(struct request *req, struct reply *reply, struct error *err)

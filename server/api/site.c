@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "server/api/api.h"
 #include "server/embedded.h"
+#include "server/service/space.h"
 #include "server/store/farm.h"
 
 #define CONTENT_POLICY \
@@ -61,7 +62,10 @@ int api_openapi(struct request *req, struct reply *reply, struct error *err)
 int api_health(struct request *req, struct reply *reply, struct error *err)
 {
 	if (farm_ping(req->db, err) < 0)
-		return fail(err, ERR_UNAVAILABLE, "the database does not answer");
+		return space_explain(err)
+			       ? -1
+			       : fail(err, ERR_UNAVAILABLE, "the database does not answer");
 	return reply_json(req, reply, 200,
-			  json_pack("{s:s, s:s}", "status", "ok", "version", KILN_VERSION));
+			  json_pack("{s:s, s:s, s:s*}", "status", "ok", "version", KILN_VERSION,
+				    "warning", space_shortage()));
 }

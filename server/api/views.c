@@ -1,6 +1,8 @@
 #include "server/api/views.h"
 
 #include "common/base/text.h"
+#include "common/base/units.h"
+#include "server/config.h"
 #include "server/service/steps.h"
 
 #define JOBS_IN_RUN 500
@@ -19,6 +21,9 @@ static const struct field run_fields[] = {
 	FIELD_INT(struct run, resumed_from, .nullable = true),
 	FIELD_TEXT(struct run, recipe),
 	FIELD_INT(struct run, recipe_version, .nullable = true),
+	FIELD_BOOL(struct run, pinned),
+	FIELD_TIME(struct run, logs_removed_at),
+	FIELD_TIME(struct run, artifacts_removed_at),
 	FIELD_END,
 };
 
@@ -117,10 +122,21 @@ json_t *jobs_view(struct explainer *explainer, struct jobs jobs, struct error *e
 	return json_incref(views);
 }
 
+static json_t *expiry(const struct run *run, int64_t removed_at, const struct retention *rule)
+{
+	if (!rule->age_ms || !run->finished_at || run->pinned || removed_at)
+		return json_null();
+	return json_string(time_label(run->finished_at + 1000 * rule->age_ms).text);
+}
+
 static json_t *run_as_it_is(const struct run *run)
 {
 	json_t *view = fields_encode(run_fields, run);
 
+	json_object_set_new(view, "logs_expire_at",
+			    expiry(run, run->logs_removed_at, &config.logs));
+	json_object_set_new(view, "artifacts_expire_at",
+			    expiry(run, run->artifacts_removed_at, &config.kept_artifacts));
 	json_object_set_new(view, "counts", fields_encode_sparse(counts_fields, &run->counts));
 	return view;
 }

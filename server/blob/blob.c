@@ -19,14 +19,15 @@ static const char *folder; /* NULL with a bucket */
 static const char *drafts;
 
 /* Another server may share the folder, so only what is old is surely left over. */
-static void sweep_drafts(struct arena *arena)
+void blob_sweep_drafts(void)
 {
+	AUTO(arena_clear) struct arena arena = { 0 };
 	struct texts names = { 0 };
 	struct error err;
 
-	dir_list(arena, AT_FDCWD, drafts, &names, &err);
+	dir_list(&arena, AT_FDCWD, drafts, &names, &err);
 	EACH(name, names) {
-		const char *path = arena_format(arena, "%s/%s", drafts, *name);
+		const char *path = arena_format(&arena, "%s/%s", drafts, *name);
 		struct stat file;
 
 		if (stat(path, &file) == 0 && time(NULL) - file.st_mtime > DAY / SECOND)
@@ -51,7 +52,7 @@ int blob_store_init(struct arena *arena, const char *data, struct error *err)
 			    err);
 	if (!drafts)
 		return -1;
-	sweep_drafts(arena);
+	blob_sweep_drafts();
 	return 0;
 }
 
@@ -91,6 +92,17 @@ int blob_write(struct arena *arena, struct blob_writer *writer, struct error *er
 	     link_in(copy->path, path_of(arena, writer->sha256), err) < 0))
 		return -1;
 	return file_flush(shelf, err) < 0 ? -1 : file_flush(folder, err);
+}
+
+int blob_delete(const char *sha256, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	if (!folder)
+		return bucket_delete(sha256, err);
+	if (unlink(path_of(&arena, sha256)) < 0 && errno != ENOENT)
+		return fail_errno(err, "cannot delete the blob %s", sha256);
+	return 0;
 }
 
 static int read_file(const char *sha256, struct range part, struct buf *out, struct error *err)

@@ -25,3 +25,7 @@ struct blob_writer {
 int blob_write(struct arena *arena, struct blob_writer *writer, struct error *err);
 /* Appends some bytes from the start of the range, and takes them off it. */
 int blob_read(const char *sha256, struct range *range, struct buf *out, struct error *err);
+/* One that is absent is no error. */
+int blob_delete(const char *sha256, struct error *err);
+/* Deletes the drafts that a killed server has left. */
+void blob_sweep_drafts(void);

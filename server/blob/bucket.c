@@ -92,3 +92,11 @@ int bucket_read(const char *sha256, struct range part, struct buf *out, struct e
 	return s3_call(&arena, &bucket, &(struct s3_request){ "GET", sha256, .range = part }, out,
 		       err);
 }
+
+int bucket_delete(const char *sha256, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	AUTO(buf_clear) struct buf reply = { 0 };
+
+	return s3_call(&arena, &bucket, &(struct s3_request){ "DELETE", sha256 }, &reply, err);
+}

@@ -48,7 +48,7 @@ static int unreadable(const struct repacker *repacker)
 
 static int unwritable(const struct repacker *repacker)
 {
-	return fail(repacker->err, ERR_INTERNAL, "cannot write %s", repacker->draft->path);
+	return fail_errno(repacker->err, "cannot write %s", repacker->draft->path);
 }
 
 /* Nothing may lie beneath a file or a symlink, or change its kind. */

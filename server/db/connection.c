@@ -55,8 +55,8 @@ void db_release(struct db *db)
 
 static int unavailable(struct db *db, const char *message, struct error *err)
 {
-	return fail(err, ERR_UNAVAILABLE, "the database is unavailable: %.*s",
-		    (int)strcspn(message, "\n"), message);
+	return fail(err, ERR_UNAVAILABLE, DB_UNAVAILABLE ": %.*s", (int)strcspn(message, "\n"),
+		    message);
 }
 
 /* A database that has restarted leaves a farewell, and then the end of the stream. */

@@ -10,6 +10,9 @@
 
 struct db;
 
+/* How the text starts of each ERR_UNAVAILABLE that comes from here. */
+#define DB_UNAVAILABLE "the database is unavailable"
+
 /* Made from server/store/sql/ by the build. */
 struct query {
 	const char *name;

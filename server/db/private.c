@@ -212,6 +212,10 @@ int private_db_revive(struct private_db *pg, struct error *err)
 {
 	if (child_lives(pg) || listener(pg))
 		return 0;
+	/* On a full disk it ends at once, and each end calls this again. */
+	if (clock_ms() - pg->revived_ms < SECOND)
+		return 0;
+	pg->revived_ms = clock_ms();
 	log_warning("PostgreSQL has stopped; starting it again");
 	return start_postgres(pg, err);
 }

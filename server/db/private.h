@@ -15,6 +15,7 @@ struct private_db {
 	uid_t uid;
 	gid_t gid;
 	pid_t child; /* 0 when one that was already running was adopted */
+	int64_t revived_ms;
 };
 
 /* Creates, starts or adopts the one under `data`. `bin` may be NULL. */

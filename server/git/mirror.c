@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/digest.h"
@@ -55,8 +56,10 @@ int mirror_open(struct mirror *mirror, struct error *err)
 void mirror_clear(struct mirror *mirror)
 {
 	git_repository_free(mirror->repository);
-	if (mirror->path)
-		fd_close(&mirror->lock);
+	if (!mirror->path)
+		return;
+	futimens(mirror->lock, NULL); /* retention reads this as its last use */
+	fd_close(&mirror->lock);
 }
 
 static void free_remote(git_remote **remote)

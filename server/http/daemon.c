@@ -9,12 +9,14 @@
 #include "server/http/internal.h"
 
 #define NETWORK_THREADS 2
-#define CONNECTIONS_MAX 20000
+/* Connections past the limit that are still taken, to be told so. Any more wait in the kernel. */
+#define SURPLUS_MAX 64
 /* Descriptors kept back from connections, for the database and files. */
-#define SPARE_DESCRIPTORS 400
+#define SPARE_DESCRIPTORS (400 + SURPLUS_MAX)
 /* It bounds a request's head too. */
 #define CONNECTION_MEMORY (32 * KIB)
-#define IDLE_SECONDS 120
+/* How long a stopping server waits for its last replies to be read. */
+#define FAREWELL (3 * SECOND)
 
 const struct http_app *http_app;
 static struct MHD_Daemon *network;
@@ -83,32 +85,37 @@ int http_listen(struct arena *arena, const char *address, struct listener *liste
 	return 0;
 }
 
-static unsigned connection_limit(void)
+/* As many of those wanted as the process may have descriptors for. */
+static int64_t connection_limit(int64_t wanted)
 {
 	struct rlimit files = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur =
-		MAX(files.rlim_cur, MIN(files.rlim_max, CONNECTIONS_MAX + SPARE_DESCRIPTORS));
+		MAX(files.rlim_cur, MIN(files.rlim_max, (rlim_t)wanted + SPARE_DESCRIPTORS));
 	setrlimit(RLIMIT_NOFILE, &files);
-	return (unsigned)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS),
-			     CONNECTIONS_MAX);
+	return (int64_t)MIN(files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS),
+			    (rlim_t)wanted);
 }
 
-int http_start(const struct http_app *app, const struct listener *listener, const char *conninfo,
-	       size_t threads, struct error *err)
+int http_start(const struct http_app *app, const struct listener *listener,
+	       const struct http_limits *limits, const char *conninfo, size_t threads,
+	       struct error *err)
 {
+	int64_t connections = connection_limit(limits->connections);
 	struct MHD_OptionItem options[] = {
 		{ MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL },
 		{ MHD_OPTION_THREAD_POOL_SIZE, NETWORK_THREADS, NULL },
-		{ MHD_OPTION_CONNECTION_LIMIT, connection_limit(), NULL },
+		{ MHD_OPTION_CONNECTION_LIMIT, connections + SURPLUS_MAX, NULL },
 		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
-		{ MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL },
+		{ MHD_OPTION_CONNECTION_TIMEOUT, limits->idle_ms / SECOND, NULL },
+		{ MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)peer_notify, NULL },
 		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_free, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};
 
 	http_app = app;
+	peers_start((struct http_limits){ connections, limits->request_ms, limits->idle_ms });
 	pool_start(conninfo, threads);
 	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,
 				   NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
@@ -116,16 +123,15 @@ int http_start(const struct http_app *app, const struct listener *listener, cons
 	if (network)
 		return 0;
 	pool_stop();
+	peers_stop();
 	return fail(err, ERR_INTERNAL, "libmicrohttpd did not start");
 }
 
 /* The pool goes first: libmicrohttpd aborts if it is stopped with a connection suspended. */
 void http_stop(void)
 {
-	/* Replies that were just handed back get a moment to leave. */
-	const int64_t farewell = 20;
-
 	pool_stop();
-	sleep_ms(farewell);
+	peers_drain(clock_ms() + FAREWELL);
 	MHD_stop_daemon(network);
+	peers_stop();
 }

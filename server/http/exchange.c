@@ -1,4 +1,6 @@
 /* Receiving a request, on a network thread. */
+#include <netdb.h>
+
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/http/internal.h"
@@ -12,6 +14,21 @@ const char *request_header(const struct request *req, const char *name)
 {
 	return MHD_lookup_connection_value(((const struct exchange *)req)->connection,
 					   MHD_HEADER_KIND, name);
+}
+
+const char *request_address(struct request *req)
+{
+	const struct sockaddr *address =
+		MHD_get_connection_info(((struct exchange *)req)->connection,
+					MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+			->client_addr;
+	char host[NI_MAXHOST] = "";
+
+	getnameinfo(address,
+		    address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+						  : sizeof(struct sockaddr_in6),
+		    host, sizeof(host), NULL, 0, NI_NUMERICHOST);
+	return arena_text(&req->arena, host);
 }
 
 void exchange_fail(struct exchange *exchange, const struct error *err)
@@ -66,6 +83,8 @@ static enum MHD_Result start_receiving(struct exchange *exchange)
 	if (exchange->reply.status &&
 	    (request_header(req, MHD_HTTP_HEADER_EXPECT) || declared_size(req) > DRAIN_MAX))
 		return exchange_respond(exchange);
+	if (declared_size(req))
+		peer_await(exchange->connection, 0);
 	return MHD_YES;
 }
 
@@ -75,7 +94,8 @@ static enum MHD_Result begin(struct exchange *exchange)
 	int64_t size = declared_size(req);
 	struct error err;
 
-	if (read_query(exchange, &err) < 0 || http_app->route(req, &err) < 0 ||
+	exchange->surplus = peer_begin(exchange->connection, &err) < 0;
+	if (exchange->surplus || read_query(exchange, &err) < 0 || http_app->route(req, &err) < 0 ||
 	    body_check_size(req, size, &err) < 0)
 		exchange_fail(exchange, &err);
 	else if ((size < 0 || size > UNADMITTED_MAX) && pool_take(exchange))
@@ -88,6 +108,7 @@ static enum MHD_Result receive(struct exchange *exchange, struct bytes data)
 	struct error err;
 
 	exchange->received += (int64_t)data.size;
+	peer_await(exchange->connection, data.size);
 	if (exchange->reply.status)
 		return exchange->received - body_size_max(&exchange->req) > DRAIN_MAX ? MHD_NO
 										      : MHD_YES;
@@ -110,6 +131,7 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 	if (!exchange) {
 		exchange = *slot = xcalloc(sizeof(*exchange));
 		exchange->connection = connection;
+		exchange->unframed = text_equal(version, MHD_HTTP_VERSION_1_0);
 		exchange->req =
 			(struct request){ .method = method, .path = url, .arrived_ms = clock_ms() };
 		return begin(exchange);
@@ -118,6 +140,8 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 		return start_receiving(exchange);
 	if (piece.size)
 		return receive(exchange, piece);
+	if (exchange->phase == PHASE_RECEIVING)
+		peer_excuse(connection);
 	if (exchange->phase == PHASE_RECEIVING && !exchange->reply.status) {
 		exchange->phase = PHASE_HANDLING;
 		if (body_finish(exchange, &err) < 0)
@@ -136,6 +160,7 @@ void exchange_free(void *unused, struct MHD_Connection *connection, void **slot,
 
 	if (!exchange)
 		return;
+	peer_end(connection);
 	body_finish(exchange, &err);
 	buf_clear(&exchange->reply.body);
 	buf_clear(&exchange->body);

@@ -34,7 +34,8 @@ struct request {
 	const char *name;    /* the path's other parameter */
 	struct actor *actor;
 	int64_t authorized_ms;
-	void *state; /* the handler's, between passes; NULL in the first */
+	int64_t throttled_ms; /* how long it should wait, when it is refused for coming too often */
+	void *state;          /* the handler's, between passes; NULL in the first */
 };
 
 /* Once a pass has set `status`, the head is sent, and later passes only add to the body. */
@@ -62,6 +63,15 @@ struct http_app {
 /* NULL when it is absent. */
 const char *request_header(const struct request *req, const char *name);
 
+/* The sender's address, without its port. */
+const char *request_address(struct request *req);
+
+struct http_limits {
+	int64_t connections;
+	int64_t request_ms; /* for a head to arrive, or a body to fall behind */
+	int64_t idle_ms;    /* between requests, or for a reply that is not being read */
+};
+
 struct listener {
 	int fd;
 	const char *url; /* by which this machine reaches it */
@@ -72,7 +82,8 @@ struct listener {
 int http_listen(struct arena *arena, const char *address, struct listener *listener,
 		struct error *err);
 /* Takes over the listener's socket. Each handler thread connects to `conninfo`. */
-int http_start(const struct http_app *app, const struct listener *listener, const char *conninfo,
-	       size_t threads, struct error *err);
+int http_start(const struct http_app *app, const struct listener *listener,
+	       const struct http_limits *limits, const char *conninfo, size_t threads,
+	       struct error *err);
 /* Finishes the requests in hand, and ends those that wait. It stops the topics too. */
 void http_stop(void);

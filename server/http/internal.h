@@ -24,6 +24,8 @@ struct exchange {
 	size_t sent; /* how much of `reply.body` */
 	bool broken; /* to be cut off, so that the client cannot take it for complete */
 	bool waited;
+	bool surplus;  /* its connection is past the limit */
+	bool unframed; /* HTTP/1.0, where only the connection's end marks the end of a stream */
 	struct exchange *next; /* in the pool's queue */
 };
 
@@ -43,6 +45,22 @@ int body_check_size(const struct request *req, int64_t size, struct error *err);
 int body_add(struct exchange *exchange, struct bytes data, struct error *err);
 /* Sets the request's `body`. It also frees the form's parser. */
 int body_finish(struct exchange *exchange, struct error *err);
+
+int connection_fd(struct MHD_Connection *connection);
+
+void peers_start(struct http_limits limits);
+void peers_stop(void);
+/* Returns once every reply has left, or at the deadline. */
+void peers_drain(int64_t deadline);
+void peer_notify(void *unused, struct MHD_Connection *connection, void **slot,
+		 enum MHD_ConnectionNotificationCode code);
+/* Each request calls both. The first fails if its connection is one too many. */
+int peer_begin(struct MHD_Connection *connection, struct error *err);
+void peer_end(struct MHD_Connection *connection);
+/* It is the client's turn to send, and it has just sent this much. */
+void peer_await(struct MHD_Connection *connection, size_t received);
+/* It is the server's turn. */
+void peer_excuse(struct MHD_Connection *connection);
 
 void pool_start(const char *conninfo, size_t threads);
 /* Suspends the connection until the pool has something for it. On refusal it fails the exchange. */

@@ -76,10 +76,8 @@ bool pool_take(struct exchange *exchange)
 /* A suspended connection does not notice by itself. */
 static bool has_hung_up(const struct exchange *exchange)
 {
-	const union MHD_ConnectionInfo *info =
-		MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-
-	return poll(&(struct pollfd){ info->connect_fd, POLLRDHUP, 0 }, 1, 0) > 0;
+	return poll(&(struct pollfd){ connection_fd(exchange->connection), POLLRDHUP, 0 }, 1, 0) >
+	       0;
 }
 
 static void run_pass(struct exchange *exchange, struct db *db)

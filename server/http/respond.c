@@ -1,7 +1,30 @@
 /* Sending a reply, whole or as its passes produce it, on a network thread. */
+#include <sys/socket.h>
+
 #include "server/http/internal.h"
 
 #define STREAM_BLOCK (16 * KIB)
+
+/*
+ * nginx speaks HTTP/1.0 to its upstream unless told otherwise, and takes a closed connection for a
+ * complete reply. So until such a stream is complete, even this process's death resets it.
+ */
+static void set_incomplete(const struct exchange *exchange, bool incomplete)
+{
+	if (exchange->unframed)
+		setsockopt(connection_fd(exchange->connection), SOL_SOCKET, SO_LINGER,
+			   &(struct linger){ incomplete, 0 }, sizeof(struct linger));
+}
+
+/* libmicrohttpd would close it in good order. Connecting to no address resets it. */
+static ssize_t cut_off(const struct exchange *exchange)
+{
+	const struct sockaddr nowhere = { AF_UNSPEC };
+
+	if (exchange->unframed)
+		(void)connect(connection_fd(exchange->connection), &nowhere, sizeof(nowhere));
+	return MHD_CONTENT_READER_END_WITH_ERROR;
+}
 
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
 {
@@ -10,17 +33,19 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
 	size_t size = MIN(body->size - exchange->sent, room);
 
 	if (exchange->broken)
-		return MHD_CONTENT_READER_END_WITH_ERROR;
+		return cut_off(exchange);
 	if (size) {
 		memcpy(out, body->data + exchange->sent, size);
 		exchange->sent += size;
 		return (ssize_t)size;
 	}
-	if (!exchange->reply.again)
+	if (!exchange->reply.again) {
+		set_incomplete(exchange, false);
 		return MHD_CONTENT_READER_END_OF_STREAM;
+	}
 	buf_clear(body);
 	exchange->sent = 0;
-	return pool_take(exchange) ? 0 : MHD_CONTENT_READER_END_WITH_ERROR;
+	return pool_take(exchange) ? 0 : cut_off(exchange);
 }
 
 static struct MHD_Response *response_new(struct exchange *exchange)
@@ -31,6 +56,7 @@ static struct MHD_Response *response_new(struct exchange *exchange)
 		return MHD_create_response_from_buffer(reply->body.size, reply->body.data,
 						       MHD_RESPMEM_PERSISTENT);
 	exchange->phase = PHASE_STREAMING;
+	set_incomplete(exchange, !reply->size);
 	/* Else nginx holds the bytes back until its buffer is full. */
 	pairs_set(&exchange->req.arena, &reply->headers, "X-Accel-Buffering", "no");
 	return MHD_create_response_from_callback(
@@ -46,6 +72,8 @@ enum MHD_Result exchange_respond(struct exchange *exchange)
 	if (!response)
 		return MHD_NO;
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+	if (exchange->surplus)
+		MHD_add_response_header(response, "Connection", "close");
 	EACH(header, exchange->reply.headers)
 		MHD_add_response_header(response, header->name, header->value);
 	result = MHD_queue_response(exchange->connection, (unsigned)exchange->reply.status,

@@ -57,8 +57,11 @@ static int add_tail(struct db *db, const struct job *job, const struct step *ste
 	AUTO(buf_clear) struct buf tail = { 0 };
 	struct texts lines;
 
-	if (log_read_all(db, &reader, &tail, err) < 0)
-		return -1;
+	if (log_read_all(db, &reader, &tail, err) < 0) {
+		if (err->code != ERR_GONE)
+			return -1;
+		add_line(out, err->text);
+	}
 	lines = terminal_lines(db_arena(db), buf_bytes(&tail));
 	if (lines.count)
 		add_line(out, arena_format(db_arena(db), "end of %s:", stream));

@@ -1,10 +1,14 @@
 #include "server/service/bootstrap.h"
 
 #include "common/base/file.h"
+#include "common/base/program.h"
 #include "common/base/text.h"
+#include "server/blob/blob.h"
 #include "server/config.h"
 #include "server/service/people.h"
 #include "server/service/recipes.h"
+#include "server/service/secrets.h"
+#include "server/store/blob.h"
 #include "server/store/farm.h"
 
 #define FIRST_ADMIN "admin"
@@ -53,7 +57,27 @@ static int prepare(struct db *db, void *context, struct error *err)
 	return config.local_agent ? ensure_agent(db, data, err) : 0;
 }
 
+/* A second server, or a restored one, is easily given the database alone. */
+static void check_belongings(struct db *db)
+{
+	AUTO(buf_clear) struct buf byte = { 0 };
+	struct secret secret = { 0 };
+	const char *sha256 = NULL;
+	struct error err;
+
+	if (blob_any(db, &sha256, &err) > 0 &&
+	    blob_read(sha256, &(struct range){ 0, 1 }, &byte, &err) < 0)
+		log_warning("--artifacts may not be the store that belongs to this database: %s",
+			    err.text);
+	if (secret_latest(db, &secret, &err) > 0 &&
+	    !secret_open(db, secret.user, secret.name, &err))
+		log_warning("--secret-key-file is not the key that sealed this database's secrets");
+}
+
 int bootstrap(struct db *db, int data, struct error *err)
 {
-	return db_transaction(db, prepare, &data, err);
+	if (db_transaction(db, prepare, &data, err) < 0)
+		return -1;
+	check_belongings(db);
+	return 0;
 }

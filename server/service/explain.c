@@ -6,6 +6,7 @@
 #include "server/service/capacity.h"
 #include "server/service/placement.h"
 #include "server/service/roster.h"
+#include "server/service/space.h"
 
 /* How many of a run's running jobs are searched for one that has something to say. */
 #define RUNNING_JOBS_READ 20
@@ -162,18 +163,22 @@ static const char *explain_running(struct arena *arena, const struct job *job)
 				    silence ? silence : "waiting for its processes to end");
 	if (silence)
 		return silence;
+	if (space_shortage())
+		return arena_format(arena, "%s; what the server cannot store waits on worker %s",
+				    space_shortage(), job->worker);
 	return job->status.verdict == VERDICT_NONE ? job->status.reason : NULL;
 }
 
 static const char *explain_blocked(struct arena *arena, const struct job *job)
 {
-	const char *name;
+	const char *name, *shortage = space_shortage();
 	json_t *source;
 
 	json_object_foreach(job->sources, name, source)
 		if (!json_get_text(source, "commit"))
-			return arena_format(arena, "fetching source %s from %s", name,
-					    json_get_text(source, "git"));
+			return arena_format(arena, "fetching source %s from %s%s%s", name,
+					    json_get_text(source, "git"), shortage ? "; " : "",
+					    shortage ? shortage : "");
 	if (!job->needs.count)
 		return "fetching submodules";
 	return arena_format(arena, "waiting for job %s",

@@ -5,6 +5,7 @@
 #include "server/config.h"
 #include "server/git/errand.h"
 #include "server/service/secrets.h"
+#include "server/service/space.h"
 #include "server/service/stages.h"
 #include "server/service/supply.h"
 #include "server/store/run.h"
@@ -74,7 +75,9 @@ int source_fetch(struct db *db, struct source *source, const char *mirrors, int 
 		 struct error *err)
 {
 	if (resolve(db, source, mirrors, stop, err) < 0) {
-		if (err->code == ERR_GONE)
+		/* Trouble with the database or the store passes, and the source waits for that. */
+		if (err->code == ERR_GONE || space_explain(err) || err->code == ERR_UNAVAILABLE ||
+		    err->code == ERR_CONTENDED)
 			return -1;
 		source->verdict = err->code == ERR_INVALID ? VERDICT_FAILED : VERDICT_ERROR;
 		source->reason =

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "common/base/units.h"
 
 /* Bounds what one reader holds in memory. */
 #define WINDOW (1 * MIB)
@@ -119,6 +120,11 @@ int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct e
 	if (log_find(db, reader->job, reader->attempt, reader->stream, &log, err) < 0 ||
 	    select_spans(db_arena(db), &log, reader, &spans, err) < 0)
 		return -1;
+	if (log.removed_at && !text_after(reader->stream, HIDDEN_STREAM))
+		return fail(err, ERR_GONE,
+			    "the log of job %" PRId64
+			    " was removed on %.10s, under this farm's retention limits",
+			    reader->job, time_label(log.removed_at).text);
 	size = spans_size(spans);
 	if (!reader->opened && open_reader(&log, size, reader, err) < 0)
 		return -1;

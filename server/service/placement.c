@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "server/service/roster.h"
 
 static bool is_home(struct arena *arena, const struct workspace *workspace,
 		    const struct demand *demand)
@@ -53,6 +54,27 @@ static bool is_placed(const struct demand *demand)
 	return demand->workspace || demand->resumes;
 }
 
+static bool is_out_of_reach(const struct workspace *workspace)
+{
+	return workspace->withdrawn || is_silence(workspace->silent_ms);
+}
+
+/* A first attempt waits for its workspace. A retry does not: to it, those out of reach are gone. */
+static int find_wanted(struct db *db, int64_t user, const struct demand *demand,
+		       struct workspaces *all, struct error *err)
+{
+	bool stranded = false;
+
+	if (workspaces_wanted(db, user, demand, all, err) < 0)
+		return -1;
+	EACH(each, *all)
+		stranded |= each->may_start_over && is_out_of_reach(each) &&
+			    text_equal(each->name, demand->workspace) && each->run == demand->run;
+	EACH(each, *all)
+		each->expired |= stranded && is_out_of_reach(each);
+	return 0;
+}
+
 int placement_allows(struct db *db, const struct lane *lane, const struct worker *worker,
 		     int64_t *home_id, struct error *err)
 {
@@ -61,7 +83,7 @@ int placement_allows(struct db *db, const struct lane *lane, const struct worker
 	struct workspaces all = { 0 }, homes;
 
 	if (is_placed(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
-				  workspaces_wanted(db, lane->user, demand, &all, err) < 0))
+				  find_wanted(db, lane->user, demand, &all, err) < 0))
 		return -1;
 	homes = find_homes(db_arena(db), all, demand);
 	EACH(each, homes)
@@ -91,7 +113,7 @@ int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 	const struct workspace *obstacle;
 
 	*placement = (struct placement){ 0 };
-	if (is_placed(demand) && workspaces_wanted(db, user, demand, &all, err) < 0)
+	if (is_placed(demand) && find_wanted(db, user, demand, &all, err) < 0)
 		return -1;
 	homes = find_homes(db_arena(db), all, demand);
 	obstacle = find_obstacle(all, demand, homes.items);

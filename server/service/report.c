@@ -4,6 +4,7 @@
 
 #include "common/protocol/chunk.h"
 #include "server/config.h"
+#include "server/service/space.h"
 #include "server/service/transition.h"
 #include "server/store/log.h"
 #include "server/store/workspace.h"
@@ -140,6 +141,8 @@ int report_apply(struct db *db, const struct worker *worker, int64_t attempt,
 {
 	struct intake intake = { worker->id, attempt, report, .receipt = receipt };
 
+	if (report->chunks.count && space_check_database(err) < 0)
+		return -1;
 	EACH(chunk, report->chunks)
 		if (chunk_check(chunk, err) < 0)
 			return -1;

@@ -90,12 +90,15 @@ int resume_inherit(struct db *db, const struct submission *submission, bool same
 	struct names names = { json_keep(db_arena(db), json_object()),
 			       json_keep(db_arena(db), json_object()) };
 	struct successions jobs = { 0 };
+	struct run old;
 
-	if (sources_inherit(db, submission->run, submission->resumes, err) < 0 ||
+	/* The lock keeps retention from taking what is being copied. */
+	if (run_lock(db, submission->resumes, &old, err) < 0 ||
+	    sources_inherit(db, submission->run, submission->resumes, err) < 0 ||
 	    successions_list(db, submission->run, submission->resumes, &jobs, err) < 0)
 		return -1;
 	EACH(job, jobs)
-		job->unchanged &= same_upload;
+		job->unchanged &= same_upload && !old.artifacts_removed_at;
 	find_stirred(jobs, &names);
 	EACH(job, jobs)
 		if (job->job && job->old_job &&

@@ -7,6 +7,9 @@
 #include "server/config.h"
 #include "server/service/transition.h"
 #include "server/store/queue.h"
+#include "server/store/workspace.h"
+
+#define PROTOCOL_OLDEST 1
 
 int64_t poll_hold_ms(void)
 {
@@ -110,6 +113,11 @@ int worker_join(struct db *db, const struct hello *hello, struct error *err)
 			    "the agent speaks protocol %" PRId64
 			    " and this server only %d; upgrade the server first",
 			    hello->protocol, PROTOCOL_VERSION);
+	if (hello->protocol < PROTOCOL_OLDEST)
+		return fail(err, ERR_INVALID,
+			    "the agent speaks protocol %" PRId64
+			    " and this server needs at least %d; upgrade the agent",
+			    hello->protocol, PROTOCOL_OLDEST);
 	return db_transaction(db, join, (void *)hello, err);
 }
 
@@ -143,6 +151,32 @@ int worker_of_session(struct db *db, const char *session, struct worker *worker,
 	return found ? found : fail(err, ERR_CONFLICT, "the session has ended; register again");
 }
 
+/* Elsewhere they would find an empty workspace, or worse, an older one. */
+static int end_dependants(struct db *db, const struct worker *worker, struct error *err)
+{
+	struct workspaces lost = { 0 };
+
+	if (workspace_dependants(db, worker->id, &lost, err) < 0)
+		return -1;
+	EACH(each, lost) {
+		struct move move = { each->run,
+				     { &each->job, 1 },
+				     STATE_QUEUED,
+				     STATE_DONE,
+				     VERDICT_ERROR,
+				     arena_format(db_arena(db),
+						  "worker %s was removed, and workspace %s with "
+						  "it; resume the run to make that again",
+						  worker->name, each->name) };
+
+		if (run_lock(db, each->run, &(struct run){ 0 }, err) < 0 ||
+		    queue_remove(db, move.jobs, &(struct ints){ 0 }, err) < 0 ||
+		    transition(db, &move, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int forget(struct db *db, void *context, struct error *err)
 {
 	const char *name = context;
@@ -154,8 +188,10 @@ static int forget(struct db *db, void *context, struct error *err)
 	if (is_online(&worker))
 		return fail(err, ERR_CONFLICT, "worker %s is online; stop its agent first", name);
 	if (settle_all_but(db, worker.id, (struct ints){ 0 },
-			   arena_format(db_arena(db), "worker %s was removed", name), err) < 0)
+			   arena_format(db_arena(db), "worker %s was removed", name), err) < 0 ||
+	    end_dependants(db, &worker, err) < 0)
 		return -1;
+	db_announce(db, TOPIC_QUEUE, 0);
 	return worker_delete(db, worker.id, err);
 }
 

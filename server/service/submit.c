@@ -10,6 +10,7 @@
 #include "server/service/people.h"
 #include "server/service/recipes.h"
 #include "server/service/resume.h"
+#include "server/service/space.h"
 #include "server/service/stages.h"
 #include "server/service/supply.h"
 #include "server/service/vetting.h"
@@ -34,6 +35,8 @@ static int take_upload(struct db *db, const struct draft *sent, struct pending *
 	struct arena *arena = db_arena(db);
 	struct supplies supplies = { 0 };
 
+	if (space_check_store(sent->digest.size, err) < 0)
+		return -1;
 	pending->upload = draft_new(arena, blob_drafts(), err);
 	if (!pending->upload ||
 	    tarball_repack(arena, sent->path, UNPACKED_FACTOR * config.max_upload, pending->upload,
@@ -65,6 +68,11 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 	    (submit->job_file.size || submit->recipe || submit->params.count || submit->upload))
 		return fail(err, ERR_FORBIDDEN, "only %s can resume run %" PRId64 " with changes",
 			    run.user, run.id);
+	if (run.artifacts_removed_at && old.upload && !submit->upload)
+		return fail(err, ERR_GONE,
+			    "the upload of run %" PRId64
+			    " was removed with its artifacts; send it again",
+			    run.id);
 	submission->user = run.user_id;
 	if (!submit->job_file.size) {
 		submission->job_file = old.job_file;
@@ -241,7 +249,7 @@ static int create(struct db *db, struct pending *pending, struct error *err)
 	const struct draft *upload = pending->upload;
 	int repeated;
 
-	if (decode(db, pending, err) < 0 ||
+	if (decode(db, pending, err) < 0 || space_check_database(err) < 0 ||
 	    (upload &&
 	     blob_keep_whole(db,
 			     (struct blob_writer){ upload->path,

@@ -7,8 +7,11 @@
 #include "common/base/tree.h"
 #include "common/base/units.h"
 #include "server/config.h"
+#include "server/service/retention.h"
 #include "server/service/secrets.h"
+#include "server/service/space.h"
 #include "server/store/artifact.h"
+#include "server/store/blob.h"
 #include "server/store/plan.h"
 #include "server/store/source.h"
 
@@ -32,7 +35,8 @@ static int add_input(struct db *db, const struct input *input, struct supplies *
 	struct arena *arena = db_arena(db);
 	struct artifacts artifacts = { 0 };
 
-	if (artifacts_of_name(db, input->run, input->job, INPUTS_MAX + 1, &artifacts, err) < 0)
+	if (artifacts_of_name(db, input->run, input->job, INPUTS_MAX + 1, &artifacts, err) < 0 ||
+	    artifacts_check_kept(db, input->run, err) < 0)
 		return -1;
 	if (supplies->inputs.count + artifacts.count > INPUTS_MAX)
 		return fail(err, ERR_INVALID, "the job's inputs pass the limit of %d files",
@@ -85,7 +89,22 @@ int supplies_gather(struct db *db, const struct attempt *attempt, struct supplie
 	if (gather(db, attempt, supplies, err) == 0)
 		return 0;
 	*supplies = (struct supplies){ .problem = arena_text(db_arena(db), err->text) };
-	return err->code == ERR_INVALID ? 0 : -1;
+	return err->code == ERR_INVALID || err->code == ERR_GONE ? 0 : -1;
+}
+
+/* Spares the agent from sending, again and again, a blob that cannot be stored. */
+static int check_room(const struct artifact_list *list, const struct missing_blobs *missing,
+		      struct error *err)
+{
+	json_auto_t *wanted = json_object();
+	int64_t largest = -1;
+
+	EACH(sha256, missing->missing)
+		json_object_set_new(wanted, *sha256, json_true());
+	EACH(item, list->items)
+		if (item->sha256 && json_object_get(wanted, item->sha256))
+			largest = MAX(largest, item->size);
+	return largest < 0 ? 0 : space_check_store(largest, err);
 }
 
 int artifacts_register(struct db *db, const struct attempt *attempt,
@@ -106,13 +125,14 @@ int artifacts_register(struct db *db, const struct attempt *attempt,
 			return fail(err, ERR_TOO_LARGE, "%.200s is larger than the limit of %s",
 				    item->path, size_label(config.max_artifact).text);
 	}
-	return artifacts_save(db, attempt->id, list, missing, err);
+	return artifacts_save(db, attempt->id, list, missing, err) < 0
+		       ? -1
+		       : check_room(list, missing, err);
 }
 
 int blob_keep(struct db *db, struct arena *arena, struct blob_writer *writer, struct error *err)
 {
-	int64_t size;
-	int stored = blob_size(db, writer->sha256, &size, err), more;
+	int stored = blob_claim(db, writer->sha256, err), more;
 
 	if (stored)
 		return MIN(stored, 0);

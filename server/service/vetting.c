@@ -4,6 +4,7 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "server/service/retention.h"
 #include "server/service/secrets.h"
 #include "server/store/plan.h"
 
@@ -44,7 +45,7 @@ static int find_input(struct db *db, struct input *input, struct error *err)
 	if (!input->job || !texts_contain(names, input->job))
 		return fail(err, ERR_INVALID, "'job' must be one of run %" PRId64 "'s: %s",
 			    input->run, text_join(db_arena(db), names, ", "));
-	return 0;
+	return artifacts_check_kept(db, input->run, err);
 }
 
 static int vet_input(const struct vetting *vetting, struct input *input, struct error *err)

@@ -20,16 +20,6 @@ static const struct field origin_columns[] = {
 	FIELD_END,
 };
 
-int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err)
-{
-	return db_int(db, &sql_blob_size, ARGS(TEXT(sha256)), size, err);
-}
-
-int blob_insert(struct db *db, const char *sha256, int64_t size, struct error *err)
-{
-	return db_run(db, &sql_blob_insert, ARGS(TEXT(sha256), INT(size)), err);
-}
-
 int origin_find(struct db *db, int64_t job, int64_t attempt, struct origin *origin,
 		struct error *err)
 {

@@ -1,4 +1,4 @@
-/* Artifacts, and the index of the blob store. */
+/* Artifacts. */
 #pragma once
 
 #include "common/protocol/supplies.h"
@@ -29,8 +29,6 @@ struct origin {
 };
 
 /* Those that can find nothing return 1 or 0, or -1. An `attempt` of 0 is the latest. */
-int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err);
-int blob_insert(struct db *db, const char *sha256, int64_t size, struct error *err);
 int origin_find(struct db *db, int64_t job, int64_t attempt, struct origin *origin,
 		struct error *err);
 int artifact_find(struct db *db, int64_t attempt_id, const char *path, struct artifact *artifact,

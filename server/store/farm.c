@@ -54,3 +54,15 @@ int farm_ping(struct db *db, struct error *err)
 {
 	return db_run(db, &sql_schema_version, NO_ARGS, err);
 }
+
+int farm_is_set_up(struct db *db, struct error *err)
+{
+	return db_run(db, &sql_farm_is_set_up, NO_ARGS, err);
+}
+
+int farm_rewound(struct db *db, struct error *err)
+{
+	return db_run(db, &sql_farm_skip_ids, NO_ARGS, err) < 0
+		       ? -1
+		       : db_run(db, &sql_farm_end_sessions, NO_ARGS, err);
+}

@@ -10,3 +10,7 @@ int farm_tick(struct db *db, int64_t most_ms, struct error *err);
 int farm_ping(struct db *db, struct error *err);
 int farm_listen(struct db *db, struct error *err);
 int farm_notify(struct db *db, const char *message, struct error *err);
+/* Returns 1 if a server has ever used the database, or 0, or -1. */
+int farm_is_set_up(struct db *db, struct error *err);
+/* For a database that has gone back in time: skips ids, and has every agent register again. */
+int farm_rewound(struct db *db, struct error *err);

@@ -11,6 +11,7 @@ static const struct field log_columns[] = {
 	FIELD_TEXTS(struct log, step_names),
 	FIELD_OBJECT(struct log, status, attempt_status_fields),
 	FIELD_BOOL(struct log, growing),
+	FIELD_TIME(struct log, removed_at),
 	FIELD_INT(struct log, stream),
 	FIELD_INT(struct log, size),
 	FIELD_END,

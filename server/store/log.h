@@ -11,7 +11,8 @@ struct log {
 	struct texts step_names;
 	struct attempt_status status;
 	bool growing;
-	int64_t stream; /* 0 until it has a byte */
+	int64_t removed_at; /* by retention, which spares the hidden streams */
+	int64_t stream;     /* 0 until it has a byte */
 	int64_t size;
 };
 

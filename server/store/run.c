@@ -27,6 +27,9 @@ const struct field run_columns[] = {
 	FIELD_INT(struct run, resumed_from),
 	FIELD_TEXT(struct run, recipe),
 	FIELD_INT(struct run, recipe_version),
+	FIELD_BOOL(struct run, pinned),
+	FIELD_TIME(struct run, logs_removed_at),
+	FIELD_TIME(struct run, artifacts_removed_at),
 	FIELD_BOOL(struct run, staged),
 	COUNT_FIELDS,
 	FIELD_END,
@@ -113,4 +116,9 @@ int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *re
 {
 	return db_run(db, &sql_run_conclude,
 		      ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
+}
+
+int runs_unfinished(struct db *db, struct ints *ids, struct error *err)
+{
+	return db_ints(db, &sql_runs_unfinished, NO_ARGS, ids, err);
 }

@@ -28,6 +28,8 @@ struct run {
 	int64_t resumed_from;
 	const char *recipe;
 	int64_t recipe_version;
+	bool pinned;
+	int64_t logs_removed_at, artifacts_removed_at;
 	bool staged; /* a job's end may free other jobs or a workspace, or prove a control arm */
 };
 
@@ -70,3 +72,4 @@ int submission_by_key(struct db *db, int64_t user, const char *key, struct submi
 int submission_find(struct db *db, int64_t run, struct submission *submission, struct error *err);
 int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
 		 struct error *err);
+int runs_unfinished(struct db *db, struct ints *ids, struct error *err);

@@ -3,11 +3,9 @@
 #include "sql/secret.h"
 
 static const struct field secret_columns[] = {
-	FIELD_INT(struct secret, id),
-	FIELD_TEXT(struct secret, name),
-	FIELD_TIME(struct secret, updated_at),
-	FIELD_BYTES(struct secret, sealed),
-	FIELD_END,
+	FIELD_INT(struct secret, id),       FIELD_INT(struct secret, user),
+	FIELD_TEXT(struct secret, name),    FIELD_TIME(struct secret, updated_at),
+	FIELD_BYTES(struct secret, sealed), FIELD_END,
 };
 
 int secret_save(struct db *db, int64_t user, const char *name, struct bytes sealed,
@@ -34,4 +32,9 @@ int secrets_list(struct db *db, int64_t user, struct page page, struct secrets *
 	return db_rows(db, &sql_secrets_list,
 		       ARGS(INT(user), INT(page_below(page)), INT(page.limit)), secret_columns,
 		       secrets, err);
+}
+
+int secret_latest(struct db *db, struct secret *secret, struct error *err)
+{
+	return db_row(db, &sql_secret_latest, NO_ARGS, secret_columns, secret, err);
 }

@@ -18,6 +18,9 @@ static const struct field workspace_columns[] = {
 	FIELD_TIME(struct workspace, expires_at),
 	FIELD_BOOL(struct workspace, expired),
 	FIELD_BOOL(struct workspace, busy),
+	FIELD_BOOL(struct workspace, withdrawn),
+	FIELD_INT(struct workspace, silent_ms),
+	FIELD_BOOL(struct workspace, may_start_over),
 	FIELD_END,
 };
 
@@ -79,6 +82,13 @@ int workspace_note_size(struct db *db, int64_t attempt, int64_t size, struct err
 int workspaces_release(struct db *db, int64_t run, struct error *err)
 {
 	return db_run(db, &sql_workspaces_release, ARGS(INT(run)), err);
+}
+
+int workspace_dependants(struct db *db, int64_t worker, struct workspaces *workspaces,
+			 struct error *err)
+{
+	return db_rows(db, &sql_workspace_dependants, ARGS(INT(worker)), workspace_columns,
+		       workspaces, err);
 }
 
 int workspace_expire(struct db *db, int64_t id, struct error *err)

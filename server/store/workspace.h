@@ -15,8 +15,12 @@ struct workspace {
 	int64_t job; /* that used it last */
 	int64_t size;
 	int64_t used_at, expires_at;
-	bool expired; /* it is out of use, and its worker has yet to remove it */
-	bool busy;    /* an attempt is in it, or may still be */
+	bool expired;        /* it is out of use, and its worker has yet to remove it */
+	bool busy;           /* an attempt is in it, or may still be */
+	bool withdrawn;      /* its worker has left, is drained, or is in trouble */
+	int64_t silent_ms;   /* its worker's */
+	bool may_start_over; /* its last job awaits a retry, and builds on no other job's work there
+			      */
 };
 
 struct workspaces {
@@ -45,6 +49,9 @@ int workspace_unhold(struct db *db, int64_t id, struct error *err);
 int workspace_note_size(struct db *db, int64_t attempt, int64_t size, struct error *err);
 /* Frees those in which the run has no job left. Returns how many, or -1. */
 int workspaces_release(struct db *db, int64_t run, struct error *err);
+/* A `job`, `run` and `name` for each queued job that builds on its run's work on this worker. */
+int workspace_dependants(struct db *db, int64_t worker, struct workspaces *workspaces,
+			 struct error *err);
 int workspace_expire(struct db *db, int64_t id, struct error *err);
 int workspaces_to_remove(struct db *db, int64_t worker, struct orders *orders, struct error *err);
 int workspaces_removed(struct db *db, int64_t worker, struct ints ids, struct error *err);

@@ -10,6 +10,7 @@
 #include "server/service/fetch.h"
 
 #define FETCHES_MAX 8
+#define AFTER_FAILURE (3 * SECOND)
 
 struct fetch {
 	const struct task *task;
@@ -29,7 +30,7 @@ static void *run_fetch(void *context)
 	if (source_fetch(db, &source, fetch->task->mirrors, fetch->task->stop, &err) < 0 &&
 	    err.code != ERR_GONE) {
 		log_warning("fetching %s: %s", source.git, err.text);
-		latch_wait(fetch->task->stop, SECOND);
+		latch_wait(fetch->task->stop, AFTER_FAILURE);
 	}
 	fetch->done = true;
 	topic_publish((struct topic){ TOPIC_SOURCES }, FROM_ELSEWHERE);

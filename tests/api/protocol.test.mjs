@@ -2,54 +2,13 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
+import { ended, joinWorker, report } from "./worker.mjs";
 
-/** A zstd frame that holds up to 255 bytes, uncompressed. */
-function frame(text) {
-	const block = (text.length << 3) | 1;
-	return Buffer.from([
-		0x28,
-		0xb5,
-		0x2f,
-		0xfd,
-		0x20,
-		text.length,
-		block & 255,
-		block >> 8,
-		0,
-		...Buffer.from(text),
-	]);
-}
-
-function report(status, offset, text) {
-	const chunks = text ? [{ stream: "main", offset, size: text.length, packed_size: frame(text).length }] : [];
-	return Buffer.concat([
-		Buffer.from(`${JSON.stringify({ status, chunks })}\n`),
-		...(text ? [frame(text)] : []),
-	]);
-}
-
-const passed = (size) => ({
-	revision: 9,
-	verdict: "passed",
-	steps: [{ state: "done", verdict: "passed", exit_code: 0 }],
-	streams: [{ name: "main", size }],
-});
+const passed = (main) => ended("passed", { main });
 
 withFarm("the worker protocol", { agents: {} }, (farm) => {
 	async function worker(name) {
-		const { token } = await farm.ok("POST", "/tokens", { body: { role: "agent" } });
-		const options = (body) => ({ token, body, headers: { "Kiln-Session": name } });
-		const hello = {
-			protocol: 1,
-			version: "test",
-			name,
-			identity: name,
-			session: name,
-			slots: 1,
-			facts: { name },
-		};
-		const send = (path, body) => farm.ok("POST", `/agent${path}`, options(body));
-		await send("/register", hello);
+		const { options, hello, send } = await joinWorker(farm, name);
 		const run = await farm.submit({ requires: { name }, retries: 0, steps: ["ls"] });
 		const [offer] = (await send("/poll")).offers;
 		return { options, hello, send, run, offer, at: `/attempts/${offer.id}` };
@@ -64,15 +23,24 @@ withFarm("the worker protocol", { agents: {} }, (farm) => {
 			[0, "one "],
 			[9, "late"],
 		])
-			assert.deepEqual((await send(`${at}/report`, report(null, offset, text))).streams, [
+			assert.deepEqual((await send(`${at}/report`, report(null, { offset, bytes: text }))).streams, [
 				{ name: "main", size: 4 },
 			]);
 		assert.equal((await send(`${at}/report`, report(passed(7)))).finished, false);
 		assert.equal((await farm.get(`/runs/${run.id}`)).state, "running");
-		assert.equal((await send(`${at}/report`, report(passed(7), 4, "two"))).finished, true);
+		assert.equal((await send(`${at}/report`, report(passed(7), { offset: 4, bytes: "two" }))).finished, true);
 		assert.equal((await send(`${at}/report`, report({ revision: 10, verdict: "failed" }))).finished, true);
 		const done = await farm.finish(run);
 		assert.deepEqual([done.verdict, done.log], ["passed", "one two"]);
+	});
+
+	it("refuses an agent of a protocol that it does not speak, and says which to upgrade", async () => {
+		const { options, hello } = await joinWorker(farm, "versions");
+		for (const [protocol, advice] of [
+			[2, /upgrade the server/],
+			[0, /upgrade the agent/],
+		])
+			await farm.refused(400, advice, "POST", "/agent/register", options({ ...hello, protocol }));
 	});
 
 	it("does not believe a pass without its steps", async () => {
@@ -97,7 +65,7 @@ withFarm("the worker protocol", { agents: {} }, (farm) => {
 			/ends inside/,
 			"POST",
 			`/agent${d.at}/report`,
-			d.options(report(null, 0, "xy").subarray(0, -1)),
+			d.options(report(null, { offset: 0, bytes: "xy" }).subarray(0, -1)),
 		);
 		await farm.refused(
 			409,

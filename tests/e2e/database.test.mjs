@@ -47,6 +47,48 @@ describe("the private database", () => {
 	});
 });
 
+withFarm("submissions", { agents: {} }, (farm) => {
+	it("are neither lost nor doubled when the server and PostgreSQL are killed under them", async () => {
+		const accepted = new Map();
+		let [sent, stopping] = [0, false];
+		const client = async () => {
+			while (!stopping) {
+				const name = `n${sent++}`;
+				const options = { body: { name, repeat: 2, steps: ["ls"] }, headers: { "Idempotency-Key": name } };
+				await until(`${name} is accepted`, async () => {
+					const reply = await farm.open("POST", "/runs", options).catch(() => null);
+					if (!reply || !(await reply.ended) || reply.status === 503) return false;
+					assert.ok(reply.status < 300, reply.text);
+					return accepted.set(reply.json.id, name);
+				});
+			}
+		};
+		const clients = Promise.all([client(), client(), client(), client()]);
+		const killDatabase = async () => {
+			const pid = readFileSync(`${farm.data}/postgres/data/postmaster.pid`, "utf8").split("\n")[0];
+			const children = (await exec("pgrep", ["-P", pid])).stdout.split("\n").filter(Boolean);
+			await exec("bash", ["-c", 'kill -KILL "$@"', "-", pid, ...children]);
+		};
+		for (const victims of ["server", "database", "server database", "nobody"]) {
+			const before = accepted.size;
+			await until("more are accepted", () => accepted.size > before + 20);
+			if (victims.includes("server")) await farm.server.stop("SIGKILL");
+			if (victims.includes("database")) await killDatabase();
+			if (victims.includes("server")) await farm.startServer();
+		}
+		stopping = true;
+		await clients;
+		const rows = await farm.postgres(
+			"psql",
+			"-Atc",
+			"SELECT r.id, name, (SELECT count(*) FROM jobs j JOIN ready ON job_id = j.id WHERE run_id = r.id) FROM runs r",
+		);
+		assert.equal(accepted.size, sent);
+		assert.deepEqual(rows.split("\n").sort(), [...accepted].map(([id, name]) => `${id}|${name}|2`).sort());
+		await farm.server.stop();
+	});
+});
+
 withFarm("a shared database", {}, (farm) => {
 	const url = (name) => `postgresql://kiln@/${name}?host=${farm.data}/postgres`;
 

@@ -1,14 +1,15 @@
--- name: blob_size
-SELECT size FROM blobs WHERE sha256 = $1
-
--- name: blob_insert
-INSERT INTO blobs (sha256, size) VALUES ($1, $2) ON CONFLICT DO NOTHING
-
 -- Records those whose bytes are in the store, and gives the hashes of the others.
 -- name: artifacts_save
 WITH item AS (
 	SELECT i.*, i.link IS NOT NULL OR EXISTS (SELECT FROM blobs WHERE sha256 = i.sha256) AS stored
 	FROM json_to_recordset($2) AS i (path text, step text, mode bigint, sha256 text, link text)
+), replaced AS (
+	UPDATE blobs SET doubted_at = now() WHERE sha256 = ANY (ARRAY(
+		SELECT a.sha256 FROM item i, LATERAL (
+			SELECT sha256 FROM artifacts WHERE attempt_id = $1 AND path = i.path COLLATE "C" OFFSET 0
+		) a
+		WHERE i.stored AND a.sha256 IS DISTINCT FROM i.sha256
+	))
 ), saved AS (
 	INSERT INTO artifacts AS a (attempt_id, path, step, mode, sha256, link)
 	SELECT DISTINCT ON (path COLLATE "C") $1, path, step, coalesce(mode, 0), sha256, link

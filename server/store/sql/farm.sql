@@ -10,3 +10,17 @@ UPDATE farm SET ticked_at = now(),
 
 -- name: farm_notify
 SELECT pg_notify('kiln', $1)
+
+-- name: farm_is_set_up
+SELECT FROM pg_class WHERE oid = to_regclass('migrations')
+
+-- Ids that were given out after the backup must not be given again: agents still hold attempts by
+-- them, and people links. A jump by the clock stays ahead even when one backup is restored twice.
+-- name: farm_skip_ids
+SELECT setval(pg_get_serial_sequence(name, 'id'), nextval(pg_get_serial_sequence(name, 'id')) + jump)
+FROM (VALUES ('runs', 1000000), ('jobs', 100000000),
+	('attempts', 10000 * extract(epoch FROM now())::bigint),
+	('workspaces', 10000 * extract(epoch FROM now())::bigint)) AS counters (name, jump)
+
+-- name: farm_end_sessions
+UPDATE workers SET session_sha256 = 'ended ' || id, departed = true

@@ -18,6 +18,7 @@ SELECT coalesce((SELECT id FROM added),
 -- name: log_find
 SELECT j.state AS job_state, j.attempt AS latest, p.step_names, a.status, s.id AS stream,
 	coalesce(a.state = 'running' AND j.attempt = a.number, false) AS growing,
+	(SELECT logs_removed_at FROM runs WHERE id = j.run_id) AS removed_at,
 	-- use: size
 FROM jobs j
 JOIN plans p ON p.id = j.plan_id

@@ -10,3 +10,6 @@ SELECT id, name, updated_at FROM secrets WHERE user_id = $1 AND id < $2 ORDER BY
 
 -- name: secret_delete
 DELETE FROM secrets WHERE user_id = $1 AND name = $2
+
+-- name: secret_latest
+SELECT user_id AS user, name FROM secrets ORDER BY updated_at DESC LIMIT 1

@@ -8,13 +8,28 @@ WITH source AS (
 )
 INSERT INTO plan_sources (plan_id, name, source_id) SELECT $2, $3, id FROM source
 
--- One that now wants submodules is fetched again, at the same commit.
+-- Ends a statement that has `changed` some sources.
+-- fragment: keep_packs
+, kept AS (
+	INSERT INTO run_blobs
+	SELECT run_id, jsonb_path_query(checkouts::jsonb, '$[*].packs[*].sha256') #>> '{}' FROM changed
+	WHERE NOT pending
+	ON CONFLICT DO NOTHING
+)
+SELECT FROM changed
+
+-- One that now wants submodules, or whose packs were let go, is fetched again, at the same commit.
 -- name: sources_inherit
-UPDATE sources s SET commit = old.commit, checkouts = old.checkouts,
-	pending = s.submodules AND NOT old.submodules
-FROM sources old
-WHERE s.run_id = $1 AND old.run_id = $2 AND old.git = s.git AND old.ref = s.ref
-	AND old.commit IS NOT NULL AND old.verdict IS NULL
+WITH changed AS (
+	UPDATE sources s SET commit = old.commit, checkouts = old.checkouts,
+		pending = s.submodules AND NOT old.submodules
+			OR (SELECT artifacts_removed_at IS NOT NULL FROM runs WHERE id = $2)
+	FROM sources old
+	WHERE s.run_id = $1 AND old.run_id = $2 AND old.git = s.git AND old.ref = s.ref
+		AND old.commit IS NOT NULL AND old.verdict IS NULL
+	RETURNING s.*
+)
+-- use: keep_packs
 
 -- name: sources_pending
 SELECT * FROM (
@@ -28,8 +43,11 @@ SELECT * FROM (
 SELECT id FROM sources WHERE id = $1 AND pending
 
 -- name: source_settle
-UPDATE sources SET pending = false, commit = $2, checkouts = $3, verdict = $4::verdict, reason = $5
-WHERE id = $1 AND pending
+WITH changed AS (
+	UPDATE sources SET pending = false, commit = $2, checkouts = $3, verdict = $4::verdict, reason = $5
+	WHERE id = $1 AND pending RETURNING *
+)
+-- use: keep_packs
 
 -- name: sources_abandon
 UPDATE sources SET pending = false WHERE run_id = $1 AND pending

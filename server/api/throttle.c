@@ -1,0 +1,46 @@
+#include "server/api/throttle.h"
+
+#include <sodium.h>
+
+#include "common/base/units.h"
+
+/* Secret, so that nobody can choose keys that push another's out. */
+static unsigned char salt[crypto_shorthash_KEYBYTES];
+
+static void choose_salt(void)
+{
+	randombytes_buf(salt, sizeof(salt));
+}
+
+/* Takes the lock. A new key takes the place of the one in its set that has spent least. */
+static struct allowance *seize(struct throttle *throttle, const char *key)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct allowance *set, *least;
+	uint64_t hash;
+
+	pthread_once(&once, choose_salt);
+	crypto_shorthash((unsigned char *)&hash, (const unsigned char *)key, strlen(key), salt);
+	least = set = throttle->sets[hash % THROTTLE_SETS];
+	pthread_mutex_lock(&throttle->lock);
+	for (struct allowance *each = set; each < set + THROTTLE_WAYS; each++) {
+		if (each->key == hash)
+			return each;
+		least = each->whole_at < least->whole_at ? each : least;
+	}
+	*least = (struct allowance){ hash };
+	return least;
+}
+
+int64_t throttle_spend(struct throttle *throttle, const char *key)
+{
+	struct allowance *allowance = seize(throttle, key);
+	double now = (double)clock_ms(), whole_at = MAX(allowance->whole_at, now) +
+						    (double)MINUTE / (double)*throttle->per_minute;
+	int64_t wait = (int64_t)(whole_at - now) - MINUTE;
+
+	if (wait <= 0)
+		allowance->whole_at = whole_at;
+	pthread_mutex_unlock(&throttle->lock);
+	return MAX(wait, 0);
+}

@@ -1,0 +1,19 @@
+/*
+ * The index of the blob store. A blob is loose while it is being written or deleted, so a crash
+ * leaves neither a file that no table knows nor a row without its file.
+ */
+#pragma once
+
+#include "server/db/db.h"
+
+/* Those that can find nothing return 1 or 0, or -1. */
+int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err);
+/* One that is not empty. */
+int blob_any(struct db *db, const char **sha256, struct error *err);
+/* Keeps sweeps off it for the grace. Returns 1 if it is stored; else write it, and insert it. */
+int blob_claim(struct db *db, const char *sha256, struct error *err);
+int blob_insert(struct db *db, const char *sha256, int64_t size, struct error *err);
+/* Makes loose those that nothing has referred to for the grace. Returns how many it looked at. */
+int blobs_review(struct db *db, int64_t grace, int64_t limit, struct error *err);
+/* In a transaction, which holds off any new claim. `sha256` is NULL if its file must stay. */
+int loose_blob_take(struct db *db, int64_t grace, const char **sha256, struct error *err);

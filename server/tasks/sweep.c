@@ -1,0 +1,43 @@
+/* Applies retention now and then, in batches with a rest after each, so that jobs never wait on it.
+ */
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/blob/blob.h"
+#include "server/git/prune.h"
+#include "server/service/retention.h"
+#include "server/tasks/tasks.h"
+
+/* The rest is as long as the batch was. */
+static int exhaust(struct db *db, const struct task *task, sweep_fn *sweep, struct error *err)
+{
+	int64_t rest = 0;
+	int done = 1;
+
+	while (done > 0 && !latch_wait(task->stop, rest)) {
+		int64_t began = clock_ms();
+
+		done = sweep(db, err);
+		db_release(db);
+		rest = clock_ms() - began;
+	}
+	return done;
+}
+
+void *task_sweep(void *context)
+{
+	const struct task *task = context;
+	struct error err, last = { 0 };
+
+	for (int64_t pause = MIN(config.sweep_ms, MINUTE); !latch_wait(task->stop, pause);
+	     pause = config.sweep_ms) {
+		AUTO(db_free) struct db *db = db_new(task->conninfo);
+
+		for (sweep_fn *const *sweep = sweeps; *sweep; sweep++)
+			if (exhaust(db, task, *sweep, &err) < 0)
+				task_complain("retention", &err, &last);
+		if (mirrors_prune(task->mirrors, &config.mirrors, config.grace_ms, &err) < 0)
+			task_complain("retention", &err, &last);
+		blob_sweep_drafts();
+	}
+	return NULL;
+}

@@ -1,0 +1,64 @@
+// The backup and restore of docs/reliability.md.
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { before, it } from "node:test";
+import { Farm, withFarm } from "../support/farm.mjs";
+import { bin, exec, isAlive, until } from "../support/programs.mjs";
+
+withFarm("a backup of a farm at work", {}, (farm) => {
+	const dump = farm.path("kiln.dump");
+	const restore = (to, file, ...flags) =>
+		exec(bin("kiln-server"), ["--data", to.data, "--restore", file, ...flags], { env: farm.env });
+	let kept, queued, running, lost;
+
+	before(async () => {
+		await farm.ok("PUT", "/secrets/WORD", { body: "sesame" });
+		await farm.ok("PUT", "/recipes/check", { body: { secrets: "WORD", steps: ['[ "$WORD" = sesame ]'] } });
+		kept = await farm.expect("passed", { steps: [{ run: "echo said; echo made >out", publish: "out" }] });
+		queued = await farm.submit({ requires: { arch: "vax" }, steps: ["ls"] });
+		running = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
+		[, running.pid] = await farm.untilLog(running.jobs[0], /pid (\d+)/);
+		await farm.postgres("pg_dump", "-Fc", "-f", dump);
+		lost = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
+		[, lost.pid] = await farm.untilLog(lost.jobs[0], /pid (\d+)/);
+	});
+
+	async function revive(to, flags) {
+		for (const name of ["blobs", "secret.key"])
+			cpSync(`${farm.data}/${name}`, `${to.data}/${name}`, { recursive: true });
+		const result = await restore(to, dump, ...flags);
+		assert.equal(result.status, 0, result.stderr);
+		to.token = farm.token;
+		await to.startServer(flags);
+		assert.equal(await to.log(kept.job), kept.log);
+		assert.equal(await to.get(`/jobs/${kept.job.id}/artifacts/out`), "made\n");
+		assert.match((await to.finish(queued)).reason, /cancelled by a restore/);
+	}
+
+	it("is restored into an external database, once", async (t) => {
+		const other = new Farm();
+		t.after(() => other.stop());
+		await farm.postgres("psql", "-c", "CREATE DATABASE other");
+		const flags = ["--database", `postgresql://kiln@/other?host=${farm.data}/postgres`];
+		assert.match(
+			(await restore(other, farm.write("junk", "not a dump"), ...flags)).stderr,
+			/could not load.*still empty/,
+		);
+		await revive(other, flags);
+		assert.match(
+			(await restore({ data: other.path("again") }, dump, ...flags)).stderr,
+			/needs an empty database/,
+		);
+	});
+
+	it("is restored into a private one, where agents stop what it cannot account for", async (t) => {
+		const heir = Object.assign(new Farm(), { url: farm.url });
+		t.after(() => heir.stop());
+		await farm.server.stop();
+		await revive(heir, []);
+		await until("both jobs have been stopped", () => !isAlive(running.pid) && !isAlive(lost.pid));
+		assert.equal((await heir.finish(running)).verdict, "cancelled");
+		const run = await heir.expect("passed", undefined, undefined, "?recipe=check");
+		assert.ok(run.id > lost.id && run.job.id > lost.jobs[0].id, "no number is used twice");
+	});
+});

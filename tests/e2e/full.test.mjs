@@ -1,0 +1,116 @@
+// Full disks under the server: small file systems in a mount namespace of its own.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { after, before, describe, it } from "node:test";
+import { Farm } from "../support/farm.mjs";
+import { bin, exec, start, until } from "../support/programs.mjs";
+
+const root = process.getuid() === 0;
+const unshare = root ? ["--mount"] : ["--mount", "--user", "--map-root-user"];
+// PostgreSQL will not run as the root that an ordinary user is while mounting.
+const asSelf = root
+	? []
+	: ["unshare", "--user", `--map-user=${process.getuid()}`, `--map-group=${process.getgid()}`];
+const probe = await exec("unshare", [
+	...unshare,
+	"sh",
+	"-c",
+	'mount -t tmpfs none /tmp && exec "$@" true',
+	"-",
+	...asSelf,
+]);
+const skip = probe.status !== 0 && `a private mount cannot be made here: ${probe.stderr.trim()}`;
+
+/** With a `minFree` of 0, nothing is refused before the writes themselves fail. */
+function onSmallDisks(minFree) {
+	const farm = new Farm();
+	before(async () => {
+		const mount =
+			'mkdir -p $0/blobs $0/postgres && mount -t tmpfs -o size=32m none $0/blobs && mount -t tmpfs -o size=160m none $0/postgres && exec "$@"';
+		const flags = ["--data", farm.data, "--listen=127.0.0.1:0", `--min-free=${minFree}`];
+		farm.server = start(
+			"unshare",
+			[...unshare, "sh", "-c", mount, farm.data, ...asSelf, bin("kiln-server"), ...flags],
+			{ env: farm.env },
+		);
+		farm.url = (await until("it serves", () => /serving (\S+)/.exec(farm.server.stderr)))[1];
+		farm.token = fs.readFileSync(`${farm.data}/admin.token`, "utf8").trim();
+		farm.data = `/proc/${farm.server.child.pid}/root${farm.data}`;
+		await farm.startAgent("w1");
+	});
+	after(() => farm.stop());
+	return farm;
+}
+
+/** Returns what makes room again. */
+async function fill(farm, folder) {
+	const filler = `${farm.data}/${folder}/filler`;
+	assert.match((await exec("dd", ["if=/dev/zero", `of=${filler}`, "bs=1M", "count=200"])).stderr, /No space/);
+	return () => fs.rmSync(filler);
+}
+
+describe("a full disk", { skip, concurrency: true }, () => {
+	for (const minFree of ["8M", "0"])
+		describe(`with --min-free=${minFree}`, { concurrency: 1 }, () => {
+			const farm = onSmallDisks(minFree);
+
+			it("under the artifacts holds the verdict back, says why, and recovers", async () => {
+				const free = await fill(farm, "blobs");
+				const run = await farm.submit({ steps: [{ run: "seq 300000 >out", publish: "out" }] });
+				await farm.untilRun(run, ({ reason }) => /artifact store's disk is full/.test(reason));
+				assert.match((await farm.get("//healthz")).warning, /artifact store/);
+				const tarball = farm.path("files.tar");
+				await exec("tar", ["-cf", tarball, "README.md"]);
+				const refusal = await farm.curl("/runs", "-F", "job=steps: [ls]", "-F", `files=@${tarball}`).done;
+				assert.match(refusal.stdout, /"status":503.*artifact store's disk is full/);
+				free();
+				const done = await farm.finish(run);
+				assert.deepEqual([done.verdict, done.job.attempt], ["passed", 1]);
+				assert.equal(
+					await farm.get(`/jobs/${done.job.id}/artifacts/out`),
+					(await exec("seq", ["300000"])).stdout,
+				);
+				assert.deepEqual(fs.readdirSync(`${farm.data}/blobs/drafts`), []);
+			});
+
+			it("under the database refuses new work, says why, and loses no line", async () => {
+				const gate = farm.gate();
+				const noise = farm.path("noise");
+				const run = await farm.submit({
+					steps: [`echo up >&2; ${gate.wait}; head -c 3M /dev/urandom | base64 | tee ${noise}`],
+				});
+				await farm.untilLog(run.jobs[0], /^up/m);
+				const free = await fill(farm, "postgres");
+				gate.open();
+				await until("the agent is told", () => farm.agents[0].stderr.includes("the database's disk is full"));
+				if (minFree === "0") {
+					// With no room for the next segment of its own log, PostgreSQL stops altogether.
+					const crash = () => farm.postgres("psql", "-c", "SELECT txid_current(), pg_switch_wal()");
+					await until("the database is down", () =>
+						crash().then(
+							() => false,
+							() => true,
+						),
+					);
+					await until("it says why", async () =>
+						/database's disk is full/.test((await farm.call("GET", "/runs")).text),
+					);
+				} else {
+					await farm.refused(503, /database's disk is full/, "POST", "/runs", { body: "steps: [ls]" });
+					assert.match(
+						(await farm.get(`/runs/${run.id}`)).reason,
+						/database's disk is full.*waits on worker w1/,
+					);
+				}
+				free();
+				await until(
+					"it answers",
+					async () => (await farm.call("GET", `/runs/${run.id}`)).json.state === "done",
+				);
+				const done = await farm.finish(run);
+				assert.deepEqual([done.verdict, done.job.attempt], ["passed", 1]);
+				assert.ok((await farm.log(done.job, "?step=step-1")) === `up\n${fs.readFileSync(noise, "utf8")}`);
+				await farm.expect("passed", "steps: [ls]");
+			});
+		});
+});
