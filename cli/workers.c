@@ -6,27 +6,34 @@
 
 #include "common/base/text.h"
 
+/* Ends a line with those of an object's two members that are set. */
+static void print_notes(const json_t *object, const char *first, const char *second)
+{
+	for (const char *const *key = (const char *const[]){ first, second, NULL }; *key; key++)
+		if (json_get_text(object, *key))
+			printf("; %s", json_get_text(object, *key));
+	putchar('\n');
+}
+
 static void print_worker(const json_t *worker)
 {
 	const json_t *facts = json_object_get(worker, "facts");
-	const char *cpu = json_get_text(facts, "cpu"),
-		   *drain = json_get_text(worker, "drain_reason");
+	const char *cpu = json_get_text(facts, "cpu");
 	json_t *device;
 	size_t index;
 
-	printf("%-20s %-8s %" PRId64 " of %" PRId64 " slots in use  %s%s%s\n",
+	printf("%-20s %-8s %" PRId64 " of %" PRId64 " slots in use  %s",
 	       json_get_text(worker, "name"),
 	       json_is_true(json_object_get(worker, "online")) ? "online" : "offline",
-	       json_get_int(worker, "busy"), json_get_int(worker, "slots"), cpu ? cpu : "",
-	       drain ? "  " : "", drain ? drain : "");
+	       json_get_int(worker, "busy"), json_get_int(worker, "slots"), cpu ? cpu : "");
+	print_notes(worker, "drain_reason", "trouble");
 	json_array_foreach(json_object_get(worker, "devices"), index, device) {
-		const char *arch = json_get_text(device, "arch"),
-			   *note = json_get_text(device, "note");
+		const char *arch = json_get_text(device, "arch");
 
-		printf("  %s %" PRId64 ": %s, %s, %" PRId64 " MiB%s%s\n",
-		       json_get_text(device, "kind"), json_get_int(device, "id"),
-		       json_get_text(device, "model"), arch ? arch : "unknown arch",
-		       json_get_int(device, "memory_mb"), note ? "; " : "", note ? note : "");
+		printf("  %s %" PRId64 ": %s, %s, %" PRId64 " MiB", json_get_text(device, "kind"),
+		       json_get_int(device, "id"), json_get_text(device, "model"),
+		       arch ? arch : "unknown arch", json_get_int(device, "memory_mb"));
+		print_notes(device, "note", "outside");
 	}
 }
 

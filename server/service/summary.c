@@ -89,6 +89,10 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 	if (job->attempt > 1)
 		buf_format(out, ", attempt %" PRId64, job->attempt);
 	add_reason(out, job->reason);
+	EACH(warning, job->status.warnings) {
+		buf_add_text(out, "  warning");
+		add_reason(out, *warning);
+	}
 	if (job->state == STATE_RUNNING && job->status.progress.unit)
 		buf_format(out, "  %s\n", progress_text(db_arena(db), &job->status.progress));
 	EACH(step, steps) {

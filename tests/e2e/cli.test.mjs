@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { ended, joinWorker, report } from "../api/worker.mjs";
 import { withFarm } from "../support/farm.mjs";
 import { until } from "../support/programs.mjs";
 
@@ -54,6 +55,21 @@ withFarm("the kiln command", {}, (farm) => {
 		gate.open();
 		const [, id] = /kiln cancel (\d+)/.exec((await runner.done).stderr);
 		assert.equal((await farm.finish({ id })).verdict, "passed");
+	});
+
+	it("shows a job's warnings, and why a worker or a card is not to be had", async () => {
+		const devices = [{ kind: "cuda", id: 0, model: "V100", healthy: true, outside: "3 GiB in use" }];
+		const { send, hello } = await joinWorker(farm, "odd", { devices });
+		const runner = farm.kiln(["run", "-"], { input: "requires: {name: odd}\nsteps: [ls]" });
+		const offer = await until("it has an offer", async () => (await send("/poll")).offers[0]);
+		await send(`/attempts/${offer.id}/accept`);
+		await send(
+			`/attempts/${offer.id}/report`,
+			report({ ...ended("passed"), warnings: ["the card was shared"] }),
+		);
+		assert.match((await runner.done).stderr, /^ {2}warning: the card was shared$/m);
+		await send("/condition", { ...hello, trouble: "its disk is full" });
+		assert.match((await kiln(["workers"])).stdout, /^odd .*; its disk is full\n.*V100.*; 3 GiB in use$/m);
 	});
 
 	it("detaches, and prints one job's log later", async () => {
