@@ -33,7 +33,8 @@ withFarm("tokens and roles", { agents: {} }, (farm) => {
 
 	it("keeps agents and people to their own routes", async () => {
 		const { token } = await farm.ok("POST", "/tokens", { body: { role: "agent" } });
-		for (const operation of operations)
+		// A host fetches its tarball with the token that its agent will have.
+		for (const operation of operations.filter(([, path]) => !path.includes("/dist/")))
 			await farm.refused(403, /needs/, ...operation, isAgents(operation) ? {} : { token });
 	});
 

@@ -111,7 +111,8 @@ withFarm("submitting", { agents: {} }, (farm) => {
 		for (const name of readdirSync("examples").filter((each) => each.endsWith(".yml"))) {
 			const text = readFileSync(`examples/${name}`, "utf8");
 			checkSchema("#/components/schemas/JobFile", parse(text));
-			assert.equal((await farm.submit(text, "?dry_run=1&param.REPO=https://git.example/a")).state, "queued");
+			const given = parse(text).params?.REPO ? "&param.REPO=https://git.example/a" : "";
+			assert.equal((await farm.submit(text, `?dry_run=1${given}`)).state, "queued");
 		}
 	});
 });
