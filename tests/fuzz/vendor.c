@@ -55,5 +55,6 @@ void fuzz(struct arena *arena, struct bytes input)
 			*PUSH(arena, &host) = (struct pair){ name, contents };
 	}
 	probe_host(&probe);
+	probe_sample(&probe);
 	require_round_trip(arena, probe_fields, &probe, sizeof(probe));
 }

@@ -1,0 +1,47 @@
+/* One input as each reply of PJM's and Slurm's, and as a script with directives for each. */
+#include "tests/fuzz/fuzz.h"
+
+#include "common/base/text.h"
+#include "workers/batch/pjm_replies.h"
+#include "workers/batch/slurm.h"
+
+static void check_job(const struct batch_job *job)
+{
+	REQUIRE(is_digit(*job->id));
+	REQUIRE((job->phase == BATCH_ENDED) == (job->verdict != VERDICT_NONE));
+	REQUIRE(job->verdict != VERDICT_PASSED || !job->cause);
+}
+
+static void try_system(struct arena *arena, const struct batch_system *batch, const char *text)
+{
+	struct options options = { arena, batch->rules };
+	const char *id = batch->read_id(arena, text);
+	struct texts words = { 0 };
+	struct error err;
+
+	/* It goes into paths and commands. */
+	REQUIRE(!id || (is_digit(*id) && !strpbrk(id, "/ \n")));
+	if (options_read_script(&options, batch->directive, text, &err) < 0) {
+		REQUIRE(err.code == ERR_INVALID);
+		return;
+	}
+	batch->claim(&options, &(struct batch_setting){ "name", "output", "accounts" });
+	options_add_words(&options, &words);
+	REQUIRE(words.count && words.items[0][0] == '-');
+}
+
+void fuzz(struct arena *arena, struct bytes input)
+{
+	const char *text = fuzz_cut_text(arena, &input);
+	struct batch_jobs jobs = slurm_read_jobs(arena, text);
+	struct batch_job asked = { "7" };
+	struct error err;
+
+	pjm_read_jobs(arena, text, &jobs, &err);
+	EACH(job, jobs)
+		check_job(job);
+	if (pjm_read_accounts(arena, text, &asked) || pjm_read_wait(arena, text, &asked))
+		check_job(&asked);
+	try_system(arena, &batch_pjm, text);
+	try_system(arena, &batch_slurm, text);
+}
