@@ -22,6 +22,9 @@ chaos:
 	@$(BUILD) VARIANT=sanitize programs
 	@node tests/chaos/run.mjs $(SEED)
 
+fixture: all
+	@KILN_TEST_BIN=build/bin node tests/fixture/store.mjs
+
 test-tsan:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=tsan programs
