@@ -273,9 +273,11 @@ components:
         recipe: { type: [string, "null"] }
         recipe_version: { type: [integer, "null"] }
         pinned: { type: boolean, description: Retention removes nothing of a pinned run. }
-        logs_expire_at: { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
+        logs_expire_at:
+          { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
         logs_removed_at: { $ref: "#/components/schemas/Time" }
-        artifacts_expire_at: { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
+        artifacts_expire_at:
+          { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
         artifacts_removed_at: { $ref: "#/components/schemas/Time" }
         counts:
           description: How many jobs are `queued`, `running`, or done with each verdict. Zeros are left out.

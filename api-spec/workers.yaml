@@ -83,7 +83,8 @@ components:
         address: { type: [string, "null"], description: "On Ascend, that of its own network port." }
         cpus: { type: [string, "null"], description: The processors that are near it. }
         bus: { type: [string, "null"], description: Its PCI address. }
-        instances: { type: array, items: { type: string }, description: The profiles that MIG has split it into. }
+        instances:
+          { type: array, items: { type: string }, description: The profiles that MIG has split it into. }
         healthy: { type: boolean }
         note: { type: [string, "null"], description: Why it is not healthy. }
         outside: { type: [string, "null"], description: Set while work from outside the farm is using it. }

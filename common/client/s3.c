@@ -72,6 +72,8 @@ static void prepare(CURL *curl, struct arena *arena, const struct s3 *s3,
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS,
 				 request->body.size ? request->body.data : "");
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+	} else if (text_equal(request->method, "DELETE")) {
+		curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "DELETE");
 	} else {
 		transfer_ask_range(curl, arena, request->range);
 	}

@@ -77,6 +77,7 @@ const struct field job_plan_fields[] = {
 	FIELD_PAIRS(struct job_plan, files),
 	FIELD_TEXT(struct job_plan, setup),
 	FIELD_INT(struct job_plan, timeout_ms, .required = true),
+	FIELD_TEXT(struct job_plan, image),
 	FIELD_LIST(struct job_plan, steps, step_plan_fields, .required = true),
 	FIELD_LIST(struct job_plan, known_failures, known_failure_fields),
 	FIELD_END,

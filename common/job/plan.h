@@ -89,6 +89,7 @@ struct job_plan {
 	struct pairs files;  /* by normalized path */
 	const char *setup;
 	int64_t timeout_ms;
+	const char *image; /* of a container for its steps; NULL for none */
 	LIST_OF(struct step_plan) steps;
 	struct known_failures known_failures; /* the site's own */
 };
@@ -124,6 +125,7 @@ struct job_spec {
 	struct inputs inputs;
 	struct demand demand;
 	int64_t retries;
+	int64_t priority; /* higher goes first; 0 by default */
 	bool overlap;
 	struct job_plan plan;
 };
@@ -133,4 +135,5 @@ struct run_spec {
 	struct pairs params;
 	LIST_OF(struct job_spec) jobs;
 	int64_t total; /* of jobs, counting repeats */
+	bool private;
 };

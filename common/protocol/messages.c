@@ -12,6 +12,7 @@ const struct field hello_fields[] = {
 	FIELD_BOOL(struct hello, rejoining),
 	FIELD_LIST(struct hello, devices, device_fields),
 	FIELD_TEXT(struct hello, trouble, .max = 2000),
+	FIELD_TEXT(struct hello, owner, .max = 100),
 	FIELD_END,
 };
 
@@ -46,6 +47,7 @@ const struct field offer_fields[] = {
 	FIELD_TEXT(struct offer, site),
 	FIELD_BOOL(struct offer, resuming),
 	FIELD_TEXTS(struct offer, passed_steps),
+	FIELD_TEXT(struct offer, user, .max = 100),
 	FIELD_END,
 };
 

@@ -30,6 +30,7 @@ struct hello {
 	bool rejoining;      /* this process was registered before */
 	struct devices devices;
 	const char *trouble; /* as in a condition */
+	const char *owner;   /* the one user whose jobs it takes; NULL for everyone */
 };
 
 /* Sent whenever it changes. It replaces what the hello said. */
@@ -64,6 +65,7 @@ struct offer {
 	const char *site;
 	bool resuming;
 	struct texts passed_steps; /* in the job that it resumes */
+	const char *user;          /* the name of the run's owner */
 };
 
 struct stop_order {

@@ -57,6 +57,31 @@ withFarm("probing a host", { server: ["--lease=9"], agents: {}, concurrency: 2 }
 			assert.match(probe.stderr, warnings);
 		});
 
+	it("reads each kind of device's load, and the instances of a split one", async () => {
+		const card = "sys/bus/pci/devices/0000:63:00.0";
+		const files = {
+			"sys/class/kfd/kfd/topology/nodes/1/properties":
+				"simd_count 144\nlocation_id 25344\nlocal_mem_size 4294967296\n",
+			[`${card}/gpu_busy_percent`]: "56\n",
+			[`${card}/mem_info_vram_used`]: "1073741824\n",
+			[`${card}/hwmon/hwmon3/temp1_input`]: "38000\n",
+		};
+		const smi = `#!/bin/sh\ncase "$*" in -L) printf 'GPU 0: H100\\n  MIG 3g.40gb Device 0:\\n' ;; *mig*) echo '0, H100, 81559, 590.48, N/A, Enabled, 9.0' ;;
+			*utilization*) echo '0, [N/A], 87, 30' ;; esac\n`;
+		const { flag, tools } = simulate(farm, "all", {
+			files,
+			tools: { ...hosts.ascend.tools, "nvidia-smi": smi },
+		});
+		const probe = await exec(bin("kiln-agent"), ["probe", flag], { env: { ...farm.env, PATH: tools } });
+		const { devices, loads } = JSON.parse(probe.stdout);
+		assert.deepEqual(devices[0].instances, ["3g.40gb"]);
+		assert.deepEqual(loads.slice(0, 3).map(Object.values), [
+			["cuda", 0, null, 87, 0, 30],
+			["rocm", 0, 56, 1024, 25, 38],
+			["ascend", 0, 0, 2000, 6, 40],
+		]);
+	});
+
 	it("tells the server of an upgrade, after which nothing is reused", async () => {
 		const { flag, tools } = simulate(farm, "upgraded", hosts.power9);
 		await farm.startAgent("p9", [flag, "--probe-every=1"], { PATH: `${tools}:${process.env.PATH}` });

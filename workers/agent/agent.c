@@ -45,7 +45,7 @@ static const struct setting settings[] = {
 		.help = "how often to read the devices' load, and the disk's free space"),
 	SETTING("outside-percent", COUNT, struct agent, outside_percent, .value = "N",
 		.fallback = "30", .min = 1, .max = 100, .commands = "serve",
-		.help = "a free device that is busier or fuller than this is not granted"),
+		.help = "a free device that is busier than this is not granted"),
 	SETTING("outside-memory", SIZE, struct agent, outside_memory, .value = "SIZE",
 		.fallback = "512M", .min = 1, .commands = "serve",
 		.help = "nor is one on which a process from outside the farm holds this much"),

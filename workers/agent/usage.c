@@ -8,6 +8,12 @@
 #include "workers/spool/spool.h"
 #include "workers/supervisor/family.h"
 
+/* An idle Ascend 310 has a third of its memory taken by its own system. */
+static int64_t memory_threshold(void)
+{
+	return MAX(agent.outside_percent, 50);
+}
+
 static const struct device_use *use_of(const struct usage_watch *watch, const char *kind,
 				       int64_t id)
 {
@@ -56,7 +62,7 @@ static void inform_tenant(struct probe *sample, const struct tenant *tenant,
 					  &(struct family){ .spool = tenant->spool });
 		reading.outside = find_stranger(&watch->arena, load, own);
 		reading.used |= load->users.count > (reading.outside ? 1 : 0) ||
-				load->memory_percent > agent.outside_percent;
+				load->memory_percent > memory_threshold();
 		*PUSH(&sample->arena, &readings.devices) = reading;
 		*PUSH(&watch->arena, &watch->devices) =
 			(struct device_use){ arena_text(&watch->arena, device->kind), device->id,
@@ -74,9 +80,9 @@ static struct device_use judge_free(struct arena *arena, const struct load *load
 				  load->busy_percent <= agent.outside_percent,
 				  find_stranger(arena, load, (struct processes){ 0 }) };
 
-	if (!use.outside && load->memory_percent > agent.outside_percent)
+	if (!use.outside && load->memory_percent > memory_threshold())
 		use.outside = arena_format(arena, "over %" PRId64 "%% of its memory is taken",
-					   agent.outside_percent);
+					   memory_threshold());
 	if (!use.outside && !use.calm && !(before && before->calm))
 		use.outside =
 			arena_format(arena, "it is over %" PRId64 "%% busy", agent.outside_percent);

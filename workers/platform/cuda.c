@@ -65,8 +65,11 @@ static struct rows ask(struct probe *probe, const char *subject, const char *fie
 				(struct pair){ arena_bytes(arena, names.items[i],
 							   strcspn(names.items[i], " ")),
 					       values.items[i] };
-		if (values.count > 1)
-			*PUSH(arena, &rows) = row;
+		if (values.count < 2 || values.count > names.count)
+			continue;
+		if (!pairs_get(row, "index"))
+			pairs_set(arena, &row, "index", arena_format(arena, "%zu", rows.count));
+		*PUSH(arena, &rows) = row;
 	}
 	return rows;
 }
