@@ -51,6 +51,7 @@ describe("artifacts in S3", () => {
 			`--s3-access-key=${user}`,
 			`--s3-secret-key=${password}`,
 			"--allow-local-git",
+			"--sweep-every=1s",
 		]);
 		for (const [name, flags] of Object.entries(twoSides)) await farm.startAgent(name, flags);
 	});
@@ -64,6 +65,16 @@ describe("artifacts in S3", () => {
 			steps: ["ls src/f"],
 		});
 		assert.ok(!existsSync(`${farm.data}/blobs`));
+	});
+
+	it("deletes a blob that nothing refers to", async () => {
+		const { job } = await farm.expect("passed", { steps: [{ run: "echo brief > f", publish: "f" }] });
+		const [{ sha256 }] = (await farm.get(`/jobs/${job.id}/artifacts`)).items;
+		const object = farm.path("minio/kiln/farm", sha256);
+		assert.ok(existsSync(object));
+		const forget = `DELETE FROM artifacts WHERE sha256 = '${sha256}'; UPDATE blobs SET doubted_at = '2000-01-01'`;
+		await farm.postgres("psql", "-c", forget);
+		await until("it has gone", () => !existsSync(object));
 	});
 
 	it("holds a verdict back while the store is down, and loses nothing", async () => {

@@ -213,6 +213,11 @@ __kiln_started() {
 	local k_job
 	__kiln_last=$!
 	k_job=$(builtin jobs -l %%) || :
+	# A job that ends before bash has finished starting it never becomes %%, but is listed last.
+	[[ $k_job == *" $! "* ]] || { k_job=$(builtin jobs -l) && k_job=${k_job##*$'\n['}; } || :
+	# `bash -c` forgets such a job at once, but there the text shows whether it can be anything else.
+	[[ $k_job == *" $! "* || ${BASH_SOURCE[2]-} || ! ${BASH_EXECUTION_STRING-} || $BASH_EXECUTION_STRING == *[\<\>]\(* ]] ||
+		k_job=" $!  $BASH_EXECUTION_STRING"
 	__kiln_watch_exit
 	if [[ $k_job == *" $! "* ]]; then
 		__kiln_note started "$!" "${RANK_ID:-${RANK:--}}" "$PWD"$'\t'"${k_job#*[[:alnum:])]  }"
