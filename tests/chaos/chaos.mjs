@@ -21,6 +21,11 @@ function seeded(seed) {
 	return (bound) => createHash("sha256").update(`${seed} ${draws++}`).digest().readUInt32BE() % bound;
 }
 
+async function waiting(rig) {
+	const runs = (await rig.ask("GET", "/runs?limit=500")).json.items.filter(({ state }) => state !== "done");
+	return runs.map(({ id, state, reason }) => `run ${id} is ${state}: ${reason}`).join("\n");
+}
+
 /** Submits the runs evenly among the faults, and gives their outcomes. */
 async function storm(rig, faults, plans, wanted) {
 	const outcomes = [];
@@ -30,6 +35,10 @@ async function storm(rig, faults, plans, wanted) {
 		if (failure) throw failure;
 		return outcomes.length >= count;
 	};
+	const untilFinished = (count) =>
+		until(`${count} runs are done`, () => finished(count), STUCK_AFTER).catch(async (error) => {
+			throw failure ?? new Error(`${error.message}\n${await waiting(rig)}`);
+		});
 	while (faults.total < wanted) {
 		while (submitted < (plans.length * (faults.total + 1)) / wanted)
 			carryOut(rig, plans[submitted++]).then(
@@ -37,12 +46,11 @@ async function storm(rig, faults, plans, wanted) {
 				(error) => (failure ??= error),
 			);
 		await pause(200 + faults.random(700));
-		await until("the queue has shrunk", () => finished(submitted - BACKLOG), STUCK_AFTER);
+		await untilFinished(submitted - BACKLOG);
 		faults.strike();
 	}
 	await faults.untilOver();
-	for (let count = outcomes.length; count <= plans.length; count++)
-		await until(`run ${count} of ${plans.length} is done`, () => finished(count), STUCK_AFTER);
+	for (let count = outcomes.length; count <= plans.length; count++) await untilFinished(count);
 	return outcomes;
 }
 

@@ -69,7 +69,7 @@ export class Faults {
 			["pause an agent", stop, one(agents)],
 			["pause PostgreSQL", stop, [postgres]],
 			...["reset", "stall", "deafen"].flatMap((how) => [
-				["cut an agent off", cut(how), agentsLinks()],
+				["cut agents off", cut(how), how === "deafen" ? links.agent : agentsLinks()],
 				["cut a server from PostgreSQL", cut(how), one(links.server)],
 			]),
 			["cut the user off", cut("deafen"), links.user],

@@ -33,6 +33,9 @@ export class Rig {
 			"agent.token",
 			(await this.ask("POST", "/tokens", { body: { role: "agent" } })).json.token,
 		);
+		// With bash alone on its PATH, an agent that starts has no compilers to probe.
+		fs.mkdirSync(this.farm.path("bin"));
+		fs.symlinkSync("/bin/bash", this.farm.path("bin/bash"));
 		await Promise.all([1, 2, 3, 4].map((number) => this.#startAgent(number)));
 	}
 
@@ -102,6 +105,7 @@ export class Rig {
 				`-k${folder}`,
 				"--port=5432",
 				"--listen_addresses=",
+				"--fsync=off", // only processes die here, and the kernel keeps what they wrote
 			],
 			options,
 			ready: /ready to accept connections/,
@@ -157,9 +161,15 @@ export class Rig {
 			`--name=${name}`,
 			`--label=worker=${name}`,
 			"--slots=4",
+			"--outside-percent=100", // the simulated GPUs say nothing true of their load
 			host.flag,
 		];
-		const env = { ...farm.env, PATH: `${host.tools}:/usr/bin:/bin`, CHAOS: farm.dir, WORKER: name };
+		const env = {
+			...farm.env,
+			PATH: `${host.tools}:${this.farm.path("bin")}`,
+			CHAOS: farm.dir,
+			WORKER: name,
+		};
 		const agent = this.#launch(name, {
 			command: [bin("kiln-agent"), ...flags],
 			options: { env },

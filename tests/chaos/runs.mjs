@@ -32,7 +32,7 @@ function jobFile({ key, end, repeat, devices, bursts, lines, pause, publishes })
 		repeat,
 		retries: 10,
 		...(devices && { devices: { kind: "cuda", count: devices } }),
-		env: { END: end, BURSTS: bursts, LINES_EACH: lines, PAUSE: pause, SCRIPT: script },
+		env: { PATH: "/usr/bin:/bin", END: end, BURSTS: bursts, LINES_EACH: lines, PAUSE: pause, SCRIPT: script },
 		steps: [{ run: '"$SCRIPT"', ...(publishes && { publish: "result" }) }],
 	};
 }
