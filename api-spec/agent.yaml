@@ -209,6 +209,7 @@ components:
           }
         devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
         device_arch: { type: [string, "null"] }
+        user: { type: [string, "null"], description: The name of the run's owner. }
         resuming: { type: boolean }
         passed_steps: { type: array, items: { type: string }, description: In the job that it resumes. }
         plan:
