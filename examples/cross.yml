@@ -8,20 +8,14 @@ jobs:
   build:
     steps:
       - { name: a64fx, run: aarch64-linux-gnu-gcc -O2 -mcpu=a64fx -static sum.c -o a64fx, publish: a64fx }
-      - {
-          name: power9,
-          run: powerpc64le-linux-gnu-gcc -O2 -mcpu=power9 -static sum.c -o power9,
-          publish: power9,
-        }
+      - name: power9
+        run: powerpc64le-linux-gnu-gcc -O2 -mcpu=power9 -static sum.c -o power9
+        publish: power9
   a64fx:
     needs: build
     steps:
-      [
-        {
-          run: qemu-aarch64 -cpu "$ARM_CPU" "$KILN_INPUTS/build/a64fx",
-          expect: ["SVE bits: 512", "sum: 500500"],
-        },
-      ]
+      - run: qemu-aarch64 -cpu "$ARM_CPU" "$KILN_INPUTS/build/a64fx"
+        expect: ["SVE bits: 512", "sum: 500500"]
   power9:
     needs: build
     steps: [{ run: qemu-ppc64le -cpu "$POWER_CPU" "$KILN_INPUTS/build/power9", expect: "sum: 500500" }]

@@ -8,12 +8,8 @@ params:
 jobs:
   hipcc:
     steps:
-      [
-        {
-          run: hipcc --offload-arch="$GFX" -fPIC -shared -x hip scale.cu -o libscale.so,
-          publish: libscale.so,
-        },
-      ]
+      - run: hipcc --offload-arch="$GFX" -fPIC -shared -x hip scale.cu -o libscale.so
+        publish: libscale.so
   nvcc:
     steps: [{ run: nvcc -arch="$SM" -c scale.cu, publish: scale.o }]
   read-amd:

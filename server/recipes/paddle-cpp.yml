@@ -3,24 +3,21 @@
 name: paddle-cpp
 params:
   PYTHON:
-    {
-      default: python3.6,
-      description: "A Python 3.6 on the worker, such as a conda environment's bin/python",
-    }
+    default: python3.6
+    description: "A Python 3.6 on the worker, such as a conda environment's bin/python"
   CUDA_VERSION: { default: 10.2, description: The worker's CUDA }
   CUDA_HOME: { default: /usr/local/cuda, description: Where that is }
   JOBS: { default: 8, pattern: "[1-9][0-9]*", description: Compilers to run at once for Paddle }
   GCC_URL:
-    {
-      default: "https://ftpmirror.gnu.org/gcc/gcc-8.2.0/gcc-8.2.0.tar.gz",
-      description: gcc's source. Paddle 2.0 does not compile with 8.4,
-    }
+    default: "https://ftpmirror.gnu.org/gcc/gcc-8.2.0/gcc-8.2.0.tar.gz"
+    description: gcc's source. Paddle 2.0 does not compile with 8.4
   NCCL_GIT: { default: "https://github.com/NVIDIA/nccl.git", description: NCCL }
   NCCL_REF: { default: v2.8.4-1, description: Its ref }
   PADDLE_GIT: { default: "https://github.com/PaddlePaddle/Paddle.git", description: Paddle }
   PADDLE_REF: { default: release/2.0, description: "Its ref, from 2.0.1 on" }
   BACKEND_GIT:
-    { default: "https://github.com/yiakwy/paddle_cpp_backend.git", description: The network and its trainer }
+    default: "https://github.com/yiakwy/paddle_cpp_backend.git"
+    description: The network and its trainer
   BACKEND_REF: { default: develop, description: Their ref }
 
 jobs:
@@ -116,10 +113,8 @@ jobs:
         dir: backend/python/network/linear_model
         run: python linear_square_network.py
         makes:
-          [
-            backend/python/network/linear_model/startup_program,
-            backend/python/network/linear_model/main_program,
-          ]
+          - backend/python/network/linear_model/startup_program
+          - backend/python/network/linear_model/main_program
       - name: train
         dir: backend/python/network/linear_model
         run: ../../../build/bin/least_square_trainer

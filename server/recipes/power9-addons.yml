@@ -3,10 +3,8 @@
 name: power9-addons
 params:
   CONDA_ENV:
-    {
-      required: true,
-      description: "The conda environment with TensorFlow 2.1, CUDA 10.2, cuDNN 7 and Bazel 0.29.1: its name or path",
-    }
+    required: true
+    description: "The conda environment with TensorFlow 2.1, CUDA 10.2, cuDNN 7 and Bazel 0.29.1: its name or path"
   ADDONS_GIT: { default: "https://github.com/tensorflow/addons.git", description: TensorFlow Addons }
   ADDONS_REF: { default: v0.9.1, description: Its ref }
 

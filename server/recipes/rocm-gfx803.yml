@@ -4,13 +4,18 @@ name: rocm-gfx803
 params:
   REPEATS: { default: 20, pattern: "[1-9][0-9]*", description: Trainings on each rocBLAS }
   MIN_ACCURACY:
-    { default: 0.95, pattern: '0\.[0-9]+', description: The least test accuracy of a sound training }
+    default: 0.95
+    pattern: '0\.[0-9]+'
+    description: The least test accuracy of a sound training
   TENSILE_PATCH:
-    { default: "no", choices: ["no", "yes"], description: Limit Tensile's assembly kernels to gfx803 }
+    default: "no"
+    choices: ["no", "yes"]
+    description: Limit Tensile's assembly kernels to gfx803
   ROCM_VERSION: { default: 5.0, description: The worker's ROCm }
   ROCM_PATH: { default: /opt/rocm, pattern: "/.+", description: Where that is }
   TENSORFLOW_GIT:
-    { default: "https://github.com/ROCm/tensorflow-upstream.git", description: AMD's TensorFlow }
+    default: "https://github.com/ROCm/tensorflow-upstream.git"
+    description: AMD's TensorFlow
   TENSORFLOW_REF: { default: r2.8-rocm-enhanced, description: "Its ref. From 2.9 on, it ignores gfx803" }
   ROCBLAS_GIT: { default: "https://github.com/ROCm/rocBLAS.git", description: rocBLAS }
   ROCBLAS_REF: { default: rocm-5.0.2, description: Its ref }
@@ -120,12 +125,10 @@ jobs:
         export LD_LIBRARY_PATH=$ROCM_PATH/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         if [[ ${BLAS-} != stock ]]; then LD_LIBRARY_PATH=$PWD/rebuilt$ROCM_PATH/rocblas/lib:$LD_LIBRARY_PATH; fi
     steps:
-      - {
-          name: matmul,
-          run: python gpu.py,
-          timeout: 10m,
-          expect: [/^matmul ran on .*GPU:0/, "/^rocBLAS in use: rebuilt$/"],
-        }
+      - name: matmul
+        run: python gpu.py
+        timeout: 10m
+        expect: [/^matmul ran on .*GPU:0/, "/^rocBLAS in use: rebuilt$/"]
 
   mnist:
     needs: gpu

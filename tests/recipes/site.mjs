@@ -54,9 +54,9 @@ export class Site {
 
 	/** No run may reach for a default address. */
 	async requireStandIns() {
-		const text = await this.text();
-		const remote = [...text.matchAll(/^ {2}(\w+): \{default: "https:/gm)].map((found) => found[1]);
-		assert.equal(remote.length, text.split("://").length - 1);
+		const { params } = await this.farm.get(`/recipes/${this.recipe}`);
+		const remote = Object.keys(params).filter((name) => params[name].default?.includes("://"));
+		assert.equal(remote.length, (await this.text()).split("://").length - 1);
 		for (const name of remote) assert.ok(this.params[name], `${name} has no stand-in`);
 	}
 
