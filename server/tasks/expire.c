@@ -8,23 +8,33 @@
 #include "server/tasks/tasks.h"
 
 #define TICK SECOND
-/* A longer gap between ticks was a pause of the server or the database, and does not count. */
+/* A longer gap between ticks was a pause of the server or the database, and counts as this much. */
 #define TICK_MAX (3 * SECOND)
 
 struct clock {
 	bool ticking;
 	int64_t since; /* when the database was last found to be reachable again */
+	int64_t last;  /* when it last ticked */
 };
+
+/* Agents need a moment to find a server that has come back, or has woken from a pause. */
+static bool has_settled(struct clock *clock)
+{
+	int64_t now = clock_ms();
+
+	if (clock->ticking && now - clock->last > TICK_MAX)
+		clock->since = now;
+	clock->last = now;
+	return now - clock->since > MIN(config.lease_ms, MINUTE);
+}
 
 /* Returns 1 while there are attempts to watch over. */
 static int tick(struct db *db, struct clock *clock, struct error *err)
 {
-	/* Agents need a moment to find a server that has come back. */
-	bool settled = clock_ms() - clock->since > MIN(config.lease_ms, MINUTE);
 	int active = attempts_any_active(db, err);
 
 	if (active > 0 && (farm_tick(db, clock->ticking ? TICK_MAX : 0, err) < 0 ||
-			   attempts_expire(db, settled, err) < 0))
+			   attempts_expire(db, has_settled(clock), err) < 0))
 		active = -1;
 	clock->ticking = active > 0;
 	if (active < 0)

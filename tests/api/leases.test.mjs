@@ -97,7 +97,7 @@ describe("leases", { concurrency: true }, () => {
 			}
 			gate.open();
 			const done = await farm.finish(run);
-			assert.deepEqual([done.verdict, done.job.attempt], ["passed", 1]);
+			assert.deepEqual([done.verdict, done.job.attempt], ["passed", 1], done.reason);
 		});
 	});
 
