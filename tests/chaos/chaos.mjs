@@ -31,6 +31,7 @@ async function storm(rig, faults, plans, wanted) {
 	const outcomes = [];
 	let submitted = 0;
 	let failure;
+	for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => (failure = new Error(`it got ${name}`)));
 	const finished = (count) => {
 		if (failure) throw failure;
 		return outcomes.length >= count;

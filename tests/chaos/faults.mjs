@@ -6,6 +6,11 @@ import { signal } from "./service.mjs";
 const kill = { begin: (service) => service.stop("SIGKILL"), end: (service) => service.start() };
 const stop = { begin: (service) => service.pause(), end: (service) => service.resume() };
 const cut = (how) => ({ begin: (link) => link.cut(how), end: (link) => link.mend() });
+// The requests that would do harm twice: a submission, an acceptance and a piece of a log.
+const mute = {
+	begin: (link) => ["POST /api/v1/runs ", "/accept ", '"chunks"'].map((text) => link.loseReplyTo(text)),
+	end() {},
+};
 
 /** A variable of a process, and its parent. Throws once it has gone. */
 const variable = (pid, name) =>
@@ -69,10 +74,11 @@ export class Faults {
 			["pause an agent", stop, one(agents)],
 			["pause PostgreSQL", stop, [postgres]],
 			...["reset", "stall", "deafen"].flatMap((how) => [
-				["cut agents off", cut(how), how === "deafen" ? links.agent : agentsLinks()],
+				["cut an agent off", cut(how), agentsLinks()],
 				["cut a server from PostgreSQL", cut(how), one(links.server)],
 			]),
 			["cut the user off", cut("deafen"), links.user],
+			["lose replies", mute, [...links.agent, ...links.user]],
 		];
 	}
 

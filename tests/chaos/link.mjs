@@ -5,6 +5,7 @@ import { connect, createServer } from "node:net";
 export class Link {
 	#pairs = new Set();
 	#cut;
+	#doomed = new Set();
 	#server = createServer((near) => this.#join(near));
 
 	/** `target` gives what `connect` takes, or nothing while there is no one to call. */
@@ -32,6 +33,11 @@ export class Link {
 		this.cut(undefined);
 	}
 
+	/** Deafens only the connection of the next request that holds this text. */
+	loseReplyTo(text) {
+		this.#doomed.add(text);
+	}
+
 	close() {
 		this.cut("reset");
 		this.#server.close();
@@ -47,8 +53,12 @@ export class Link {
 		if (!target) return near.destroy();
 		const far = connect(target);
 		const pair = [near, far];
-		near.on("data", (data) => far.write(data));
-		far.on("data", (data) => (this.#cut === "deafen" ? far.destroy() : near.write(data)));
+		let deaf = false;
+		near.on("data", (data) => {
+			for (const text of this.#doomed) deaf ||= data.includes(text) && this.#doomed.delete(text);
+			far.write(data);
+		});
+		far.on("data", (data) => (deaf || this.#cut === "deafen" ? far.destroy() : near.write(data)));
 		for (const [socket, other] of [pair, [far, near]])
 			socket
 				.setNoDelay()

@@ -3,6 +3,6 @@ import { it } from "node:test";
 import { chaos } from "./chaos.mjs";
 
 it("loses nothing, and runs nothing twice, through each kind of kill, pause and cut", async () => {
-	const { jobs, faults } = await chaos({ seed: 1, jobs: 50, faults: 16 });
-	assert.deepEqual([jobs, faults], [50, 16]);
+	const { jobs, faults } = await chaos({ seed: 1, jobs: 50, faults: 17 });
+	assert.deepEqual([jobs, faults], [50, 17]);
 });
