@@ -33,8 +33,8 @@ int outputs_init(struct outputs *outputs, struct supervisor *supervisor, struct 
 /* ERR_INVALID when the job has too many streams. `every_stream` applies to a `member`. */
 struct output *output_open(struct outputs *outputs, const char *name, bool member,
 			   struct error *err);
-/* Adds to the running step's metrics. */
-void outputs_record(void *outputs, const struct point *point);
+/* Adds to the running step's metrics. The context is its `struct outputs`. */
+void outputs_record(void *context, const struct point *point);
 void output_feed(struct output *output, struct bytes data);
 /* Call several times a second. It brings the status up to date with the evidence. */
 void outputs_tend(struct outputs *outputs);
