@@ -21,6 +21,7 @@ paths:
                 facts: { $ref: "#/components/schemas/Texts" }
                 holding: { $ref: "#/components/schemas/AttemptIds" }
                 rejoining: { type: boolean }
+                owner: { type: string, description: The one user whose jobs it takes. }
                 trouble: { type: string }
                 devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
       responses:

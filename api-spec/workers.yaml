@@ -83,6 +83,7 @@ components:
         address: { type: [string, "null"], description: "On Ascend, that of its own network port." }
         cpus: { type: [string, "null"], description: The processors that are near it. }
         bus: { type: [string, "null"], description: Its PCI address. }
+        node: { type: [string, "null"], description: "On ROCm, its render device." }
         instances:
           { type: array, items: { type: string }, description: The profiles that MIG has split it into. }
         healthy: { type: boolean }

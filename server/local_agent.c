@@ -30,6 +30,7 @@ pid_t local_agent_start(const char *data, const char *url, struct error *err)
 		arena_format(&arena, "--server=%s", url),
 		arena_format(&arena, "--token-file=%s/" AGENT_TOKEN_FILE, data),
 		arena_format(&arena, "--data=%s/agent", data),
+		arena_format(&arena, "--hide=%s", data),
 		config.stop_jobs ? "--stop-jobs" : NULL,
 		NULL,
 	};

@@ -8,6 +8,7 @@
 
 #define DEFAULT_TIMEOUT (24 * HOUR)
 #define RETRIES_MAX 100
+#define PRIORITY_MAX 1000
 
 static int decode_requirement(struct decoder *decoder, const struct entry *entry,
 			      struct requirement *requirement, struct error *err)
@@ -86,6 +87,34 @@ static int decode_retries(struct decoder *decoder, const struct node *node, void
 		       : 0;
 }
 
+static int decode_priority(struct decoder *decoder, const struct node *node, void *out,
+			   struct error *err)
+{
+	const char *text = NULL;
+	int64_t *priority = out;
+
+	if (decode_text(decoder, node, &text, err) < 0)
+		return -1;
+	if (!text_to_int(text, priority) || *priority < -PRIORITY_MAX || *priority > PRIORITY_MAX)
+		return fail(err, ERR_INVALID, "expected a whole number from %d to %d",
+			    -PRIORITY_MAX, PRIORITY_MAX);
+	return 0;
+}
+
+/* It is one of an engine's arguments, and must not be taken for an option. Empty is none. */
+static int decode_image(struct decoder *decoder, const struct node *node, void *out,
+			struct error *err)
+{
+	const char *text = NULL;
+
+	if (decode_text(decoder, node, &text, err) < 0)
+		return -1;
+	*(const char **)out = *text ? text : NULL;
+	if (*text == '-' || strchr(text, ' ') || text_has_control(text))
+		return fail(err, ERR_INVALID, "'%.60s' does not name an image", text);
+	return 0;
+}
+
 static int decode_repeat(struct decoder *decoder, const struct node *node, void *out,
 			 struct error *err)
 {
@@ -158,6 +187,8 @@ static const struct key job_keys[] = {
 	KEY("files", decode_files, struct job_spec, plan.files),
 	KEY("setup", decode_script, struct job_spec, plan.setup),
 	KEY("timeout", decode_duration, struct job_spec, plan.timeout_ms),
+	KEY("image", decode_image, struct job_spec, plan.image),
+	KEY("priority", decode_priority, struct job_spec, priority),
 	KEY("retries", decode_retries, struct job_spec, retries),
 	KEY("overlap", decode_bool, struct job_spec, overlap),
 	KEY("sources", decode_sources, struct job_spec, plan),
@@ -188,7 +219,6 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 			  .params = decoder->variables,
 			  .timeout_ms = DEFAULT_TIMEOUT },
 	};
-	bool batch = false;
 
 	decoder->dropped = false;
 	if (decode_when(decoder, map, err) < 0 ||
@@ -204,9 +234,14 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 				       "step '%s' has 'ranks: devices', and the job holds none",
 				       step->name);
 		step->ranks = step->ranks == RANK_A_DEVICE ? job.plan.device_count : step->ranks;
-		batch |= step->batch.used;
 	}
-	if (batch)
+	if (job.plan.image && plan_has_batch(&job.plan))
+		return fail_at(err, map->line,
+			       "a job with an 'image' has no batch step: start the container in "
+			       "the batch script");
+	if (job.plan.image)
+		job_require(decoder, &job, "containers", "*");
+	if (plan_has_batch(&job.plan))
 		job_require(decoder, &job, "batch", "*");
 	EACH(input, job.inputs)
 		if (texts_contain(job.plan.needs, input->name))

@@ -9,6 +9,7 @@
 
 static const struct key run_keys[] = {
 	KEY("name", decode_title, struct run_spec, name),
+	KEY("private", decode_bool, struct run_spec, private),
 	{ .name = "params" },
 	{ .name = "jobs" },
 	{ 0 },
@@ -38,9 +39,12 @@ static int decode_lone_job(struct decoder *decoder, const struct node *root, str
 			   struct error *err)
 {
 	const struct node *name = node_get(root, "name");
+	const struct node *private = node_get(root, "private");
 
 	if (name && decode_title(decoder, name, &run->name, err) < 0)
 		return fail_within(err, "%s", "name");
+	if (private && decode_bool(decoder, private, &run->private, err) < 0)
+		return fail_within(err, "%s", "private");
 	return decode_job(decoder, &(struct job_source){ "main", root, run_keys }, run, err);
 }
 

@@ -138,3 +138,11 @@ struct pairs step_params(struct arena *arena, const struct job_plan *plan,
 			*PUSH(arena, &seen) = *param;
 	return seen;
 }
+
+bool plan_has_batch(const struct job_plan *plan)
+{
+	EACH(step, plan->steps)
+		if (step->batch.used)
+			return true;
+	return false;
+}

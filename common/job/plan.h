@@ -94,6 +94,7 @@ struct job_plan {
 	struct known_failures known_failures; /* the site's own */
 };
 
+bool plan_has_batch(const struct job_plan *plan);
 /* The params and matrix values that the step sees. */
 struct pairs step_params(struct arena *arena, const struct job_plan *plan,
 			 const struct step_plan *step);

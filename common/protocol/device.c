@@ -11,6 +11,7 @@ const struct field device_fields[] = {
 	FIELD_INT(struct device, numa),
 	FIELD_TEXT(struct device, cpus),
 	FIELD_TEXT(struct device, bus),
+	FIELD_TEXT(struct device, node),
 	FIELD_TEXTS(struct device, instances),
 	FIELD_TEXT(struct device, address),
 	FIELD_TEXT(struct device, outside),

@@ -14,6 +14,7 @@ struct device {
 	int64_t numa;           /* its node; 0 when that is not known */
 	const char *cpus;       /* those near it, as "0-11,48-59"; NULL when that is not known */
 	const char *bus;        /* its PCI address, as 0035:03:00.0 */
+	const char *node;       /* on ROCm, its render device */
 	struct texts instances; /* the profiles that MIG has split it into */
 	const char *address;    /* on Ascend, that of its own network port */
 	const char *outside;    /* while work from outside the farm is using it: how much */

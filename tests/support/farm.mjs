@@ -16,6 +16,8 @@ export class Farm {
 	env = {
 		ASAN_OPTIONS: `log_path=${this.path("sanitizer")}`,
 		UBSAN_OPTIONS: `log_path=${this.path("sanitizer")}:print_stacktrace=1`,
+		// Steps share files with the test.
+		...(process.getuid() === 0 && { KILN_RUN_AS: "root" }),
 	};
 
 	path(...parts) {

@@ -1,12 +1,14 @@
 #include "workers/agent/agent.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "common/base/digest.h"
 #include "common/base/spawn.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "workers/agent/inventory.h"
+#include "workers/agent/isolation.h"
 #include "workers/spool/spool.h"
 
 #define SECRET_BYTES 24
@@ -58,6 +60,19 @@ static const struct setting settings[] = {
 	SETTING("keep-packs", DURATION, struct agent, keep_packs_ms, .value = "DURATION",
 		.fallback = "30d", .min = SECOND, .commands = "serve",
 		.help = "how long cached sources stay after their last use"),
+	SETTING("owner", TEXT, struct agent, owner, .value = "USER", .commands = "serve",
+		.help = "take only this user's jobs"),
+	SETTING("map-user", PAIRS, struct agent, users, .value = "USER=UNIX-USER",
+		.commands = "serve", .help = "as root, run that user's jobs as this one"),
+	SETTING("run-as", TEXT, struct agent, run_as, .value = "UNIX-USER",
+		.help = "as root, run all other jobs as this user; by default nobody"),
+	SETTING("hide", TEXT, struct agent, hide, .value = "PATH:PATH", .commands = "serve",
+		.help = "more files and folders to keep from jobs"),
+	SETTING("no-isolation", FLAG, struct agent, no_isolation,
+		.help = "give jobs no namespaces, so that setuid programs and containers work in "
+			"them"),
+	SETTING("containers", TEXT, struct agent, containers, .value = "ENGINE",
+		.help = "podman, docker, apptainer or none; by default the first that is there"),
 	SETTING("batch", TEXT, struct agent, batch.system, .value = "pjm|slurm",
 		.help = "send batch steps to that system"),
 	SETTING("batch-poll", DURATION, struct agent, batch.poll_ms, .value = "SECONDS",
@@ -95,19 +110,29 @@ const char *agent_path(struct arena *arena, const char *folder, int64_t id)
 	return arena_format(arena, "%s/%s/%" PRId64, agent.data, folder, id);
 }
 
+/* A root agent's jobs run as other users, who must pass through to their own parts. */
+static const char *own_folder(struct arena *arena, const char *path, struct error *err)
+{
+	const char *real = dir_ensure(arena, path, 0700, err);
+	struct stat folder;
+
+	if (real && geteuid() == 0 && stat(real, &folder) == 0)
+		chmod(real, (folder.st_mode & 07777) | S_IXGRP | S_IXOTH);
+	return real;
+}
+
 static int take_folder(struct arena *arena, struct error *err)
 {
 	const char *identity;
 
-	agent.data = dir_ensure(arena, agent.data, 0700, err);
-	if (!agent.data ||
-	    !dir_ensure(arena, arena_format(arena, "%s/spool", agent.data), 0700, err))
+	agent.data = own_folder(arena, agent.data, err);
+	if (!agent.data || !own_folder(arena, arena_format(arena, "%s/spool", agent.data), err))
 		return -1;
 	if (file_lock(AT_FDCWD, arena_format(arena, "%s/agent.lock", agent.data), err) < 0)
 		return err->code == ERR_CONFLICT
 			       ? fail(err, ERR_CONFLICT, "another agent is using %s", agent.data)
 			       : -1;
-	agent.packs = dir_ensure(arena, arena_format(arena, "%s/packs", agent.data), 0700, err);
+	agent.packs = own_folder(arena, arena_format(arena, "%s/packs", agent.data), err);
 	if (!agent.packs)
 		return -1;
 	identity = arena_format(arena, "%s/identity", agent.data);
@@ -156,14 +181,15 @@ int agent_init(struct error *err)
 	struct arena *arena = &agent.arena;
 
 	agent.token = file_read_word(arena, agent.token_file, err);
-	if (!agent.token || gather_facts(arena, err) < 0 || take_folder(arena, err) < 0)
+	if (!agent.token || take_folder(arena, err) < 0 || isolation_init(err) < 0 ||
+	    gather_facts(arena, err) < 0)
 		return -1;
 	agent.session = random_hex(arena, SECRET_BYTES);
 	agent.boot = host_boot_id(arena);
 	agent.environment = job_environment(arena);
 	if (agent.batch.system &&
 	    !(agent.batch.folder =
-		      dir_ensure(arena, arena_format(arena, "%s/batch", agent.data), 0700, err)))
+		      own_folder(arena, arena_format(arena, "%s/batch", agent.data), err)))
 		return -1;
 	agent.supervisor = program_beside(arena, "kiln-supervisor", err);
 	return agent.supervisor ? 0 : -1;

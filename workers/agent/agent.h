@@ -20,6 +20,9 @@ struct agent {
 	int64_t min_free, max_log;
 	int64_t keep_packs_ms;
 	struct batch_site batch;
+	const char *owner, *run_as, *hide, *containers;
+	struct pairs users;
+	bool no_isolation;
 
 	struct arena arena;
 	const char *token;

@@ -15,7 +15,9 @@ static int send_blob(const struct attempt *attempt, const char *sha256, struct e
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	AUTO(fd_close)
-	int fd = is_sha256(sha256) ? file_open(attempt->spool.fd, sha256, O_RDONLY, 0, err) : -1;
+	int fd = is_sha256(sha256)
+			 ? file_open(attempt->spool.fd, sha256, O_RDONLY | O_NOFOLLOW, 0, err)
+			 : -1;
 	struct stat file;
 
 	if (fd < 0 || fstat(fd, &file) < 0)

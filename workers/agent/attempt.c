@@ -7,10 +7,12 @@
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/inventory.h"
+#include "workers/agent/isolation.h"
 #include "workers/agent/link.h"
 #include "workers/agent/relay.h"
 #include "workers/agent/sites.h"
 #include "workers/agent/supervision.h"
+#include "workers/supervisor/limits.h"
 
 void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *format, ...)
 {
@@ -61,12 +63,17 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 	struct error err;
 	const char *site = offer->site ? site_path(&attempt->arena, offer->site, &err) : NULL;
 
-	attempt->order =
-		(struct order){ SPOOL_FORMAT,   .worker = agent.name,
-				agent.boot,     agent_path(&attempt->arena, FRESH_SITES, offer->id),
-				agent.packs,    inventory_read(&attempt->arena).facts,
-				clock_ms(),     agent.max_log,
-				agent.min_free, agent.batch };
+	attempt->order = (struct order){ SPOOL_FORMAT,
+					 .worker = agent.name,
+					 agent.boot,
+					 agent_path(&attempt->arena, FRESH_SITES, offer->id),
+					 agent.packs,
+					 inventory_read(&attempt->arena).facts,
+					 clock_ms(),
+					 agent.max_log,
+					 agent.min_free,
+					 agent.batch,
+					 isolation_for(offer->user) };
 	fields_copy(&attempt->arena, offer_fields, offer, &attempt->order.offer);
 	if (site)
 		attempt->order.site = site;
@@ -77,13 +84,26 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 	return attempt;
 }
 
+/* A job that nothing is hidden from can rewrite its order, so what the agent acts on is its own. */
+static int settle_order(struct attempt *attempt, struct error *err)
+{
+	struct order *order = &attempt->order;
+
+	order->site = order->offer.site ? site_path(&attempt->arena, order->offer.site, err)
+					: agent_path(&attempt->arena, FRESH_SITES, attempt->id);
+	order->confinement = isolation_for(order->offer.user);
+	order->batch = agent.batch.system ? agent.batch : order->batch;
+	return order->site ? 0 : -1;
+}
+
 struct attempt *attempt_from_spool(int64_t id, struct error *err)
 {
 	struct attempt *attempt = attempt_new(id);
 
 	attempt->adopted = true;
 	if (spool_open(&attempt->spool, attempt->spool.path, err) == 0 &&
-	    spool_read_order(&attempt->arena, &attempt->spool, &attempt->order, err) == 0)
+	    spool_read_order(&attempt->arena, &attempt->spool, &attempt->order, err) == 0 &&
+	    settle_order(attempt, err) == 0)
 		return attempt;
 	if (err->code == ERR_CONFLICT) {
 		attempt_free(attempt);
@@ -116,8 +136,11 @@ static bool accept_offer(struct attempt *attempt)
 
 static void remove_files(const struct attempt *attempt)
 {
+	const json_t *plan = attempt->order.offer.plan;
 	struct error err;
 
+	if (json_object_get(plan, "cpus") || json_object_get(plan, "memory_mb"))
+		limits_remove(attempt->spool.path);
 	/* The spool goes last, so that an agent that dies here finishes the work when it is back.
 	 */
 	if (!attempt->keep_site && tree_remove(AT_FDCWD, attempt->order.site, &err) < 0)

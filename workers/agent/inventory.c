@@ -10,6 +10,7 @@
 #include "common/job/demand.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/disk.h"
+#include "workers/agent/isolation.h"
 #include "workers/agent/link.h"
 #include "workers/agent/usage.h"
 
@@ -36,6 +37,7 @@ static struct probe *take_stock(struct texts told)
 			probe_warn(probe, "the dataset %s is not offered: %s", dataset->name,
 				   err.text);
 	}
+	isolation_add_facts(probe);
 	probe_fact(probe, "batch", agent.batch.system);
 	EACH(label, agent.labels)
 		pairs_set(&probe->arena, &probe->facts, label->name, label->value);

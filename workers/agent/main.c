@@ -11,6 +11,7 @@
 #include "workers/agent/disk.h"
 #include "workers/agent/holding.h"
 #include "workers/agent/inventory.h"
+#include "workers/agent/isolation.h"
 #include "workers/agent/link.h"
 #include "workers/agent/sites.h"
 
@@ -20,11 +21,17 @@ static int join(bool rejoining, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	struct condition now = inventory_read(&arena);
-	struct hello hello = {
-		PROTOCOL_VERSION,       KILN_VERSION,          agent.name, agent.identity,
-		agent.session,          agent.slots,           now.facts,  .rejoining = rejoining,
-		.devices = now.devices, .trouble = now.trouble
-	};
+	struct hello hello = { PROTOCOL_VERSION,
+			       KILN_VERSION,
+			       agent.name,
+			       agent.identity,
+			       agent.session,
+			       agent.slots,
+			       now.facts,
+			       .rejoining = rejoining,
+			       .devices = now.devices,
+			       .trouble = now.trouble,
+			       .owner = agent.owner };
 	struct welcome welcome = { 0 };
 	struct poll_request held;
 
@@ -159,7 +166,7 @@ int main(int argc, char **argv)
 	if (batch_site_check(&agent.batch, &err) < 0)
 		return program_fail(2, "%s", err.text);
 	if (probing)
-		return print_probe();
+		return isolation_init(&err) < 0 ? program_fail(2, "%s", err.text) : print_probe();
 	signals = program_block_signals();
 	if (agent_init(&err) < 0 || link_init(&err) < 0 || holding_adopt(&err) < 0)
 		return program_fail(1, "%s", err.text);

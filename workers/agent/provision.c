@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/base/digest.h"
 #include "common/base/spawn.h"
@@ -140,8 +141,11 @@ static int fetch_inputs(struct attempt *attempt, struct error *err)
 	const char *folder = arena_format(arena, "%s/" SITE_INPUTS, attempt->order.site),
 		   *stamp = arena_format(arena, "%s.sha256", folder);
 	const char *digest = items_digest(arena, attempt->supplies.inputs);
+	struct stat left;
 
-	if (!text_equal(file_read_word(arena, stamp, err), digest) &&
+	/* An earlier job could have made it a symlink to anywhere. */
+	if ((!text_equal(file_read_word(arena, stamp, err), digest) || lstat(folder, &left) < 0 ||
+	     !S_ISDIR(left.st_mode)) &&
 	    (tree_remove(AT_FDCWD, stamp, err) < 0 || tree_remove(AT_FDCWD, folder, err) < 0))
 		return -1;
 	if (!attempt->supplies.inputs.count)
@@ -158,7 +162,8 @@ static int fetch_inputs(struct attempt *attempt, struct error *err)
 static int fetch_all(struct attempt *attempt, struct error *err)
 {
 	struct supplies on_disk = attempt->supplies;
-	struct item upload = { SPOOL_UPLOAD, on_disk.upload.sha256, on_disk.upload.size, 0600 };
+	struct item upload = { SPOOL_SCRATCH "/" SPOOL_UPLOAD, on_disk.upload.sha256,
+			       on_disk.upload.size, 0600 };
 
 	if (!attempt->order.offer.site && tree_remove(AT_FDCWD, attempt->order.site, err) < 0)
 		return -1;

@@ -123,7 +123,8 @@ struct batch_jobs slurm_read_jobs(struct arena *arena, const char *reply)
 	return jobs;
 }
 
-/* The controller remembers a job for some minutes after its end. Not every site keeps accounts. */
+/* The controller remembers a job for some minutes after its end. Not every site keeps accounts. A
+ * root agent looks for any user's. */
 static int list(struct arena *arena, enum listing which, int64_t *dialect, struct batch_jobs *jobs,
 		struct error *err)
 {
@@ -131,8 +132,9 @@ static int list(struct arena *arena, enum listing which, int64_t *dialect, struc
 				      ? "squeue --noheader --all --states=all --format=%i|%j|%T|%r"
 				      : "sacct --noheader --allocations --parsable2 "
 					"--starttime=now-3days --format=JobID,JobName,State";
-	const char *said =
-		batch_ask(arena, arena_format(arena, "%s --user=%u", command, getuid()), err);
+	const char *said = batch_ask(
+		arena, getuid() ? arena_format(arena, "%s --user=%u", command, getuid()) : command,
+		err);
 
 	if (!said)
 		return -1;

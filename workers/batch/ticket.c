@@ -139,7 +139,7 @@ static void note_absence(struct ticket *ticket)
 		ticket->id ? NULL : file_read_word(&arena, claim_path(&arena, ticket), &err);
 	bool patient;
 
-	if (ran && *ran)
+	if (ran && is_digit(*ran) && text_is_name(ran))
 		learn_id(ticket, ran);
 	patient = ticket->id && !ticket->cancel_ms;
 	if (!ticket->absences++)
@@ -186,7 +186,8 @@ void ticket_cancel(struct ticket *ticket)
 		return;
 	/* So that a job which is still on its way to a node does nothing there. */
 	if (!ticket->cancel_ms)
-		close(open(claim_path(&arena, ticket), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+		close(open(claim_path(&arena, ticket), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			   0600));
 	if (ticket->id && !ticket->absences)
 		batch_run(&arena, (struct texts){ words, LENGTH(words) }, &said, &err);
 	ticket->cancel_ms = clock_ms() + ticket->site->poll_ms;

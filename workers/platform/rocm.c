@@ -17,12 +17,16 @@ static const struct pair old_targets[] = {
 	{ "arcturus", "gfx908" },
 };
 
+static const char *render_node(struct probe *probe, const char *properties)
+{
+	return arena_format(&probe->arena, "/dev/dri/renderD%" PRId64,
+			    probe_number(probe, properties, "^drm_render_minor (\\d+)"));
+}
+
 /* The runtime gives no number to a GPU whose render device it cannot open. */
 static bool is_usable_gpu(struct probe *probe, const char *properties)
 {
-	const char *render =
-		arena_format(&probe->arena, "/dev/dri/renderD%" PRId64,
-			     probe_number(probe, properties, "^drm_render_minor (\\d+)"));
+	const char *render = render_node(probe, properties);
 
 	if (!probe_number(probe, properties, "^simd_count (\\d+)"))
 		return false;
@@ -61,6 +65,7 @@ static struct device read_node(struct probe *probe, int64_t node)
 
 	gpu.memory_mb =
 		(bytes ? bytes : probe_number(probe, properties, "^local_mem_size (\\d+)")) / MIB;
+	gpu.node = render_node(probe, properties);
 	/* A card's partitions differ in the lowest three bits. */
 	if (place)
 		gpu.bus = arena_format(&probe->arena, "%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".0",

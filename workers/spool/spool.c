@@ -1,5 +1,6 @@
 #include "workers/spool/spool.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -9,6 +10,12 @@
 #define STATUS_FILE "status.json"
 #define STOP_FILE "stop.json"
 #define FILE_SIZE_MAX (128 * MIB)
+
+const struct field confinement_fields[] = {
+	FIELD_TEXTS(struct confinement, hidden),    FIELD_BOOL(struct confinement, mounts),
+	FIELD_BOOL(struct confinement, namespaces), FIELD_TEXT(struct confinement, user),
+	FIELD_TEXT(struct confinement, engine),     FIELD_END,
+};
 
 static const struct field order_fields[] = {
 	FIELD_INT(struct order, format, .required = true),
@@ -22,6 +29,7 @@ static const struct field order_fields[] = {
 	FIELD_INT(struct order, max_log),
 	FIELD_INT(struct order, min_free),
 	FIELD_OBJECT(struct order, batch, batch_site_fields),
+	FIELD_OBJECT(struct order, confinement, confinement_fields),
 	FIELD_END,
 };
 
@@ -50,8 +58,16 @@ int spool_write(const struct spool *spool, const char *name, const struct field 
 		const void *in, enum durability durability, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
+	struct stat folder;
 
-	return file_replace(spool->fd, name, fields_print(&arena, fields, in), durability, err);
+	if (file_replace(spool->fd, name, fields_print(&arena, fields, in), durability, err) < 0)
+		return -1;
+	/* A root agent writes for a supervisor that has become the job's user. */
+	if (geteuid() == 0 && fstat(spool->fd, &folder) == 0 && folder.st_uid != 0 &&
+	    fchownat(spool->fd, name, folder.st_uid, folder.st_gid, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    errno != ENOENT)
+		return fail_errno(err, "cannot hand %s over", name);
+	return 0;
 }
 
 json_t *spool_read(struct arena *arena, const struct spool *spool, const char *name,
@@ -149,7 +165,7 @@ static struct label log_name(size_t index)
 
 int spool_open_log(const struct spool *spool, size_t index, int flags, struct error *err)
 {
-	return file_open(spool->fd, log_name(index).text, flags, 0600, err);
+	return file_open(spool->fd, log_name(index).text, flags | O_NOFOLLOW, 0600, err);
 }
 
 int64_t spool_log_size(const struct spool *spool, size_t index)

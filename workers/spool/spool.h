@@ -8,6 +8,7 @@
 #include "common/protocol/messages.h"
 #include "common/protocol/supplies.h"
 #include "workers/batch/site.h"
+#include "workers/spool/confinement.h"
 
 #define SPOOL_FORMAT 1
 
@@ -17,7 +18,8 @@
 #define SPOOL_CONTROL "control" /* a FIFO: the agent has written a stop request */
 #define SPOOL_ERRORS "errors"   /* the supervisor's standard error */
 #define SPOOL_SUPPLIES "supplies.json" /* absent when there are none */
-#define SPOOL_UPLOAD "upload.tar.gz"
+#define SPOOL_SCRATCH "steps"          /* a folder: all of the spool that the job itself can see */
+#define SPOOL_UPLOAD "upload.tar.gz"   /* in that */
 #define SPOOL_READINGS "readings.json"
 #define SPOOL_TICKET "ticket.json"       /* while a job may be in the batch system */
 #define SPOOL_ARTIFACTS "artifacts.json" /* each one's bytes are in a file named by its hash */
@@ -56,6 +58,7 @@ struct order {
 	int64_t max_log;    /* of one stream; 0 is no limit */
 	int64_t min_free;   /* with less, the disk counts as full */
 	struct batch_site batch;
+	struct confinement confinement;
 };
 
 /* What one of the attempt's devices was doing. A number that is not known is below 0. */

@@ -11,6 +11,7 @@
 #include "common/base/file.h"
 #include "common/base/mask.h"
 #include "common/base/text.h"
+#include "workers/platform/probe.h"
 
 /* Past this, those that are settled are forgotten. */
 #define STRAYS_MAX 4096
@@ -28,7 +29,7 @@ const char *background_notes(struct arena *arena, const char *stem)
 }
 
 int background_init(struct background *background, struct arena *arena, const char *stem,
-		    const struct step_plan *step, struct error *err)
+		    const struct step_plan *step, bool remote, struct error *err)
 {
 	const char *notes = background_notes(arena, stem),
 		   *hook = arena_format(arena, "%s.hook", stem);
@@ -38,13 +39,14 @@ int background_init(struct background *background, struct arena *arena, const ch
 							    0600, err) };
 	if (background->notes < 0)
 		return -1;
-	background->remote_notes = step->batch.used ? notes : NULL;
-	if (step->batch.used)
-		buf_add_text(&text, "__kiln_node=${KILN_NODE-0} "
-				    "__kiln_supervisor=${__kiln_node%%:*} __kiln_fd=9");
+	background->remote_notes = remote ? notes : NULL;
+	if (remote)
+		buf_add_text(&text,
+			     "__kiln_node=${KILN_NODE-0} __kiln_supervisor=${__kiln_node%%:*} "
+			     "__kiln_boot=${KILN_NODE_BOOT-none}");
 	else
-		buf_format(&text, "__kiln_node='' __kiln_supervisor=%d __kiln_fd=%d", getpid(),
-			   background->notes);
+		buf_format(&text, "__kiln_node='' __kiln_supervisor=%d __kiln_boot=%s", getpid(),
+			   host_boot_id(arena));
 	buf_format(&text, " __kiln_deep=%s __kiln_notes=", step->logs.count ? "1" : "");
 	buf_add_shell_word(&text, notes);
 	buf_format(&text, "\n%s", hook_text);

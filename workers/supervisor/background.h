@@ -43,7 +43,7 @@ struct background {
 	int64_t shells_ended; /* when the step's own did; 0 before */
 	struct stray culprit; /* the first that failed */
 
-	/* On a batch node, where all that is known comes from the notes. */
+	/* On a batch node or in a container, where all that is known comes from the notes. */
 	const char *remote_notes; /* their path */
 	bool dismissed;           /* what is left is being ended, and is no longer judged */
 	pid_t awaited;
@@ -53,11 +53,11 @@ struct background {
 /* Writes the hook as `stem`.hook. In a step with `logs`, it watches every bash script, however
  * long. */
 int background_init(struct background *background, struct arena *arena, const char *stem,
-		    const struct step_plan *step, struct error *err);
+		    const struct step_plan *step, bool remote, struct error *err);
 void background_clear(struct background *background);
 /* The file that the hook writes to. */
 const char *background_notes(struct arena *arena, const char *stem);
-/* For a batch step that has ended: judges what its shells did not answer for. */
+/* For such a step that has ended: judges what its shells did not answer for. */
 void background_close(struct background *background);
 /* Takes in the hook's notes. Returns whether to call again soon, since a shell is just leaving. */
 bool background_update(struct background *background);

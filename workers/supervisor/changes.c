@@ -57,7 +57,7 @@ static int apply_patch(struct supervisor *supervisor, const struct source *sourc
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	AUTO(buf_clear) struct buf text = { 0 };
-	const char *first = arena_format(&arena, "%s/patch", supervisor->spool.path),
+	const char *first = arena_format(&arena, "%s/patch", supervisor->scratch),
 		   *second = arena_format(&arena, "%s.lf", first);
 	struct bytes patch;
 	int status;

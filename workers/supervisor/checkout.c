@@ -57,7 +57,7 @@ static int make_one(struct supervisor *supervisor, const char *script, const cha
 		    const struct checkout *checkout, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
-	const char *refs = arena_format(&arena, "%s/refs", supervisor->spool.path), *name;
+	const char *refs = arena_format(&arena, "%s/refs", supervisor->scratch), *name;
 	const char *inside = tree_normalize(&arena, arena_format(&arena, "%s/.git", path), err);
 	AUTO(fd_close)
 	int folder =

@@ -46,6 +46,12 @@ void execution_blame_shell(struct execution *execution, const struct shell *shel
 		execution->status->exit_code = wait_status_code(status);
 	if (execution->outcome.verdict || (!shortfall && !status))
 		return;
+	if (shell->script.unread && file_exists(AT_FDCWD, shell->script.unread))
+		outcome_set(&execution->outcome, &execution->supervisor->arena, VERDICT_ERROR,
+			    "step '%s': no container with bash started from %s: %s %s",
+			    execution->plan->name, execution->supervisor->plan.image,
+			    execution->supervisor->order.confinement.engine,
+			    wait_status_text(arena, status));
 	execution->blamed = shell->output->name;
 	execution->failure_code = wait_status_code(status);
 	if (execution->plan->ranks)
@@ -74,6 +80,22 @@ void execution_blame_background(struct execution *execution)
 	fail_step(execution, ": %s%s %s%s%s", who.data, culprit->rank ? "," : "",
 		  wait_status_text(&execution->arena, culprit->status), stream ? "; see " : "",
 		  stream ? stream : "");
+}
+
+void execution_close_notes(struct execution *execution)
+{
+	struct background *background = &execution->background;
+
+	if (!background->remote_notes)
+		return;
+	background_close(background);
+	if (background->culprit.pid)
+		execution_blame_background(execution);
+	if (background->unseen)
+		journal_warn(&execution->supervisor->journal,
+			     "step '%s' left processes whose exit status cannot be seen, since "
+			     "there is no perl where it ran",
+			     execution->plan->name);
 }
 
 static void blame_finding(struct execution *execution, const struct finding *finding)

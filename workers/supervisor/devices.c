@@ -5,6 +5,7 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "workers/platform/cpulist.h"
+#include "workers/supervisor/container.h"
 
 #define RANK_TABLE "rank-table.json"
 
@@ -41,8 +42,9 @@ int devices_prepare(struct supervisor *supervisor, struct error *err)
 	table = json_pack("{s:s, s:s, s:[{s:s, s:o, s:s}], s:s}", "version", "1.0", "server_count",
 			  "1", "server_list", "server_id", "127.0.0.1", "device", ranks,
 			  "host_nic_ip", "reserve", "status", "completed");
-	return file_write(supervisor->spool.fd, RANK_TABLE, json_bytes(&supervisor->arena, table),
-			  0600, err);
+	return file_write(AT_FDCWD,
+			  arena_format(&supervisor->arena, "%s/" RANK_TABLE, supervisor->scratch),
+			  json_bytes(&supervisor->arena, table), 0600, err);
 }
 
 static void set_datasets(struct arena *arena, const struct supervisor *supervisor,
@@ -89,7 +91,9 @@ void devices_set_masks(struct arena *arena, const struct supervisor *supervisor,
 		       struct pairs *variables)
 {
 	bool cuda = holds(supervisor, "cuda"), rocm = holds(supervisor, "rocm");
-	const char *ids = list_ids(arena, supervisor->order.offer.devices);
+	const char *ids = container_renumbers(supervisor)
+				  ? NULL
+				  : list_ids(arena, supervisor->order.offer.devices);
 
 	pairs_set(arena, variables, "CUDA_VISIBLE_DEVICES", cuda ? ids : rocm ? NULL : "");
 	pairs_set(arena, variables, "ROCR_VISIBLE_DEVICES", rocm ? ids : "");
@@ -99,7 +103,7 @@ void devices_set_masks(struct arena *arena, const struct supervisor *supervisor,
 	if (!holds(supervisor, "ascend"))
 		return;
 	pairs_set(arena, variables, "RANK_TABLE_FILE",
-		  arena_format(arena, "%s/" RANK_TABLE, supervisor->spool.path));
+		  arena_format(arena, "%s/" RANK_TABLE, supervisor->scratch));
 	pairs_set(arena, variables, "ASCEND_RT_VISIBLE_DEVICES",
 		  supervisor->plan.mask_devices ? ids : NULL);
 }
@@ -126,5 +130,7 @@ int64_t devices_of_rank(const struct supervisor *supervisor, int rank)
 
 	if (!held->count)
 		return rank;
-	return supervisor->plan.mask_devices ? (int64_t)index : held->items[index].id;
+	return supervisor->plan.mask_devices || container_renumbers(supervisor)
+		       ? (int64_t)index
+		       : held->items[index].id;
 }

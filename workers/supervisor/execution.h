@@ -48,5 +48,7 @@ void execution_blame_background(struct execution *execution);
 void execution_blame_evidence(struct execution *execution);
 void execution_blame_idle_gpu(struct execution *execution);
 void execution_blame_memory(struct execution *execution);
+/* For a step that has ended on a node or in a container: judges the last of its notes. */
+void execution_close_notes(struct execution *execution);
 /* Sets the outcome and the step's status from the evidence. */
 void execution_conclude(struct execution *execution);

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2317
 # Every bash in a step reads this through BASH_ENV. It tells the supervisor what only bash knows:
 # which processes a script killed or waited for, and how those ended that bash reaped unasked.
-# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_fd, __kiln_deep
+# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_boot, __kiln_deep
 # and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
 # It must work on bash 4.2, under any options, and keep $? and $_.
 # Locals start with k_, since a script's read-only variable cannot be shadowed.
@@ -10,8 +10,13 @@ if [[ -r ${KILN_BASH_ENV-} && ! $KILN_BASH_ENV -ef ${BASH_SOURCE[0]} ]]; then
 	# shellcheck source=/dev/null
 	. "$KILN_BASH_ENV"
 fi
-# In a container, on another host, or after the step, process ids mean nothing to the supervisor.
-[[ /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]] || return 0
+# In a container, on another host, or after the job, process ids mean nothing to the supervisor.
+__kiln_is_heard() {
+	local k_boot=''
+	builtin read -r k_boot </proc/sys/kernel/random/boot_id || :
+	[[ $k_boot == "$__kiln_boot" && -w $__kiln_notes ]] && builtin kill -0 "$__kiln_supervisor"
+} 2>/dev/null
+__kiln_is_heard || return 0
 
 __kiln_hook=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale=''
 
@@ -153,7 +158,7 @@ __kiln_leave() {
 	[[ $__kiln_node != *: || $BASHPID != "$$" || $PPID != "$__kiln_supervisor" ]] || __kiln_outstay
 	__kiln_inspect "$BASHPID" || :
 	k_safe=${__kiln_node#*:} && k_safe=${k_safe%:*} && k_safe=${k_safe:-$k_session}
-	if [[ $k_group == "$k_safe" && /proc/$__kiln_supervisor/fd/$__kiln_fd -ef $__kiln_notes ]]; then
+	if [[ $k_group == "$k_safe" ]] && __kiln_is_heard; then
 		for k_pid in $__kiln_jobs; do
 			if __kiln_inspect "$k_pid" && [[ $k_group == "$k_safe" ]]; then
 				__kiln_note held "$k_pid" "$BASHPID"

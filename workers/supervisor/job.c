@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "workers/supervisor/confine.h"
+#include "workers/supervisor/container.h"
 #include "workers/supervisor/devices.h"
 #include "workers/supervisor/gauges.h"
 #include "workers/supervisor/publish.h"
@@ -87,7 +89,13 @@ static int begin(struct supervisor *supervisor, struct error *err)
 	supervisor->deadline = clock_ms() + supervisor->plan.timeout_ms;
 	if (supervisor_must_stop(supervisor))
 		return fail(err, ERR_GONE, "%s", supervisor->stop.reason);
-	apply_limits(supervisor);
+	/* An engine enforces the limits itself, and what it leaves running is not the job's. */
+	if (!container_renumbers(supervisor))
+		apply_limits(supervisor);
+	if (supervisor->plan.image)
+		family_disown_orphans();
+	if (confine(supervisor, err) < 0)
+		return -1;
 	return devices_prepare(supervisor, err) < 0 ? -1 : workspace_prepare(supervisor, err);
 }
 
@@ -100,8 +108,6 @@ struct outcome job_run(struct supervisor *supervisor)
 		outcome_of_error(&supervisor->stop, &supervisor->arena, &err);
 		outcome = supervisor->stop;
 	}
-	if (supervisor->plan.cpus || supervisor->plan.memory_mb)
-		limits_remove(supervisor->spool.path);
 	gauges_conclude(supervisor);
 	return outcome;
 }

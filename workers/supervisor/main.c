@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 
 #include "common/base/program.h"
+#include "workers/supervisor/confine.h"
 #include "workers/supervisor/supervisor.h"
 
 static int read_supplies(struct supervisor *supervisor, struct error *err)
@@ -50,6 +51,8 @@ int main(int argc, char **argv)
 	struct error err;
 
 	program_init("kiln-supervisor");
+	if (argc == 2 && *argv[1] == '-')
+		program_exit(confine_try(argv[1], &err) < 0 ? program_fail(1, "%s", err.text) : 0);
 	if (argc != 2 || fcntl(SUPERVISOR_LOCK_FD, F_SETFD, FD_CLOEXEC) < 0 ||
 	    fcntl(SUPERVISOR_WAKE_FD, F_SETFD, FD_CLOEXEC) < 0)
 		return program_fail(2, "only kiln-agent starts this program");

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# What a batch step's node runs. node.c sets the kiln_ variables above these lines. It needs only
+# What a batch node or a container runs. node.c sets the kiln_ variables above these lines. It needs only
 # bash 4.2 and the shared file system, and makes use of cat, wc, rm and perl where they are there.
 
 note() {
@@ -75,9 +75,9 @@ run_step() {
 	read -r line <"/proc/$$/stat"
 	# shellcheck disable=SC2086
 	set -- ${line##*) }
-	# hook.bash reads these, and the descriptor tells it that it is on this node.
-	export KILN_NODE="$$:$3:$reaper"
-	exec 9>>"$kiln_notes"
+	# hook.bash reads these.
+	export KILN_NODE="$$:$3:$reaper" KILN_NODE_BOOT
+	read -r KILN_NODE_BOOT </proc/sys/kernel/random/boot_id
 	(
 		set -- "$kiln_folder/environment" "${kiln_command[@]}"
 		cd "$kiln_workspace" || exit
@@ -85,7 +85,7 @@ run_step() {
 		. "$1" || exit
 		command -p rm -f "$1" 2>/dev/null
 		exec "${@:2}"
-	) 9>&- </dev/null
+	) </dev/null
 	status=$?
 	note shell
 	[[ $status != 0 || ! $kiln_waits ]] || await_leftovers
@@ -97,7 +97,7 @@ run_step() {
 # shellcheck disable=SC2016
 adopt_orphans='
 my ($prctl, $notes, @command) = @ARGV;
-$SIG{$_} = sub {} for qw(TERM XCPU);
+$SIG{$_} = sub {} for qw(INT QUIT TERM XCPU);
 $ENV{KILN_REAPER} = $$ if syscall($prctl + 0, 36, 1, 0, 0, 0) == 0;
 defined(my $step = fork) or die "cannot fork: $!";
 exec @command or die "cannot start $command[0]: $!" unless $step;
@@ -138,6 +138,13 @@ list_files() {
 
 set +e +u +o pipefail
 [[ ${1-} != step ]] || run_step
+if [[ ${1-} == container ]]; then
+	# As a container's first process, it alone is told to end.
+	[[ $$ != 1 ]] || trap 'kill -TERM -1' TERM
+	start_step &
+	while wait $!; status=$?; kill -0 $! 2>/dev/null; do :; done
+	exit "$status"
+fi
 
 id=${!kiln_id_variable-} signal=none
 for ((SECONDS = 0; SECONDS < kiln_lag; )); do

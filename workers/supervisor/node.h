@@ -1,24 +1,27 @@
-/* The files through which a batch step's node is told what to do, and says how that went. */
+/* The files that run a step where the supervisor is not: on a batch node, or in a container. */
 #pragma once
 
-#include "workers/batch/ticket.h"
 #include "workers/supervisor/script.h"
 
 #define NODE_OUTPUT "output"
+#define NODE_ENVIRONMENT "environment" /* the node removes it once it is read */
 
-/* Writes the step's files into the ticket's folder, and gives the command that submits them. */
-int node_prepare(struct arena *arena, const struct supervisor *supervisor,
-		 const struct script_request *request, const struct ticket *ticket,
-		 struct script *script, struct texts *command, struct error *err);
-/* Where the job is submitted from. */
-const char *node_dir(struct arena *arena, const struct supervisor *supervisor,
-		     const struct step_plan *step);
-/* The glob of the files that the scheduler gives MPI ranks, or NULL. */
-const char *node_rank_files(struct arena *arena, const struct supervisor *supervisor,
-			    const struct step_plan *step, const struct batch_system *system,
-			    const char *id);
+struct node {
+	const char *folder;
+	/* For a batch node. */
+	const char *id_variable;
+	int64_t lag_ms;
+	struct texts products; /* globs of what its exit record is to list; %ID% is the job's id */
+};
+
+/* Whether the step runs in such a place. */
+bool node_runs(const struct job_plan *plan, const struct step_plan *step);
+/* Like script_prepare(). Gives the path of the script that the node is to run. */
+const char *node_write(struct arena *arena, const struct supervisor *supervisor,
+		       const struct script_request *request, const struct node *node,
+		       struct script *script, struct error *err);
 /* Removes the file that has the secrets. */
-void node_forget(const struct ticket *ticket);
+void node_forget(const char *folder);
 
 struct exit_record {
 	int exit_code;
@@ -27,6 +30,6 @@ struct exit_record {
 	const char *awaited; /* a file that the node wrote, and that does not show whole here yet */
 };
 
-/* False until the node has written all of it. */
-bool node_read_exit(struct arena *arena, const struct supervisor *supervisor,
-		    const struct ticket *ticket, struct exit_record *record);
+/* False until a batch node has written all of it. */
+bool node_read_exit(struct arena *arena, const struct supervisor *supervisor, const char *folder,
+		    struct exit_record *record);

@@ -20,13 +20,35 @@ struct publication {
 	size_t count;   /* of files that the glob in hand has given */
 };
 
+/* Links do not cross mounts, so this one starts outside the job's view, where a symlink could lead
+ * to another file. */
+static bool link_same(const struct supervisor *supervisor, const char *path, int fd,
+		      const char *link)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct stat opened, linked;
+
+	if (linkat(supervisor->site_fd, arena_format(&arena, "workspace/%s", path), AT_FDCWD, link,
+		   0) < 0)
+		return false;
+	if (fstat(fd, &opened) == 0 && lstat(link, &linked) == 0 &&
+	    opened.st_ino == linked.st_ino && opened.st_dev == linked.st_dev)
+		return true;
+	unlink(link);
+	return false;
+}
+
 static int set_aside(const struct publication *publication, struct item *item, struct error *err)
 {
 	AUTO(arena_clear) struct arena scratch = { 0 };
 	struct supervisor *supervisor = publication->supervisor;
 	AUTO(fd_close)
 	int fd = file_open(supervisor->workspace_fd, item->path, O_RDONLY | O_NOFOLLOW, 0, err);
-	struct draft *draft = fd < 0 ? NULL : draft_new(&scratch, supervisor->spool.path, err);
+	struct draft *draft =
+		fd < 0 ? NULL
+		       : draft_new(&scratch,
+				   arena_format(&scratch, "/proc/self/fd/%d", supervisor->spool.fd),
+				   err);
 	const char *link = draft ? arena_format(&scratch, "%s.link", draft->path) : NULL;
 	bool linked;
 
@@ -34,8 +56,7 @@ static int set_aside(const struct publication *publication, struct item *item, s
 		return fail(err, ERR_INVALID, "%s", err->text);
 	if (!draft)
 		return -1;
-	linked = publication->last &&
-		 linkat(supervisor->workspace_fd, item->path, AT_FDCWD, link, 0) == 0;
+	linked = publication->last && link_same(supervisor, item->path, fd, link);
 	if (digest_add_file(&draft->digest, fd, linked ? -1 : draft->fd, err) < 0)
 		return fail_within(err, "%s", item->path);
 	item->sha256 = digest_hex(&supervisor->arena, &draft->digest);

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "workers/supervisor/gauges.h"
 #include "workers/supervisor/node.h"
+#include "workers/supervisor/submission.h"
 
 #define TICK 100
 /* While the job waits in the queue, there is no output to look for. */
@@ -53,7 +54,7 @@ static void submit(struct remote *remote)
 	remote->outage = false;
 	remote->refusal = NULL;
 	if (ticket_submit(&remote->ticket, remote->command,
-			  node_dir(&execution->arena, execution->supervisor, execution->plan),
+			  submission_dir(&execution->arena, execution->supervisor, execution->plan),
 			  &err) == 0)
 		return;
 	remote->refusal = arena_text(&execution->arena, err.text);
@@ -143,8 +144,8 @@ static void show(struct remote *remote)
 	if (ticket->id && !status->batch_id) {
 		status->batch_id = arena_text(journal->arena, ticket->id);
 		execution->followed.rank_files =
-			node_rank_files(&execution->arena, execution->supervisor, execution->plan,
-					ticket->system, ticket->id);
+			submission_rank_files(&execution->arena, execution->supervisor,
+					      execution->plan, ticket->system, ticket->id);
 		journal_note(journal, "submitted as %s job %s", ticket->system->title, ticket->id);
 		journal->unpublished = true;
 	}
@@ -248,7 +249,7 @@ static bool await_record(struct remote *remote, struct exit_record *record)
 
 	for (;;) {
 		bool found = node_read_exit(&execution->arena, execution->supervisor,
-					    &remote->ticket, record);
+					    remote->ticket.folder, record);
 		bool settled = (found && !record->awaited) || clock_ms() >= deadline ||
 			       supervisor_must_stop(execution->supervisor);
 
@@ -271,10 +272,7 @@ static void judge_record(struct remote *remote, const struct exit_record *record
 	if (record->output_lost)
 		end_step(remote, VERDICT_ERROR, "could not write all of its output");
 	execution_blame_shell(execution, remote->shell, W_EXITCODE(record->exit_code, 0));
-	if (execution->background.notes >= 0)
-		background_close(&execution->background);
-	if (execution->background.culprit.pid)
-		execution_blame_background(execution);
+	execution_close_notes(execution);
 	if (record->awaited)
 		end_step(remote, VERDICT_ERROR,
 			 arena_format(arena,
@@ -318,11 +316,6 @@ static void judge(struct remote *remote)
 	if (job->verdict != VERDICT_PASSED)
 		end_step(remote, VERDICT_ERROR,
 			 "has gone, and the scheduler does not say how it ended");
-	if (execution->background.unseen)
-		journal_warn(&execution->supervisor->journal,
-			     "step '%s' left processes whose exit status cannot be seen, since its "
-			     "node has no perl",
-			     execution->plan->name);
 }
 
 int execution_run_batch(struct execution *execution, const struct script_request *request,
@@ -338,8 +331,8 @@ int execution_run_batch(struct execution *execution, const struct script_request
 	if (!remote.shell->output ||
 	    ticket_init(&remote.ticket, arena, &supervisor->spool, &supervisor->order.batch,
 			arena_format(arena, "%s.batch", request->stem), err) < 0 ||
-	    node_prepare(arena, supervisor, request, &remote.ticket, &remote.shell->script,
-			 &remote.command, err) < 0)
+	    submission_prepare(arena, supervisor, request, &remote.ticket, &remote.shell->script,
+			       &remote.command, err) < 0)
 		return -1;
 	/* Whatever the scheduler's programs leave running is not the job's. */
 	family_disown_orphans();
@@ -347,7 +340,7 @@ int execution_run_batch(struct execution *execution, const struct script_request
 	await_end(&remote);
 	family_adopt_orphans();
 	ticket_close(&remote.ticket);
-	node_forget(&remote.ticket);
+	node_forget(remote.ticket.folder);
 	keep_time(&remote);
 	if (!remote.ticket.id)
 		return fail(err, ERR_UNAVAILABLE, "step '%s': %s refused the job: %s",

@@ -62,6 +62,8 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		pick(arena, &sources, supervisor->ledger.checkouts, source->name);
 	for (size_t i = 0; i < LENGTH(toolchain_facts); i++)
 		pick(arena, &facts, supervisor->order.facts, toolchain_facts[i]);
+	if (supervisor->plan.image)
+		pairs_set(arena, &facts, "image", supervisor->plan.image);
 	pairs_set(arena, &facts, "device_arch",
 		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
 	EACH(name, supervisor->plan.needs)

@@ -1,6 +1,7 @@
 #include "workers/supervisor/script.h"
 
 #include "common/base/text.h"
+#include "workers/supervisor/node.h"
 #include "workers/supervisor/variables.h"
 
 #define FALLBACK_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -17,7 +18,7 @@ static bool is_bourne(const char *program)
 struct writer {
 	struct arena *arena;
 	const char *stem; /* the path of the step's files, less their endings */
-	bool remote;      /* the shell is to be found on a batch node */
+	bool remote;      /* the shell is to be found where it runs */
 	struct buf text;
 };
 
@@ -158,7 +159,7 @@ int script_prepare(struct arena *arena, const struct supervisor *supervisor,
 				 step->ranks ? arena_format(arena, "%s.%d", request->stem,
 							    request->rank)
 					     : request->stem,
-				 step->batch.used };
+				 node_runs(&supervisor->plan, step) };
 	int result;
 
 	*script = (struct script){ .environment = variables_of_step(arena, supervisor, request) };

@@ -8,6 +8,7 @@ struct script {
 	const char *const *argv;
 	struct pairs environment;
 	const char *phase_file; /* where it records how far it got; NULL if it has no prelude */
+	const char *unread;     /* a file that is there until a container has started; or NULL */
 };
 
 struct script_request {

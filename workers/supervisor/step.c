@@ -9,7 +9,9 @@
 #include "common/base/file.h"
 #include "common/base/spawn.h"
 #include "workers/platform/cpulist.h"
+#include "workers/supervisor/container.h"
 #include "workers/supervisor/devices.h"
+#include "workers/supervisor/node.h"
 #include "workers/supervisor/products.h"
 
 /* One that is free now. The kernel does not hand out the same again soon. */
@@ -54,7 +56,8 @@ static int start_shell(struct execution *execution, const struct script_request 
 		execution->plan->ranks ? arena_format(arena, "rank%d", request->rank) : STREAM_MAIN,
 		execution->plan->ranks, err);
 	if (!shell->output ||
-	    script_prepare(arena, execution->supervisor, request, &shell->script, err) < 0)
+	    (execution->supervisor->plan.image ? container_prepare : script_prepare)(
+		    arena, execution->supervisor, request, &shell->script, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot make a pipe");
@@ -81,14 +84,15 @@ static int start(struct execution *execution, size_t index, struct error *err)
 	const struct step_plan *plan = execution->plan;
 	struct arena *arena = &execution->arena;
 	struct script_request request = { plan, arena_format(arena, "%s/step-%zu",
-							     supervisor->spool.path, index + 1) };
+							     supervisor->scratch, index + 1) };
 
 	execution->followed = (struct followed){ &execution->outputs, plan };
 	if (products_remove(supervisor, plan, err) < 0 ||
 	    followed_start(&execution->followed, err) < 0)
 		return -1;
 	if (!plan->stop_background &&
-	    background_init(&execution->background, arena, request.stem, plan, err) < 0)
+	    background_init(&execution->background, arena, request.stem, plan,
+			    node_runs(&supervisor->plan, plan), err) < 0)
 		return -1;
 	execution->background.secrets = supervisor->journal.secrets;
 	if (plan->batch.used)
@@ -99,6 +103,14 @@ static int start(struct execution *execution, size_t index, struct error *err)
 		if (start_shell(execution, &request, err) < 0)
 			return -1;
 	return 0;
+}
+
+static void close_containers(struct execution *execution)
+{
+	if (execution->outcome.verdict)
+		container_remove_all(&execution->supervisor->order,
+				     execution->supervisor->spool.path);
+	execution_close_notes(execution);
 }
 
 static void execution_clear(struct execution *execution)
@@ -129,6 +141,8 @@ struct outcome step_run(struct supervisor *supervisor, size_t index)
 			outcome_of_error(&execution.outcome, &supervisor->arena, &err);
 		if (!plan->batch.used)
 			execution_watch(&execution);
+		if (supervisor->plan.image)
+			close_containers(&execution);
 		execution_conclude(&execution);
 	}
 	journal_end_step(journal, execution.outcome.verdict, execution.outcome.reason);

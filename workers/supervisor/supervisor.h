@@ -34,6 +34,8 @@ struct supervisor {
 	int signals; /* a signalfd */
 	int control;
 	int64_t deadline;
+	const char *scratch; /* the part of the spool that steps can see */
+	int site_fd;         /* opened before it was confined */
 	const char *workspace;
 	int workspace_fd;
 	const char *inputs;

@@ -20,7 +20,7 @@ static const char *const *plain_environment(struct arena *arena,
 
 	pairs_set(arena, &variables, "PATH", getenv("PATH"));
 	pairs_set(arena, &variables, "LD_LIBRARY_PATH", getenv("LD_LIBRARY_PATH"));
-	pairs_set(arena, &variables, "HOME", supervisor->spool.path);
+	pairs_set(arena, &variables, "HOME", supervisor->scratch);
 	pairs_set(arena, &variables, "GIT_CONFIG_NOSYSTEM", "1");
 	pairs_set(arena, &variables, SPOOL_VARIABLE, supervisor->spool.path);
 	return environment_block(arena, variables);

@@ -127,7 +127,9 @@ const char *variables_as_script(struct arena *arena, const struct supervisor *su
 		add_late_export(arena, &text, variable);
 	EACH(variable, request->step->env)
 		add_late_export(arena, &text, variable);
-	if (!request->step->stop_background) {
+	/* The ranks' containers number their processes alike, so their notes could not be told
+	 * apart. */
+	if (!request->step->stop_background && !request->step->ranks) {
 		buf_add_text(&text, "export KILN_BASH_ENV=${BASH_ENV-}\n");
 		add_export(&text, "BASH_ENV", hook_path(arena, request->stem));
 	}

@@ -5,6 +5,6 @@
 
 struct pairs variables_of_step(struct arena *arena, const struct supervisor *supervisor,
 			       const struct script_request *request);
-/* For a batch step: bash that adds them to the node's own environment. */
+/* For a batch node or a container: bash that adds them to its own environment. */
 const char *variables_as_script(struct arena *arena, const struct supervisor *supervisor,
 				const struct script_request *request);

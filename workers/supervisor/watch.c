@@ -64,7 +64,7 @@ static void note_death(struct watch *watch, pid_t pid, int status)
 		execution->background.shells_ended = clock_ms();
 		watch->survey_at = 0;
 	}
-	if (!own && judges_background(watch))
+	if (!own && judges_background(watch) && !execution->background.remote_notes)
 		background_ended(&execution->background, pid, status);
 }
 
@@ -166,7 +166,8 @@ static bool look(struct watch *watch)
 	watch->dismissing |=
 		execution->outcome.verdict || evidence->must_stop ||
 		(execution->plan->stop_background && execution->background.shells_ended);
-	if (judges_background(watch) && clock_ms() >= watch->survey_at)
+	if (judges_background(watch) && !execution->background.remote_notes &&
+	    clock_ms() >= watch->survey_at)
 		survey(watch);
 	if (evidence->must_stop)
 		execution_blame_evidence(execution);

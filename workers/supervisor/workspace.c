@@ -73,7 +73,7 @@ static int write_overlay(struct supervisor *supervisor, struct sources sources, 
 	struct arena *arena = &supervisor->arena;
 	struct texts words = { 0 };
 
-	*PUSH(arena, &words) = arena_format(arena, "%s/" SPOOL_UPLOAD, supervisor->spool.path);
+	*PUSH(arena, &words) = arena_format(arena, "%s/" SPOOL_UPLOAD, supervisor->scratch);
 	EACH(root, supervisor->supplies.upload_roots) {
 		const char *inside = arena_format(arena, "%s/", *root);
 

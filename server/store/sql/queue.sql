@@ -36,7 +36,8 @@ RETURNING id
 SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan, j.repeat,
 	a.devices, a.device_arch,
 	(SELECT site FROM workspaces WHERE id = a.workspace_id),
-	j.resumed_steps IS NOT NULL AS resuming, j.resumed_steps AS passed_steps
+	j.resumed_steps IS NOT NULL AS resuming, j.resumed_steps AS passed_steps,
+	(SELECT u.name FROM lanes l JOIN users u ON u.id = l.user_id WHERE l.id = j.lane_id) AS user
 FROM attempts a JOIN jobs j ON j.id = a.job_id JOIN plans p ON p.id = j.plan_id
 WHERE a.worker_id = $1 AND a.state = 'offered' AND a.id <> ALL ($2)
 ORDER BY a.id

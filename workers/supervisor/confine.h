@@ -1,0 +1,17 @@
+/*
+ * A supervisor confines itself before it touches the workspace, so that no symlink or git hook of
+ * the job's can lead it anywhere that the job could not go. It keeps the spool only as a
+ * descriptor.
+ */
+#pragma once
+
+#include "workers/supervisor/supervisor.h"
+
+/* After the plan is read. It also sets `supervisor->scratch`. */
+int confine(struct supervisor *supervisor, struct error *err);
+
+/* As the argument of a supervisor, these try what the host allows, and give status 0 if it does. */
+#define TRY_MOUNTS "--try-mounts"
+#define TRY_NAMESPACES "--try-namespaces"
+
+int confine_try(const char *what, struct error *err);

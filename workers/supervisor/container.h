@@ -1,0 +1,13 @@
+/* Running a step in the job's `image`, with its workspace, its datasets and just its devices. */
+#pragma once
+
+#include "workers/supervisor/script.h"
+
+/* Like script_prepare(), where the script is the engine's command. */
+int container_prepare(struct arena *arena, const struct supervisor *supervisor,
+		      const struct script_request *request, struct script *script,
+		      struct error *err);
+/* Whether a container has only the held devices, and so numbers them from 0. */
+bool container_renumbers(const struct supervisor *supervisor);
+/* Ends the containers of an attempt. A killed client leaves its container running. */
+void container_remove_all(const struct order *order, const char *spool);
