@@ -34,6 +34,8 @@ struct config {
 	int64_t grace_ms, sweep_ms;
 	const char *restore;
 	const char *dist;
+	const char *public_url;
+	const char *hook_hosts, *hook_ca_file;
 	const char *diagnoses;
 	struct known_failures known_failures; /* read from that file */
 	struct jobfile_limits jobfile;

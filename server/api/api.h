@@ -33,7 +33,13 @@ struct route {
 	int64_t body_limit;
 };
 
-extern const struct route routes[];
+extern const struct route routes[], trigger_routes[], insight_routes[];
+extern const struct route *const route_tables[]; /* all three, then NULL */
+
+#define EACH_ROUTE                                                             \
+	for (const struct route *const *table = route_tables; *table; table++) \
+		for (const struct route *route = *table; route->method; route++)
+
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,

@@ -87,7 +87,8 @@ static int find_route(struct request *req, struct error *err)
 	const char *method = text_equal(req->method, "HEAD") ? "GET" : req->method;
 	struct texts others = { 0 };
 
-	for (const struct route *route = routes; route->method; route++) {
+	EACH_ROUTE
+	{
 		if (!match_path(req, route->path))
 			continue;
 		if (text_equal(route->method, method)) {

@@ -73,3 +73,5 @@ const struct route routes[] = {
 	{ 0 },
 };
 /* clang-format on */
+
+const struct route *const route_tables[] = { routes, trigger_routes, insight_routes, NULL };
