@@ -35,7 +35,7 @@ describe("the private database", () => {
 		farm.server = start(farm.path("bin/kiln-server"), flags, {
 			uid: nobody,
 			gid: nobody,
-			env: farm.env,
+			env: { ...farm.env, KILN_RUN_AS: undefined },
 			cwd: farm.dir,
 		});
 		farm.url = (await until("it serves", () => /serving (\S+)/.exec(farm.server.stderr)))[1];
