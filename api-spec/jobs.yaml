@@ -110,6 +110,9 @@ components:
         state: { $ref: "#/components/schemas/State" }
         verdict: { $ref: "#/components/schemas/Verdict" }
         reason: { $ref: "#/components/schemas/Reason" }
+        queue_position:
+          type: [integer, "null"]
+          description: While it waits for a worker, its estimated place from 1 to 1000. Null in a submission's reply.
         worker: { type: [string, "null"] }
         attempt: { type: integer, description: "The number of the latest, from 1; 0 before the first." }
         started_at: { $ref: "#/components/schemas/Time" }
