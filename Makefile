@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real dist lint format bench check-samples clean
+.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -44,6 +44,11 @@ test-slurm:
 	@scripts/install-packages.sh build test slurm
 	@$(BUILD) VARIANT=sanitize programs
 	@scripts/test-slurm.sh
+
+test-containers:
+	@scripts/install-packages.sh build test containers
+	@$(BUILD) VARIANT=sanitize programs
+	@scripts/test-containers.sh
 
 test-real: all
 	@scripts/test-real.sh

@@ -50,6 +50,10 @@ slurm path /usr/sbin/slurmctld slurmctld             slurm-slurmctld
 slurm path /usr/sbin/slurmd    slurmd                slurm-slurmd
 slurm program sbatch           slurm-client          slurm
 slurm path /usr/sbin/ip        iproute2              iproute
+containers program podman      podman                podman
+containers program buildah     buildah               buildah
+containers program runc        runc                  runc
+containers program mmdebstrap  mmdebstrap            mmdebstrap
 fuzz  program clang            clang                 clang
 fuzz  runtime fuzzer           libclang-rt-dev       compiler-rt
 '

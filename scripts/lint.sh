@@ -14,7 +14,7 @@ if [[ ${1-} == --fix ]]; then
 fi
 
 clang-format --dry-run --Werror "${c_files[@]}" 2>&1 | head -n 50
-shellcheck .ci/run "${shell_files[@]}"
+shellcheck -x .ci/run "${shell_files[@]}"
 biome ci --error-on-warnings --colors=off
 tsc
 

@@ -85,7 +85,9 @@ static bool shows_whole(const struct supervisor *supervisor, const char *path, i
 	int fd = file_open(supervisor->workspace_fd, path, O_RDONLY | O_NONBLOCK, 0, &err);
 	struct stat file;
 
-	return fstatat(supervisor->workspace_fd, path, &file, 0) == 0 && file.st_size >= size;
+	return (fd < 0 ? fstatat(supervisor->workspace_fd, path, &file, 0) : fstat(fd, &file)) ==
+		       0 &&
+	       file.st_size >= size;
 }
 
 /* Each item ends with a NUL: "EXIT-CODE SIGNAL OUTPUT'S-STATUS", any number of "SIZE PATH", and

@@ -1,0 +1,102 @@
+// `make test-containers`: jobs with `image:`, in real engines.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { before, it } from "node:test";
+import { withFarm } from "../support/farm.mjs";
+import { bin, exec, start, until } from "../support/programs.mjs";
+
+async function succeed(...command) {
+	const result = await exec(command[0], command.slice(1));
+	assert.equal(result.status, 0, result.stderr);
+	return result.stdout.trim();
+}
+
+/** `image` gives the name of one that has bash, and neither git nor the farm's files. */
+function runsJobs(farm, image) {
+	it("runs the steps in the image, on the workspace, with params and secrets", async () => {
+		await farm.ok("PUT", "/secrets/KEY", { body: "a-secret-key" });
+		const run = await farm.expect("passed", {
+			image: image(),
+			params: { TEXT: "a, 'b'\n$c" },
+			secrets: "KEY",
+			files: { given: "from the job file\n" },
+			steps: [
+				`! command -v git; test ! -e ${farm.path("agent.token")}; cat given; echo "$TEXT $KEY" >made`,
+				{
+					run: "cat made; echo loss: 0.5",
+					publish: "made",
+					metrics: { mine: "loss: {n}" },
+					check: "mine.last < 1",
+				},
+			],
+		});
+		assert.match(run.log, /^from the job file$/m);
+		assert.ok(run.log.includes("a, 'b'\n$c ***\n"), run.log);
+		assert.equal((await farm.get(`/jobs/${run.job.id}/artifacts`)).items[0].path, "made");
+	});
+
+	it("judges exit statuses, ranks and background work", async () => {
+		await farm.expect("failed", { image: image(), steps: ["exit 125"] }, /125/);
+		await farm.expect("failed", { image: image(), steps: ["(sleep 0.2; exit 3) &"] }, /background/);
+		await farm.expect("failed", { image: image(), steps: [{ ranks: 2, run: "[ $RANK = 0 ]" }] }, /rank ?1/);
+	});
+
+	it("leaves nothing running after a cancel", async () => {
+		const run = await farm.submit({ image: image(), steps: ["setsid sleep 6543 & echo up; wait"] });
+		await farm.untilLog(run.jobs[0], /^up$/m);
+		await farm.ok("POST", `/runs/${run.id}/cancel`);
+		assert.equal((await farm.finish(run)).verdict, "cancelled");
+		assert.equal((await exec("pgrep", ["-fx", "sleep 6543"])).stdout, "");
+	});
+
+	it("blames the farm for an image that is not there", () =>
+		farm.expect("error", { image: `${image()}-absent`, retries: 0, steps: ["true"] }, /no container/));
+}
+
+withFarm("Podman", { agents: { w1: ["--containers=podman"] } }, (farm) => {
+	runsJobs(farm, () => "localhost/kiln-base");
+
+	it("enforces the job's memory", () =>
+		farm.expect("failed", {
+			image: "localhost/kiln-base",
+			memory: "64M",
+			steps: ["head -c 1G /dev/zero | tail"],
+		}));
+
+	it("has removed its containers", async () => assert.equal(await succeed("podman", "ps", "-aq"), ""));
+});
+
+if (process.env.KILN_TEST_MICROMAMBA)
+	withFarm("Apptainer, with no root", { agents: {} }, (farm) => {
+		// All that the agent's user needs is in the farm's folder, since the checkout may be closed to them.
+		before(async () => {
+			const conda = ["-q", "-y", "-c", "conda-forge", "--override-channels", "apptainer"];
+			await succeed("micromamba", "create", "-p", farm.path("tools"), ...conda);
+			fs.mkdirSync(farm.path("image"));
+			await succeed("tar", "-xf", process.env.KILN_TEST_BASE, "-C", farm.path("image"), "--exclude=./dev/*");
+			fs.chmodSync(farm.dir, 0o1777);
+			for (const program of ["kiln-agent", "kiln-supervisor"])
+				fs.copyFileSync(bin(program), farm.path(program));
+			const token = farm.write(
+				"agent.token",
+				(await farm.ok("POST", "/tokens", { body: { role: "agent" } })).token,
+			);
+			const flags = [`--server=${farm.url}`, `--token-file=${token}`, `--data=${farm.path("w1")}`];
+			const env = {
+				...farm.env,
+				KILN_RUN_AS: undefined,
+				HOME: farm.dir,
+				PATH: `${farm.path("tools/bin")}:/usr/bin:/bin`,
+			};
+			const agent = start(farm.path("kiln-agent"), [...flags, "--containers=apptainer"], {
+				env,
+				uid: 65534,
+				gid: 65534,
+				cwd: "/",
+			});
+			farm.agents.push(agent);
+			await until("it has joined", () => agent.stderr.includes("joined"));
+		});
+
+		runsJobs(farm, () => farm.path("image"));
+	});
