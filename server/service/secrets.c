@@ -44,6 +44,33 @@ static struct bytes label_of(struct arena *arena, int64_t user, const char *name
 	return text_bytes(arena_format(arena, "%" PRId64 " %s", user, name));
 }
 
+struct bytes secret_seal(struct arena *arena, int64_t user, const char *name, struct bytes plain)
+{
+	struct bytes label = label_of(arena, user, name);
+	size_t size = NONCE_SIZE + plain.size + TAG_SIZE;
+	unsigned char *sealed = arena_alloc(arena, size);
+
+	randombytes_buf(sealed, NONCE_SIZE);
+	crypto_aead_xchacha20poly1305_ietf_encrypt(
+		sealed + NONCE_SIZE, NULL, (const unsigned char *)plain.data, plain.size,
+		(const unsigned char *)label.data, label.size, NULL, sealed, key);
+	return (struct bytes){ (const char *)sealed, size };
+}
+
+const char *secret_unseal(struct arena *arena, int64_t user, const char *name, struct bytes sealed)
+{
+	struct bytes label = label_of(arena, user, name);
+	const unsigned char *nonce = (const unsigned char *)sealed.data;
+	unsigned char *plain = arena_alloc(arena, sealed.size + 1);
+
+	if (sealed.size < NONCE_SIZE ||
+	    crypto_aead_xchacha20poly1305_ietf_decrypt(
+		    plain, NULL, NULL, nonce + NONCE_SIZE, sealed.size - NONCE_SIZE,
+		    (const unsigned char *)label.data, label.size, nonce, key) < 0)
+		return NULL;
+	return (const char *)plain;
+}
+
 /* A value of one line loses the line ending that its file had. */
 static struct bytes tidy(struct bytes value)
 {
@@ -59,9 +86,7 @@ static struct bytes tidy(struct bytes value)
 int secret_put(struct db *db, int64_t user, const char *name, struct bytes value, struct error *err)
 {
 	struct arena *arena = db_arena(db);
-	struct bytes label = label_of(arena, user, name), plain = tidy(value);
-	size_t size = NONCE_SIZE + plain.size + TAG_SIZE;
-	unsigned char *sealed = arena_alloc(arena, size);
+	struct bytes plain = tidy(value);
 
 	if (check_variable_name(name, 0, err) < 0)
 		return -1;
@@ -72,33 +97,22 @@ int secret_put(struct db *db, int64_t user, const char *name, struct bytes value
 		return fail(err, ERR_INVALID,
 			    "a secret needs %d bytes or more, or hiding it would garble logs",
 			    SECRET_SIZE_MIN);
-	randombytes_buf(sealed, NONCE_SIZE);
-	crypto_aead_xchacha20poly1305_ietf_encrypt(
-		sealed + NONCE_SIZE, NULL, (const unsigned char *)plain.data, plain.size,
-		(const unsigned char *)label.data, label.size, NULL, sealed, key);
-	return secret_save(db, user, name, (struct bytes){ (const char *)sealed, size }, err);
+	return secret_save(db, user, name, secret_seal(arena, user, name, plain), err);
 }
 
 const char *secret_open(struct db *db, int64_t user, const char *name, struct error *err)
 {
-	struct bytes label = label_of(db_arena(db), user, name);
 	struct secret secret = { 0 };
 	int found = secret_find(db, user, name, &secret, err);
-	const unsigned char *sealed = (const unsigned char *)secret.sealed.data;
-	unsigned char *plain = arena_alloc(db_arena(db), secret.sealed.size + 1);
+	const char *plain = secret_unseal(db_arena(db), user, name, secret.sealed);
 
 	if (!found)
 		error_set(err, ERR_INVALID, 0,
 			  "you have no secret %s; store it with PUT /secrets/%s", name, name);
-	if (found <= 0)
-		return NULL;
-	if (secret.sealed.size >= NONCE_SIZE &&
-	    crypto_aead_xchacha20poly1305_ietf_decrypt(
-		    plain, NULL, NULL, sealed + NONCE_SIZE, secret.sealed.size - NONCE_SIZE,
-		    (const unsigned char *)label.data, label.size, sealed, key) == 0)
-		return (const char *)plain;
-	error_set(err, ERR_INVALID, 0,
-		  "the secret %s was sealed with another key than this server's; store it again",
-		  name);
-	return NULL;
+	else if (found > 0 && !plain)
+		error_set(err, ERR_INVALID, 0,
+			  "the secret %s was sealed with another key than this server's; store it "
+			  "again",
+			  name);
+	return plain;
 }

@@ -21,6 +21,7 @@
 #define UNPACKED_FACTOR 4
 
 struct pending {
+	const struct submit *submit;
 	struct run_spec spec;
 	struct submission submission;
 	struct given_params params;
@@ -89,7 +90,8 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 static int gather(struct db *db, const struct submit *submit, struct pending *pending,
 		  struct error *err)
 {
-	*pending = (struct pending){ .submission = { .user = submit->actor->user,
+	*pending = (struct pending){ .submit = submit,
+				     .submission = { .user = submit->actor->user,
 						     .job_file = submit->job_file,
 						     .key = submit->key,
 						     .resumes = submit->resumes },
@@ -241,7 +243,10 @@ static int store(struct db *db, void *context, struct error *err)
 		db_announce(db, TOPIC_SOURCES, 0);
 	db_announce(db, TOPIC_QUEUE, 0);
 	db_announce(db, TOPIC_RUN, submission->run);
-	return 0;
+	return pending->submit->stored
+		       ? pending->submit->stored(db, submission->run, &pending->spec,
+						 pending->submit->context, err)
+		       : 0;
 }
 
 static int create(struct db *db, struct pending *pending, struct error *err)

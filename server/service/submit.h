@@ -14,6 +14,10 @@ struct submit {
 	const char *key;            /* the Idempotency-Key, or NULL */
 	const struct draft *upload; /* a tarball, or NULL */
 	int64_t resumes;            /* the run, or 0 */
+	/* Called last in the transaction that stores a new run, which its failure undoes. */
+	int (*stored)(struct db *db, int64_t run, const struct run_spec *spec, void *context,
+		      struct error *err);
+	void *context;
 };
 
 /* Checks it, and stores nothing. Gives the run as it would be. */

@@ -15,6 +15,7 @@ enum topic_kind {
 	TOPIC_WORKERS,  /* one joined or left; no id */
 	TOPIC_QUEUE,    /* a job became ready; no id */
 	TOPIC_SOURCES,  /* one is to be fetched; no id */
+	TOPIC_TRIGGERS, /* one has something to do; no id */
 	TOPIC_ANY,      /* any of the above; no id */
 };
 
