@@ -82,6 +82,14 @@ components:
       description: The most items in the page. More than 1000 counts as 1000.
       schema: { type: integer, minimum: 1, default: 100 }
     cursor: { name: cursor, in: query, description: The previous page's `next`., schema: { type: string } }
+    user: { name: user, in: query, description: Only this user's., schema: { type: string } }
+    since:
+      name: since
+      in: query
+      description: An RFC 3339 time, a date in UTC, or a duration ago such as 7d.
+      schema: { type: string }
+    until:
+      { name: until, in: query, description: "Like `since`, and not included.", schema: { type: string } }
   responses:
     Problem:
       description: >-

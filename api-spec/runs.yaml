@@ -20,6 +20,7 @@ paths:
     get:
       operationId: listRuns
       summary: Runs, newest first, without their jobs
+      description: Each run meets every filter. `since` and `until` bound the time of submission.
       parameters:
         - { $ref: "#/components/parameters/limit" }
         - { $ref: "#/components/parameters/cursor" }
@@ -29,6 +30,16 @@ paths:
             description: Only those of NAME or NAME@VERSION.,
             schema: { type: string },
           }
+        - { $ref: "#/components/parameters/user" }
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/State" } }
+        - { name: verdict, in: query, schema: { $ref: "#/components/schemas/Verdict" } }
+        - { name: worker, in: query, description: Where one of its jobs has run., schema: { type: string } }
+        - name: name
+          in: query
+          description: The whole name. With a `*` for any text, case is ignored, and no index is used.
+          schema: { type: string }
+        - { $ref: "#/components/parameters/since" }
+        - { $ref: "#/components/parameters/until" }
       responses:
         "200":
           description: A page.
@@ -88,7 +99,7 @@ paths:
     post:
       operationId: pinRun
       summary: Exempt a run's logs, artifacts and workspaces from retention
-      description: Any user may pin any run. What was removed already stays removed.
+      description: For its owner or an admin. What was removed already stays removed.
       parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
         "200": { $ref: "#/components/responses/Run" }
@@ -251,7 +262,9 @@ components:
           resumed_from,
           recipe,
           recipe_version,
+          trigger,
           pinned,
+          private,
           logs_expire_at,
           logs_removed_at,
           artifacts_expire_at,
@@ -272,7 +285,9 @@ components:
         resumed_from: { type: [integer, "null"] }
         recipe: { type: [string, "null"] }
         recipe_version: { type: [integer, "null"] }
+        trigger: { type: [integer, "null"], description: The one that submitted it. }
         pinned: { type: boolean, description: Retention removes nothing of a pinned run. }
+        private: { type: boolean, description: To all but its owner and admins it does not exist. }
         logs_expire_at:
           { $ref: "#/components/schemas/Time", description: A limit on size may take them sooner. }
         logs_removed_at: { $ref: "#/components/schemas/Time" }

@@ -38,11 +38,7 @@ paths:
               properties:
                 reason: { type: string }
                 until:
-                  {
-                    type: string,
-                    format: date-time,
-                    description: "In UTC, to the second. Without it, until the drain is deleted.",
-                  }
+                  { type: string, format: date-time, description: "Without it, until the drain is deleted." }
       responses:
         "204": { description: Drained. }
         default: { $ref: "#/components/responses/Problem" }
@@ -57,11 +53,28 @@ components:
   schemas:
     Worker:
       type: object
-      required: [id, name, online, drain_reason, trouble, version, slots, busy, seen_at, facts, devices]
+      required:
+        [
+          id,
+          name,
+          owner,
+          online,
+          drain_reason,
+          drained_until,
+          trouble,
+          version,
+          slots,
+          busy,
+          seen_at,
+          facts,
+          devices,
+        ]
       properties:
         id: { type: integer }
         name: { type: string }
+        owner: { type: [string, "null"], description: The one user whose jobs it takes. }
         drain_reason: { type: [string, "null"], description: Set while it is drained. }
+        drained_until: { $ref: "#/components/schemas/Time" }
         trouble: { type: [string, "null"], description: "Why it takes no work, such as a full disk." }
         online: { type: boolean }
         version: { type: string }
@@ -89,3 +102,17 @@ components:
         healthy: { type: boolean }
         note: { type: [string, "null"], description: Why it is not healthy. }
         outside: { type: [string, "null"], description: Set while work from outside the farm is using it. }
+        state:
+          description: Only in the list of workers. The first of these that applies.
+          type: string
+          enum: [held, offline, unhealthy, outside, drained, free]
+        holder:
+          description: Only in the list of workers. Of a run that is hidden from the caller, `run`, `job` and `name` are null.
+          type: [object, "null"]
+          required: [user, run, job, name, since]
+          properties:
+            user: { type: string }
+            run: { type: [integer, "null"] }
+            job: { type: [integer, "null"] }
+            name: { type: [string, "null"], description: The run's. }
+            since: { $ref: "#/components/schemas/Time" }

@@ -1,6 +1,8 @@
 -- JSON columns are `json`, not `jsonb`: the order of members matters, and SQL seldom looks inside.
 
 CREATE TYPE role AS ENUM ('viewer', 'user', 'admin');
+-- Each includes those before it.
+CREATE TYPE scope AS ENUM ('metrics', 'read', 'write', 'account', 'admin');
 CREATE TYPE state AS ENUM ('queued', 'running', 'done');
 -- In rising precedence.
 CREATE TYPE verdict AS ENUM ('skipped', 'passed', 'inconclusive', 'error', 'failed', 'cancelled');
@@ -19,14 +21,41 @@ CREATE TABLE users (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	name text NOT NULL UNIQUE,
 	role role NOT NULL,
+	disabled boolean NOT NULL DEFAULT false,
+	password text, -- its Argon2id hash
+	weight bigint NOT NULL DEFAULT 1 CHECK (weight > 0),
+	-- Null is no limit.
+	max_jobs bigint,
+	max_devices bigint,
+	max_storage bigint,
 	created_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- Bearer tokens, and the cookies of sessions.
 CREATE TABLE tokens (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	sha256 text NOT NULL UNIQUE,
-	user_id bigint REFERENCES users, -- null for an agent's
-	created_at timestamptz NOT NULL DEFAULT now()
+	kind text NOT NULL DEFAULT 'user' CHECK (kind IN ('user', 'agent', 'session')),
+	user_id bigint REFERENCES users, -- null for an agent that serves everyone
+	name text,
+	scope scope NOT NULL DEFAULT 'admin', -- its user's role limits it too
+	parent_id bigint REFERENCES tokens ON DELETE CASCADE, -- the token that a session was made from
+	created_at timestamptz NOT NULL DEFAULT now(),
+	expires_at timestamptz,
+	used_at timestamptz
+);
+
+-- Every submission adds a row and only admins read them, so it has no index for its filters.
+CREATE TABLE audit (
+	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	at timestamptz NOT NULL DEFAULT now(),
+	user_id bigint,
+	token_id bigint,
+	address text,
+	request text,
+	action text NOT NULL,
+	subject text,
+	detail text
 );
 
 CREATE TABLE workers (
@@ -34,6 +63,8 @@ CREATE TABLE workers (
 	name text NOT NULL UNIQUE,
 	identity_sha256 text NOT NULL UNIQUE,
 	session_sha256 text NOT NULL UNIQUE,
+	token_id bigint, -- that it joined with
+	owner_id bigint REFERENCES users, -- the one user whose jobs it takes
 	version text NOT NULL,
 	slots bigint NOT NULL,
 	facts json NOT NULL,
@@ -72,6 +103,8 @@ CREATE TABLE runs (
 	resumed_from bigint,
 	recipe text,
 	recipe_version bigint,
+	trigger_id bigint,
+	private boolean NOT NULL DEFAULT false,
 	staged boolean NOT NULL, -- a job's end may free other jobs or a workspace, or prove a control arm
 	pinned boolean NOT NULL DEFAULT false,
 	measured boolean NOT NULL DEFAULT false, -- it has been entered in `holdings`
@@ -86,13 +119,18 @@ CREATE TABLE runs (
 	error bigint NOT NULL DEFAULT 0,
 	failed bigint NOT NULL DEFAULT 0,
 	cancelled bigint NOT NULL DEFAULT 0,
-	created_at timestamptz NOT NULL DEFAULT now(),
+	created_at timestamptz NOT NULL DEFAULT clock_timestamp(), -- so that it rises with the id
 	started_at timestamptz,
 	finished_at timestamptz,
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
 ) WITH (fillfactor = 80);
 CREATE INDEX runs_unmeasured ON runs (id) WHERE NOT measured;
 CREATE INDEX runs_by_recipe ON runs (recipe, id) WHERE recipe IS NOT NULL;
+CREATE INDEX runs_by_user ON runs (user_id, id);
+CREATE INDEX runs_by_name ON runs (name, id);
+CREATE INDEX runs_by_state ON runs (state, id);
+CREATE INDEX runs_by_verdict ON runs (verdict, id) WHERE verdict IS NOT NULL;
+CREATE INDEX runs_by_time ON runs (created_at);
 
 -- What was sent. It is apart from `runs`, whose rows are rewritten as jobs end.
 CREATE TABLE submissions (
@@ -184,6 +222,7 @@ CREATE TABLE attempts (
 	UNIQUE (job_id, number)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX attempts_unfinished ON attempts (worker_id) WHERE state <> 'done';
+CREATE INDEX attempts_by_worker ON attempts (worker, run_id) WHERE state <> 'offered';
 CREATE UNIQUE INDEX attempts_one_a_workspace ON attempts (workspace_id)
 	WHERE state <> 'done' AND workspace_id IS NOT NULL;
 
@@ -199,6 +238,7 @@ CREATE TABLE log_chunks (
 	stream_id bigint NOT NULL REFERENCES log_streams ON DELETE CASCADE,
 	end_offset bigint NOT NULL,
 	size bigint NOT NULL,
+	feeds bigint NOT NULL DEFAULT 0, -- how many line feeds the stream has up to its end
 	packed bytea NOT NULL, -- one zstd frame
 	PRIMARY KEY (stream_id, end_offset)
 );

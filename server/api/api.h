@@ -63,6 +63,12 @@ handler_fn api_health, api_openapi, api_dashboard;
 int query_int(const struct request *req, const char *name, int64_t min, int64_t max, int64_t *value,
 	      struct error *err);
 int query_bool(const struct request *req, const char *name, bool *value, struct error *err);
+/* Times are microseconds since 1970. A query may also give a duration, which is that long ago. */
+int query_time(const struct request *req, const char *name, int64_t *value, struct error *err);
+/* RFC 3339, or a date in UTC. */
+bool time_parse(const char *text, int64_t *value);
+int64_t time_now(void);
+#define TIME_MAX INT64_C(253402300799000000)
 /* Gives the clock_ms() time at which `?wait=` runs out. */
 int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline,
 		   struct error *err);

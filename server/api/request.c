@@ -1,5 +1,6 @@
 /* Reading a request's arguments and body. */
 #include <inttypes.h>
+#include <time.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -30,6 +31,55 @@ int query_bool(const struct request *req, const char *name, bool *value, struct 
 
 	if (text && !text_to_bool(*text ? text : "1", value))
 		return fail(err, ERR_INVALID, "%s: expected 1 or 0, not '%.40s'", name, text);
+	return 0;
+}
+
+int64_t time_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+bool time_parse(const char *text, int64_t *value)
+{
+	struct tm parts = { 0 }, zone = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%d", &parts);
+	int64_t fraction = 0, offset = 0;
+	int day = parts.tm_mday;
+
+	if (rest && *rest)
+		rest = strptime(rest, "T%H:%M:%S", &parts);
+	if (rest && *rest == '.')
+		for (int64_t worth = 100000; is_digit(*++rest); worth /= 10)
+			fraction += (*rest - '0') * worth;
+	/* A `+` that was not escaped in a query arrives as a blank. */
+	if (rest && *rest && strchr("+- ", *rest)) {
+		int64_t sign = *rest == '-' ? -60 : 60;
+
+		rest = strptime(rest + 1, "%H:%M", &zone);
+		offset = sign * (zone.tm_hour * 60 + zone.tm_min);
+	} else if (rest && *rest == 'Z') {
+		rest++;
+	}
+	*value = MAX(1, (timegm(&parts) - offset) * 1000000 + fraction);
+	return rest && !*rest && parts.tm_mday == day;
+}
+
+int query_time(const struct request *req, const char *name, int64_t *value, struct error *err)
+{
+	const char *text = pairs_get(req->query, name);
+	int64_t ago;
+
+	if (!text || time_parse(text, value))
+		return 0;
+	/* A bare number is more likely meant as a year or a timestamp. */
+	if (text_to_int(text, &ago) || duration_parse(text, &ago, err) < 0)
+		return fail(err, ERR_INVALID,
+			    "%s: '%.40s' is no time such as 2030-01-31T18:00:00Z, 2030-01-31 or 7d",
+			    name, text);
+	*value = time_now() - 1000 * ago;
 	return 0;
 }
 

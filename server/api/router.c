@@ -157,14 +157,32 @@ static int count_request(struct request *req, const struct actor *actor, struct 
 	return 0;
 }
 
+/* Every route under a run or a job is guarded here, so that no handler can forget. */
+static int check_visible(struct request *req, struct error *err)
+{
+	const char *path = req->route->path;
+	int64_t other;
+
+	if (text_after(path, API_PREFIX "/jobs/{id}"))
+		return job_check_visible(req->db, req->id, req->actor, err);
+	if (!text_after(path, API_PREFIX "/runs/{id}"))
+		return 0;
+	if (run_check_visible(req->db, req->id, req->actor, err) < 0)
+		return -1;
+	return strstr(path, "{other}") && text_to_int(req->name, &other)
+		       ? run_check_visible(req->db, other, req->actor, err)
+		       : 0;
+}
+
 static int authorize(struct request *req, struct error *err)
 {
 	static const char scheme[] = "Bearer ";
 	const char *header;
 	struct actor actor;
 
-	if (req->route->permission == ANYONE ||
-	    (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR))
+	if (req->route->permission == ANYONE)
+		return check_visible(req, err);
+	if (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR)
 		return 0;
 	header = request_header(req, "Authorization");
 	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
@@ -181,6 +199,8 @@ static int authorize(struct request *req, struct error *err)
 		*req->actor = (struct actor){ actor.user, arena_text(&req->arena, actor.name) };
 	}
 	req->actor->role = actor.role;
+	if (check_visible(req, err) < 0)
+		return -1;
 	req->authorized_ms = clock_ms();
 	return 0;
 }

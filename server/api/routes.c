@@ -10,7 +10,7 @@
 /* clang-format off */
 const struct route routes[] = {
 	{ "POST",   V1 "/runs",               USERS,   api_runs_create, "param. recipe dry_run", JOB_FILE_LIMIT },
-	{ "GET",    V1 "/runs",               READERS, api_runs_list, PAGED " recipe" },
+	{ "GET",    V1 "/runs",               READERS, api_runs_list, PAGED " recipe user state verdict worker name since until" },
 	{ "GET",    V1 "/runs/{id}",          READERS, api_run_get, "wait" },
 	{ "GET",    V1 "/runs/{id}/jobs",     READERS, api_run_jobs, PAGED },
 	{ "POST",   V1 "/runs/{id}/cancel",   USERS,   api_run_cancel, "force", SMALL },

@@ -10,16 +10,33 @@
 #include "server/service/retention.h"
 #include "server/service/summary.h"
 
-static int find_runs(struct request *req, struct page page, struct runs *runs, struct error *err)
+static int read_filter(struct request *req, struct run_filter *filter, struct error *err)
 {
+	static const struct field state = FIELD_ENUM(struct run, state, state_names),
+				  verdict = FIELD_ENUM(struct run, verdict, verdict_names);
 	const char *reference = pairs_get(req->query, "recipe");
-	struct recipe recipe;
+	struct recipe recipe = { 0 };
+	struct run sample;
 
-	if (!reference)
-		return runs_list(req->db, page, runs, err);
-	if (recipe_reference(&req->arena, reference, &recipe, err) < 0)
+	if (reference && recipe_reference(&req->arena, reference, &recipe, err) < 0)
 		return -1;
-	return runs_of_recipe(req->db, recipe.name, recipe.version, page, runs, err);
+	*filter = (struct run_filter){ .sight = actor_sight(req->actor),
+				       .user = pairs_get(req->query, "user"),
+				       .state = pairs_get(req->query, "state"),
+				       .verdict = pairs_get(req->query, "verdict"),
+				       .worker = pairs_get(req->query, "worker"),
+				       .name = pairs_get(req->query, "name"),
+				       .recipe = recipe.name,
+				       .recipe_version = recipe.version,
+				       .until = TIME_MAX };
+	if (filter->state && field_set_enum(&req->arena, filter->state, &state, &sample, err) < 0)
+		return fail_within(err, "%s", "state");
+	if (filter->verdict &&
+	    field_set_enum(&req->arena, filter->verdict, &verdict, &sample, err) < 0)
+		return fail_within(err, "%s", "verdict");
+	return query_time(req, "since", &filter->since, err) < 0
+		       ? -1
+		       : query_time(req, "until", &filter->until, err);
 }
 
 int api_runs_list(struct request *req, struct reply *reply, struct error *err)
@@ -27,9 +44,11 @@ int api_runs_list(struct request *req, struct reply *reply, struct error *err)
 	struct explainer explainer = { req->db };
 	json_auto_t *items = json_array();
 	struct runs runs = { 0 };
+	struct run_filter filter;
 	struct page page;
 
-	if (query_page(req, &page, err) < 0 || find_runs(req, page, &runs, err) < 0)
+	if (query_page(req, &page, err) < 0 || read_filter(req, &filter, err) < 0 ||
+	    runs_list(req->db, &filter, page, &runs, err) < 0)
 		return -1;
 	EACH(run, runs)
 		if (json_array_append_new(items, run_view(&explainer, run, err)) < 0)

@@ -21,6 +21,8 @@ static const struct field run_fields[] = {
 	FIELD_INT(struct run, resumed_from, .nullable = true),
 	FIELD_TEXT(struct run, recipe),
 	FIELD_INT(struct run, recipe_version, .nullable = true),
+	FIELD_INT(struct run, trigger, .nullable = true),
+	FIELD_BOOL(struct run, private),
 	FIELD_BOOL(struct run, pinned),
 	FIELD_TIME(struct run, logs_removed_at),
 	FIELD_TIME(struct run, artifacts_removed_at),

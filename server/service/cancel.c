@@ -2,6 +2,7 @@
 
 #include "server/service/people.h"
 #include "server/service/transition.h"
+#include "server/store/audit.h"
 #include "server/store/queue.h"
 
 static int cancel_queued(struct db *db, int64_t run, const char *reason, struct error *err)
@@ -52,7 +53,8 @@ static int apply(struct db *db, void *context, struct error *err)
 		return -1;
 	if (run.state == STATE_DONE)
 		return 0;
-	if (cancel_queued(db, run.id, reason, err) < 0)
+	if (audit_record_id(db, cancel->actor, "run.cancel", run.id, cancel->reason, err) < 0 ||
+	    cancel_queued(db, run.id, reason, err) < 0)
 		return -1;
 	return stop_running(db, cancel, reason, err);
 }

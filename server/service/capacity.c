@@ -4,16 +4,30 @@
 
 #include "common/base/text.h"
 
-/* The job that holds it, or 0. */
-static int64_t holder_of(const struct worker *worker, struct shares held,
-			 const struct device *device)
+const struct share *device_holder(const struct worker *worker, struct shares held,
+				  const struct device *device)
 {
 	EACH(share, held)
 		EACH(taken, share->devices)
 			if (share->worker_id == worker->id && taken->id == device->id &&
 			    text_equal(taken->kind, device->kind))
-				return MAX(share->job, 1);
-	return 0;
+				return share;
+	return NULL;
+}
+
+const char *const device_state_names[] = { "held",    "offline", "unhealthy",
+					   "outside", "drained", "free" };
+
+enum device_state device_state(const struct worker *worker, struct shares held,
+			       const struct device *device)
+{
+	if (device_holder(worker, held, device))
+		return DEVICE_HELD;
+	if (!worker->online)
+		return DEVICE_OFFLINE;
+	if (!device->healthy || device->outside)
+		return device->healthy ? DEVICE_OUTSIDE : DEVICE_UNHEALTHY;
+	return worker->drain_reason || worker->trouble ? DEVICE_DRAINED : DEVICE_FREE;
 }
 
 static void find_devices(struct arena *arena, const struct worker *worker, struct shares held,
@@ -24,14 +38,18 @@ static void find_devices(struct arena *arena, const struct worker *worker, struc
 	struct texts excuses = { 0 };
 
 	EACH(device, candidates) {
-		int64_t holder = holder_of(worker, held, device);
+		const struct share *holder = device_holder(worker, held, device);
 
 		if (device->healthy && !device->outside)
 			*PUSH(arena, &healthy) = *device;
-		if (holder)
+		if (holder && holder->private)
+			*PUSH(arena, &excuses) =
+				arena_format(arena, "%s %" PRId64 " is held by a private job",
+					     device->kind, device->id);
+		else if (holder)
 			*PUSH(arena, &excuses) =
 				arena_format(arena, "%s %" PRId64 " is held by job %" PRId64,
-					     device->kind, device->id, holder);
+					     device->kind, device->id, holder->job);
 		else if (!device->healthy)
 			*PUSH(arena, &excuses) = arena_format(
 				arena, "%s %" PRId64 " is out of use (%s)", device->kind,

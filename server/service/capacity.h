@@ -16,6 +16,24 @@ static inline bool demand_takes_share(const struct demand *demand)
 	return demand->devices.kind || demand->cpus || demand->memory_mb;
 }
 
+enum device_state {
+	DEVICE_HELD,
+	DEVICE_OFFLINE,
+	DEVICE_UNHEALTHY,
+	DEVICE_OUTSIDE,
+	DEVICE_DRAINED,
+	DEVICE_FREE,
+};
+
+extern const char *const device_state_names[DEVICE_FREE + 1];
+
+/* NULL when no job holds it. */
+const struct share *device_holder(const struct worker *worker, struct shares held,
+				  const struct device *device);
+/* For a worker from roster_list(). */
+enum device_state device_state(const struct worker *worker, struct shares held,
+			       const struct device *device);
+
 /* `held` may have other workers' shares too. */
 struct room capacity_room(struct arena *arena, const struct worker *worker, struct shares held,
 			  const struct demand *demand);

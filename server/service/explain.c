@@ -56,7 +56,7 @@ static int load(struct explainer *explainer, struct error *err)
 {
 	if (!explainer->loaded &&
 	    (roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0 ||
-	     shares_list(explainer->db, 0, &explainer->shares, err) < 0))
+	     holders_list(explainer->db, &explainer->shares, err) < 0))
 		return -1;
 	explainer->loaded = true;
 	return 0;

@@ -6,6 +6,7 @@
 #include "common/base/units.h"
 #include "server/blob/blob.h"
 #include "server/service/people.h"
+#include "server/store/audit.h"
 #include "server/store/blob.h"
 #include "server/store/retention.h"
 
@@ -102,7 +103,9 @@ static int set_pin(struct db *db, void *context, struct error *err)
 	struct run run;
 
 	if (run_lock(db, pin->run, &run, err) < 0 ||
-	    (!pin->pinned && run_check_owner(&run, pin->actor, "unpin", err) < 0))
+	    run_check_owner(&run, pin->actor, pin->pinned ? "pin" : "unpin", err) < 0 ||
+	    audit_record_id(db, pin->actor, pin->pinned ? "run.pin" : "run.unpin", run.id, NULL,
+			    err) < 0)
 		return -1;
 	db_announce(db, TOPIC_RUN, run.id);
 	return run_set_pinned(db, run.id, pin->pinned, config.hold_ms, err);

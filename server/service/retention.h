@@ -9,7 +9,7 @@ typedef int sweep_fn(struct db *db, struct error *err);
 /* In the order in which they feed each other. Ends with NULL. */
 extern sweep_fn *const sweeps[];
 
-/* Any user may pin; only the run's owner or an admin may unpin. */
+/* For the run's owner or an admin. */
 int run_pin(struct db *db, const struct actor *actor, int64_t run, bool pinned, struct error *err);
 /* ERR_GONE when the run's artifacts have been removed. */
 int artifacts_check_kept(struct db *db, int64_t id, struct error *err);

@@ -27,6 +27,7 @@ struct pending {
 	struct given_params params;
 	const char *recipe;   /* the reference */
 	struct draft *upload; /* repacked */
+	bool private;         /* as the run that it resumes was */
 	bool same_upload;     /* as the run that it resumes */
 };
 
@@ -75,6 +76,7 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 			    " was removed with its artifacts; send it again",
 			    run.id);
 	submission->user = run.user_id;
+	pending->private = run.private;
 	if (!submit->job_file.size) {
 		submission->job_file = old.job_file;
 		submission->recipe = run.recipe;
@@ -92,6 +94,7 @@ static int gather(struct db *db, const struct submit *submit, struct pending *pe
 {
 	*pending = (struct pending){ .submit = submit,
 				     .submission = { .user = submit->actor->user,
+						     .actor = submit->actor,
 						     .job_file = submit->job_file,
 						     .key = submit->key,
 						     .resumes = submit->resumes },
@@ -129,7 +132,8 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 		if (pairs_get(pending->params.values, param->name) ||
 		    pairs_get(pending->params.inherited, param->name))
 			*PUSH(db_arena(db), &submission->params) = *param;
-	return run_vet(db, submission->user, &pending->spec, err);
+	pending->spec.private |= pending->private;
+	return run_vet(db, submission->actor, submission->user, &pending->spec, err);
 }
 
 int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec, struct run *run,
@@ -145,6 +149,7 @@ int run_preview(struct db *db, const struct submit *submit, struct run_spec *spe
 			     .user = submit->actor->name,
 			     .name = spec->name,
 			     .params = spec->params,
+			     .private = spec->private,
 			     .resumed_from = submit->resumes,
 			     .recipe = pending.submission.recipe,
 			     .recipe_version = pending.submission.recipe_version };

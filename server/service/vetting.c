@@ -4,6 +4,7 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "server/service/people.h"
 #include "server/service/retention.h"
 #include "server/service/secrets.h"
 #include "server/store/plan.h"
@@ -11,7 +12,8 @@
 /* The cells of a matrix ask for the same things again and again. */
 struct vetting {
 	struct db *db;
-	int64_t user;
+	const struct actor *actor;
+	int64_t user;    /* who is to own the run */
 	json_t *secrets; /* those found good */
 	json_t *inputs;  /* "RUN JOB": the job's name */
 };
@@ -24,12 +26,15 @@ static int vet_secret(const struct vetting *vetting, const char *name, struct er
 	return secret_open(vetting->db, vetting->user, name, err) ? 0 : -1;
 }
 
-static int find_input(struct db *db, struct input *input, struct error *err)
+static int find_input(struct db *db, const struct actor *actor, struct input *input,
+		      struct error *err)
 {
 	struct cells cells = { 0 };
 	struct texts names = { 0 };
 
-	if (cells_list(db, input->run, &cells, err) < 0)
+	if (run_check_visible(db, input->run, actor, err) < 0
+		    ? err->code != ERR_NOT_FOUND
+		    : cells_list(db, input->run, &cells, err) < 0)
 		return -1;
 	EACH(cell, cells) {
 		if (!names.count || !text_equal(names.items[names.count - 1], cell->name))
@@ -56,16 +61,17 @@ static int vet_input(const struct vetting *vetting, struct input *input, struct 
 
 	if (json_object_get(vetting->inputs, key))
 		input->job = json_get_text(vetting->inputs, key);
-	else if (find_input(vetting->db, input, err) < 0)
+	else if (find_input(vetting->db, vetting->actor, input, err) < 0)
 		return fail_within(err, "inputs: %s", input->name);
 	else
 		json_object_set_new(vetting->inputs, key, json_text(input->job));
 	return 0;
 }
 
-int run_vet(struct db *db, int64_t user, struct run_spec *spec, struct error *err)
+int run_vet(struct db *db, const struct actor *actor, int64_t user, struct run_spec *spec,
+	    struct error *err)
 {
-	struct vetting vetting = { db, user, json_keep(db_arena(db), json_object()),
+	struct vetting vetting = { db, actor, user, json_keep(db_arena(db), json_object()),
 				   json_keep(db_arena(db), json_object()) };
 
 	EACH(job, spec->jobs) {

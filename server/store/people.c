@@ -29,6 +29,11 @@ int actor_find(struct db *db, const char *token, struct actor *actor, struct err
 		      actor, err);
 }
 
+int actor_by_id(struct db *db, int64_t user, struct actor *actor, struct error *err)
+{
+	return db_row(db, &sql_actor_by_id, ARGS(INT(user)), actor_columns, actor, err);
+}
+
 int user_insert(struct db *db, const char *name, enum role role, int64_t *id, struct error *err)
 {
 	return db_int(db, &sql_user_insert, ARGS(TEXT(name), TEXT(role_names[role])), id, err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/text.h"
 #include "sql/run.h"
 
 #define COUNT_FIELDS                                                                     \
@@ -27,6 +28,8 @@ const struct field run_columns[] = {
 	FIELD_INT(struct run, resumed_from),
 	FIELD_TEXT(struct run, recipe),
 	FIELD_INT(struct run, recipe_version),
+	FIELD_INT(struct run, trigger),
+	FIELD_BOOL(struct run, private),
 	FIELD_BOOL(struct run, pinned),
 	FIELD_TIME(struct run, logs_removed_at),
 	FIELD_TIME(struct run, artifacts_removed_at),
@@ -67,17 +70,65 @@ int run_lock(struct db *db, int64_t id, struct run *run, struct error *err)
 	return read_run(db, &sql_run_lock, id, run, err);
 }
 
-int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err)
+int run_hidden(struct db *db, int64_t run, int64_t user, struct error *err)
 {
-	return db_rows(db, &sql_runs_list, ARGS(INT(page_below(page)), INT(page.limit)),
-		       run_columns, runs, err);
+	return db_run(db, &sql_run_hidden, ARGS(INT(run), INT(user)), err);
 }
 
-int runs_of_recipe(struct db *db, const char *recipe, int64_t version, struct page page,
-		   struct runs *runs, struct error *err)
+int job_hidden(struct db *db, int64_t job, int64_t user, struct error *err)
 {
-	return db_rows(db, &sql_runs_of_recipe,
-		       ARGS(INT(page_below(page)), INT(page.limit), TEXT(recipe), INT(version)),
+	return db_run(db, &sql_job_hidden, ARGS(INT(job), INT(user)), err);
+}
+
+int hidden_among(struct db *db, int64_t user, struct ints runs, struct ints jobs,
+		 struct ints *hidden, struct error *err)
+{
+	return db_ints(db, &sql_hidden_among, ARGS(INT(user), INTS(runs), INTS(jobs)), hidden, err);
+}
+
+/* For LIKE; NULL for a name with no `*`. */
+static const char *name_pattern(struct arena *arena, const char *name)
+{
+	struct buf pattern = { 0 };
+
+	if (!name || !strchr(name, '*'))
+		return NULL;
+	for (; *name; name++)
+		buf_format(&pattern, "%s%c", strchr("%_\\", *name) ? "\\" : "",
+			   *name == '*' ? '%' : *name);
+	return buf_keep(&pattern, arena);
+}
+
+/* Each query walks one index and tests the other filters, so the likely rarest leads. */
+static const struct query *choose_index(const struct run_filter *filter, const char *name)
+{
+	if (filter->worker)
+		return &sql_runs_by_worker;
+	if (name)
+		return &sql_runs_by_name;
+	if (filter->state && !text_equal(filter->state, state_names[STATE_DONE]))
+		return &sql_runs_by_state;
+	if (filter->recipe)
+		return &sql_runs_by_recipe;
+	if (filter->user)
+		return &sql_runs_by_user;
+	return filter->verdict ? &sql_runs_by_verdict
+	       : filter->state ? &sql_runs_by_state
+			       : &sql_runs_by_id;
+}
+
+int runs_list(struct db *db, const struct run_filter *filter, struct page page, struct runs *runs,
+	      struct error *err)
+{
+	const char *pattern = name_pattern(db_arena(db), filter->name),
+		   *name = pattern ? NULL : filter->name;
+
+	return db_rows(db, choose_index(filter, name),
+		       ARGS(INT(page_below(page)), INT(page.limit), INT(filter->sight),
+			    TEXT(filter->user), TEXT(filter->state), TEXT(filter->verdict),
+			    TEXT(name), TEXT(pattern), TEXT(filter->recipe),
+			    INT(filter->recipe_version), INT(filter->since), INT(filter->until),
+			    TEXT(filter->worker)),
 		       run_columns, runs, err);
 }
 
@@ -92,7 +143,8 @@ int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 			    BYTES(submission->job_file), TEXT(submission->key),
 			    TEXT(submission->fingerprint), BOOL(staged), INT(submission->resumes),
 			    JSON(given), JSON(submission->upload), TEXT(submission->recipe),
-			    INT(submission->recipe_version)),
+			    INT(submission->recipe_version), BOOL(spec->private),
+			    ACTOR_ARGS(submission->actor)),
 		       &submission->run, err);
 
 	return inserted ? inserted : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");

@@ -4,6 +4,7 @@
 #include "common/job/plan.h"
 #include "common/job/verdict.h"
 #include "server/store/page.h"
+#include "server/store/people.h"
 
 /* How many of a run's jobs stand where. */
 struct counts {
@@ -28,7 +29,8 @@ struct run {
 	int64_t resumed_from;
 	const char *recipe;
 	int64_t recipe_version;
-	bool pinned;
+	int64_t trigger;
+	bool private, pinned;
 	int64_t logs_removed_at, artifacts_removed_at;
 	bool staged; /* a job's end may free other jobs or a workspace, or prove a control arm */
 };
@@ -43,6 +45,7 @@ struct runs {
 struct submission {
 	int64_t run;
 	int64_t user;
+	const struct actor *actor; /* who sent it */
 	struct bytes job_file;
 	const char *key;         /* the Idempotency-Key, or NULL */
 	const char *fingerprint; /* of all that was sent with that key */
@@ -57,12 +60,27 @@ struct submission {
 int run_find(struct db *db, int64_t id, struct run *run, struct error *err);
 /* Likewise. Whoever changes a run's jobs or attempts takes this lock first. */
 int run_lock(struct db *db, int64_t id, struct run *run, struct error *err);
-int runs_list(struct db *db, struct page page, struct runs *runs, struct error *err);
-/* A `version` of 0 is any. */
-int runs_of_recipe(struct db *db, const char *recipe, int64_t version, struct page page,
-		   struct runs *runs, struct error *err);
+/* Each returns 1 if the run is private and not that user's, or 0, or -1. */
+int run_hidden(struct db *db, int64_t run, int64_t user, struct error *err);
+int job_hidden(struct db *db, int64_t job, int64_t user, struct error *err);
+/* Appends the ids of such runs, and the negated ids of such jobs. */
+int hidden_among(struct db *db, int64_t user, struct ints runs, struct ints jobs,
+		 struct ints *hidden, struct error *err);
 
-/* Sets `submission->run`. ERR_CONFLICT when its key has just been used. */
+/* A NULL or a 0 lets any run through, except in `sight` and `until`. */
+struct run_filter {
+	int64_t sight; /* from actor_sight() */
+	const char *user, *state, *verdict, *worker;
+	const char *name; /* in which `*` is any text */
+	const char *recipe;
+	int64_t recipe_version;
+	int64_t since, until; /* microseconds since 1970 */
+};
+
+int runs_list(struct db *db, const struct run_filter *filter, struct page page, struct runs *runs,
+	      struct error *err);
+
+/* Sets `submission->run`, and tells the audit log. ERR_CONFLICT when its key has just been used. */
 int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 	       struct submission *submission, struct error *err);
 /* Returns 1, or 0 when the key is new, or -1. */

@@ -8,13 +8,23 @@ static const struct field share_columns[] = {
 	FIELD_LIST(struct share, devices, device_fields),
 	FIELD_INT(struct share, cpus),
 	FIELD_INT(struct share, memory_mb),
+	FIELD_TIME(struct share, since),
+	FIELD_INT(struct share, run),
+	FIELD_INT(struct share, user_id),
+	FIELD_TEXT(struct share, name),
+	FIELD_TEXT(struct share, user),
+	FIELD_BOOL(struct share, private),
 	FIELD_END,
 };
 
+int holders_list(struct db *db, struct shares *shares, struct error *err)
+{
+	return db_rows(db, &sql_holders_list, NO_ARGS, share_columns, shares, err);
+}
+
 int shares_list(struct db *db, int64_t worker, struct shares *shares, struct error *err)
 {
-	return db_rows(db, &sql_shares_list, ARGS(INT(worker), INT(worker ? worker : INT64_MAX)),
-		       share_columns, shares, err);
+	return db_rows(db, &sql_shares_list, ARGS(INT(worker)), share_columns, shares, err);
 }
 
 int share_grant(struct db *db, int64_t attempt, const struct share *share, struct error *err)

@@ -10,6 +10,11 @@ struct share {
 	struct devices devices;
 	const char *device_arch;
 	int64_t cpus, memory_mb;
+
+	/* Only from holders_list(). */
+	int64_t since, run, user_id;
+	const char *name, *user;
+	bool private;
 };
 
 struct shares {
@@ -17,6 +22,7 @@ struct shares {
 	size_t count;
 };
 
-/* A `worker` of 0 is every one. */
+/* Every worker's, each with its run. */
+int holders_list(struct db *db, struct shares *shares, struct error *err);
 int shares_list(struct db *db, int64_t worker, struct shares *shares, struct error *err);
 int share_grant(struct db *db, int64_t attempt, const struct share *share, struct error *err);

@@ -7,14 +7,18 @@
 struct worker {
 	int64_t id;
 	const char *name;
+	int64_t token_id; /* that it joined with */
+	int64_t owner_id; /* the one user whose jobs it takes, or 0 */
+	const char *owner;
 	const char *version;
 	int64_t slots;
 	int64_t busy; /* slots taken by its unfinished attempts */
 	struct pairs facts;
 	struct devices devices;
 	const char *drain_reason; /* while it is given no job */
-	const char *trouble;      /* why its agent can take none */
-	bool departed;            /* its agent said that it was stopping */
+	int64_t drained_until;
+	const char *trouble; /* why its agent can take none */
+	bool departed;       /* its agent said that it was stopping */
 	int64_t seen_at;
 	int64_t silent_ms;
 	bool online; /* not stored */

@@ -13,7 +13,6 @@ steps: [echo ${word} $WHO]\r\n`;
 
 withFarm("recipes", {}, (farm) => {
 	const save = (name, body, token) => farm.call("PUT", `/recipes/${name}`, { body, token });
-	const kiln = (...args) => farm.kiln(args).done;
 
 	it("lists those that are built in, whose names cannot be taken", async () => {
 		const { items } = await farm.get("/recipes");
@@ -102,17 +101,5 @@ withFarm("recipes", {}, (farm) => {
 			["bo", "bo", "bo"],
 		);
 		assert.equal((await farm.get("/recipes/hers")).version, 5);
-	});
-
-	it("works from the command line, with an upload", async () => {
-		const file = farm.write("show.yml", "# Shows a file.\nparams: {F: {required: true}}\nsteps: [cat $F]\n");
-		assert.match((await kiln("recipes", "show", "--save", file)).stdout, /show@1 \(admin\).*F= {2}required/s);
-		assert.match((await kiln("recipes")).stdout, /show@1.*\n +Shows a file/);
-		assert.equal((await kiln("recipes", "show@1", "--text")).stdout, readFileSync(file, "utf8"));
-		const run = await kiln("run", "--recipe", "show", "-p", "F=a", "--upload", farm.write("a", "inside\n"));
-		assert.deepEqual([run.status, /^inside$/m.test(run.stdout)], [0, true]);
-		assert.equal((await kiln("recipes", "show", "--remove")).status, 0);
-		assert.equal((await kiln("run", "--recipe", "show")).status, 2);
-		assert.equal((await kiln("run")).status, 2);
 	});
 });

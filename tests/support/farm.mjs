@@ -162,7 +162,13 @@ export class Farm {
 	}
 
 	kiln(args, { env, ...options } = {}) {
-		const settings = { ...this.env, KILN_URL: this.url, KILN_TOKEN: this.token, ...env };
+		const settings = {
+			...this.env,
+			KILN_URL: this.url,
+			KILN_TOKEN: this.token,
+			XDG_CONFIG_HOME: this.path("config"),
+			...env,
+		};
 		return start(bin("kiln"), args, { env: settings, ...options });
 	}
 

@@ -3,6 +3,9 @@ SELECT u.id AS user, u.name, coalesce(u.role::text, 'agent') AS role
 FROM tokens t LEFT JOIN users u ON u.id = t.user_id
 WHERE t.sha256 = $1
 
+-- name: actor_by_id
+SELECT id AS user, name, role FROM users WHERE id = $1 AND NOT disabled
+
 -- name: user_insert
 INSERT INTO users (name, role) VALUES ($1, $2::role) ON CONFLICT DO NOTHING RETURNING id
 

@@ -1,7 +1,8 @@
 -- fragment: runs
 SELECT r.id, r.user_id, (SELECT name FROM users WHERE id = r.user_id) AS user, r.name, r.params,
 	r.state, r.verdict, r.reason, r.created_at, r.started_at, r.finished_at, r.resumed_from,
-	r.recipe, r.recipe_version, r.pinned, r.logs_removed_at, r.artifacts_removed_at,
+	r.recipe, r.recipe_version, r.trigger_id AS trigger, r.private, r.pinned,
+	r.logs_removed_at, r.artifacts_removed_at,
 	r.queued, r.running, r.skipped, r.passed, r.inconclusive, r.error, r.failed, r.cancelled
 FROM runs r
 
@@ -13,19 +14,97 @@ WHERE r.id = $1
 -- use: runs
 WHERE r.id = $1 FOR NO KEY UPDATE
 
--- name: runs_list
--- use: runs
-WHERE r.id < $1 ORDER BY r.id DESC LIMIT $2
+-- name: run_hidden
+SELECT FROM runs WHERE id = $1 AND private AND user_id <> $2
 
--- name: runs_of_recipe
+-- name: job_hidden
+SELECT FROM runs WHERE id = (SELECT run_id FROM jobs WHERE id = $1) AND private AND user_id <> $2
+
+-- Jobs' ids are negated.
+-- name: hidden_among
+SELECT id FROM runs WHERE id = ANY ($2) AND private AND user_id <> $1
+UNION ALL
+SELECT -id FROM jobs j
+WHERE id = ANY ($3) AND (SELECT private AND user_id <> $1 FROM runs WHERE id = j.run_id)
+
+-- Ids rise with time, give or take a moment, so a span of time is a span of ids in every index.
+-- fragment: span
+WITH RECURSIVE span AS MATERIALIZED (
+	SELECT since, until, (SELECT id FROM users WHERE name = $4) AS user_id,
+		coalesce((SELECT id FROM runs WHERE created_at < since - interval '10 s'
+			ORDER BY created_at DESC LIMIT 1), 0) AS above,
+		least((SELECT id FROM runs WHERE created_at > until + interval '10 s'
+			ORDER BY created_at LIMIT 1), $1) AS below
+	FROM (SELECT timestamptz 'epoch' + $11 * interval '1 us', timestamptz 'epoch' + $12 * interval '1 us')
+		t (since, until)
+)
+
+-- fragment: filters
+WHERE r.id > (SELECT above FROM span) AND r.id < (SELECT below FROM span)
+	AND (r.created_at >= (SELECT since FROM span) AND r.created_at < (SELECT until FROM span)) IS TRUE
+	AND (NOT r.private OR $3 IN (r.user_id, -1))
+	AND ($4 IS NULL OR r.user_id = (SELECT user_id FROM span))
+	AND ($5 IS NULL OR r.state = $5::state) AND ($6 IS NULL OR r.verdict = $6::verdict)
+	AND ($7 IS NULL OR r.name = $7) AND ($8 IS NULL OR r.name ILIKE $8)
+	AND ($9 IS NULL OR r.recipe = $9 AND $10 IN (0, r.recipe_version))
+
+-- fragment: search
+-- use: span
 -- use: runs
-WHERE r.recipe = $3 AND $4 IN (0, r.recipe_version) AND r.id < $1 ORDER BY r.id DESC LIMIT $2
+-- use: filters
+
+-- name: runs_by_id
+-- use: search
+ORDER BY r.id DESC LIMIT $2
+
+-- With a plain `=`, the planner would be free to walk all runs by id in search of a rare value.
+-- name: runs_by_user
+-- use: search
+AND r.user_id = ANY (ARRAY[(SELECT user_id FROM span)]) ORDER BY r.user_id DESC, r.id DESC LIMIT $2
+
+-- name: runs_by_state
+-- use: search
+AND r.state = ANY (ARRAY[$5::state]) ORDER BY r.state DESC, r.id DESC LIMIT $2
+
+-- name: runs_by_verdict
+-- use: search
+AND r.verdict = ANY (ARRAY[$6::verdict]) ORDER BY r.verdict DESC, r.id DESC LIMIT $2
+
+-- name: runs_by_name
+-- use: search
+AND r.name = ANY (ARRAY[$7]) ORDER BY r.name DESC, r.id DESC LIMIT $2
+
+-- name: runs_by_recipe
+-- use: search
+AND r.recipe = ANY (ARRAY[$9]) ORDER BY r.recipe DESC, r.id DESC LIMIT $2
+
+-- Hops down the index from one run to the next, however many attempts each has, until the page is full.
+-- name: runs_by_worker
+-- use: span
+, hop (id) AS (
+	SELECT below FROM span
+	UNION ALL
+	SELECT next.run_id FROM hop, LATERAL (
+		SELECT run_id FROM attempts WHERE worker = $13 AND state <> 'offered' AND run_id < hop.id
+		ORDER BY run_id DESC LIMIT 1
+	) next WHERE hop.id > (SELECT above FROM span)
+)
+SELECT * FROM (
+	SELECT r.* FROM hop, LATERAL (
+		-- use: runs
+		-- use: filters
+		AND r.id = hop.id OFFSET 0
+	) r LIMIT $2
+) page ORDER BY id DESC
 
 -- A second insert with the same key waits here for the first to commit, and then gives no row.
 -- name: run_insert
 WITH run AS (
-	INSERT INTO runs (user_id, name, params, queued, staged, resumed_from, recipe, recipe_version)
-	VALUES ($1, $2, $3, $4, $8, nullif($9, 0), $12, nullif($13, 0)) RETURNING id
+	INSERT INTO runs (user_id, name, params, queued, staged, resumed_from, recipe, recipe_version, private)
+	VALUES ($1, $2, $3, $4, $8, nullif($9, 0), $12, nullif($13, 0), $14) RETURNING id
+), audited AS (
+	INSERT INTO audit (user_id, token_id, address, request, action, subject, detail)
+	SELECT $15, nullif($16, 0), $17, $18, 'run.submit', id, 'resumes ' || nullif($9, 0) FROM run
 ), upload AS (
 	INSERT INTO run_blobs SELECT id, $11::json #>> '{upload,sha256}' FROM run WHERE $11 IS NOT NULL
 )

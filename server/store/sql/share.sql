@@ -1,6 +1,15 @@
+-- fragment: held
+a.state <> 'done' AND (a.devices IS NOT NULL OR a.cpus > 0 OR a.memory_mb > 0)
+
 -- name: shares_list
-SELECT worker_id, job_id AS job, devices, cpus, memory_mb FROM attempts
-WHERE worker_id BETWEEN $1 AND $2 AND state <> 'done' AND (devices IS NOT NULL OR cpus > 0 OR memory_mb > 0)
+SELECT worker_id, job_id AS job, devices, cpus, memory_mb FROM attempts a WHERE worker_id = $1 AND
+-- use: held
+
+-- name: holders_list
+SELECT a.worker_id, a.job_id AS job, a.devices, a.cpus, a.memory_mb, a.started_at AS since,
+	a.run_id AS run, r.name, r.private, r.user_id, (SELECT name FROM users WHERE id = r.user_id) AS user
+FROM attempts a, LATERAL (SELECT * FROM runs WHERE id = a.run_id OFFSET 0) r WHERE a.worker_id > 0 AND
+-- use: held
 
 -- name: share_grant
 WITH attempt AS (

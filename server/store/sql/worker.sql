@@ -1,6 +1,8 @@
 -- fragment: workers
 SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.trouble, w.departed, w.seen_at,
 	CASE WHEN w.drained_until IS NULL OR w.drained_until > now() THEN w.drain_reason END AS drain_reason,
+	CASE WHEN w.drained_until > now() THEN w.drained_until END AS drained_until,
+	w.token_id, w.owner_id, (SELECT name FROM users WHERE id = w.owner_id) AS owner,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
 	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
 FROM workers w
@@ -40,7 +42,7 @@ UPDATE workers SET seen_at = now(), seen_uptime_ms = (SELECT uptime_ms FROM farm
 UPDATE workers SET departed = true WHERE id = $1
 
 -- name: worker_drain
-UPDATE workers SET drain_reason = $2, drained_until = to_timestamp(nullif($3, 0))
+UPDATE workers SET drain_reason = $2, drained_until = to_timestamp(nullif($3, 0) / 1e6)
 WHERE name = $1 RETURNING id
 
 -- name: worker_delete
