@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <stdatomic.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -56,7 +57,7 @@ struct client *client_new(const char *urls, const char *token, struct error *err
 {
 	struct client *client;
 
-	if (!*token || text_has_control(token)) {
+	if (token && (!*token || text_has_control(token))) {
 		error_set(err, ERR_INVALID, 0, "the token must be one line of text");
 		return NULL;
 	}
@@ -64,7 +65,9 @@ struct client *client_new(const char *urls, const char *token, struct error *err
 	client->curl = curl_easy_init();
 	if (!client->curl)
 		abort();
-	client->authorization = arena_format(&client->arena, "Authorization: Bearer %s", token);
+	if (token)
+		client->authorization =
+			arena_format(&client->arena, "Authorization: Bearer %s", token);
 	if (read_urls(client, urls, err) < 0)
 		client_free(&client);
 	return client;
@@ -106,6 +109,17 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
 	return transfer->aborted ? 0 : size;
 }
 
+static size_t note_date(char *line, size_t one, size_t size, void *date)
+{
+	char text[64];
+
+	if (size > 5 && size < sizeof(text) && strncasecmp(line, "date:", 5) == 0) {
+		snprintf(text, sizeof(text), "%.*s", (int)size - 5, line + 5);
+		*(int64_t *)date = curl_getdate(text, NULL);
+	}
+	return size;
+}
+
 static void free_form(void *form)
 {
 	curl_mime_free(form);
@@ -143,6 +157,10 @@ static void prepare(const struct client *client, struct arena *arena, struct tra
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+	if (call->date) {
+		curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_date);
+		curl_easy_setopt(curl, CURLOPT_HEADERDATA, call->date);
+	}
 	if (call->file) {
 		transfer_send_file(curl, arena, call->file, call->range);
 	} else if (call->upload) {

@@ -23,12 +23,13 @@ struct call {
 	struct range range; /* or else the bytes to ask for, unless it is empty */
 	const char
 		*upload; /* a tarball's path: the request is then a form, whose `job` is the body */
+	int64_t *date;   /* takes the reply's Date, in seconds since 1970 */
 };
 
 /* Call once, before starting any thread. */
 void client_global_init(void);
 /* One thread uses a client at a time. Of several URLs, between commas, it moves to the next
- * whenever one is unavailable. */
+ * whenever one is unavailable. The token may be NULL. */
 struct client *client_new(const char *urls, const char *token, struct error *err);
 void client_free(struct client **client);
 
