@@ -8,9 +8,11 @@
 #endif
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/base/units.h"
 
 static const char *program_name = "kiln";
+void (*log_sink)(bool warning, const char *text);
 
 void program_init(const char *name)
 {
@@ -21,6 +23,14 @@ void program_init(const char *name)
 			abort();
 	signal(SIGPIPE, SIG_IGN);
 	json_set_alloc_funcs(xmalloc, free);
+}
+
+bool program_explain(char **argv, const char *about)
+{
+	if (text_equal(argv[1], "--version"))
+		return puts("Kiln " KILN_VERSION) >= 0;
+	return (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")) &&
+	       printf("%s: %s\n", program_name, about) >= 0;
 }
 
 sigset_t program_block_signals(void)
@@ -47,6 +57,11 @@ PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list
 	AUTO(buf_clear) struct buf line = { 0 };
 	struct timeval now;
 
+	if (log_sink) {
+		buf_vformat(&line, format, args);
+		log_sink(*level, buf_text(&line));
+		return;
+	}
 	gettimeofday(&now, NULL);
 	buf_format(&line, "%s %s: %s", time_label(now.tv_sec * 1000000 + now.tv_usec).text,
 		   program_name, level);

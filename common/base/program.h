@@ -7,6 +7,11 @@
 
 /* Call first. Makes sure that descriptors 0 to 2 are open, and ignores SIGPIPE. */
 void program_init(const char *name);
+/*
+ * For a program that only another one starts. Answers --help with `about`, or --version, and
+ * then returns true.
+ */
+bool program_explain(char **argv, const char *about);
 /* Blocks TERM, INT, HUP and CHLD in this thread and those it starts, for sigwait() or signalfd().
  */
 sigset_t program_block_signals(void);
@@ -17,6 +22,8 @@ void program_exit(int status) __attribute__((noreturn));
 /* One line each, with the time. For long-running programs; thread-safe. */
 void log_info(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);
+/* Where those two write instead, if it is set before any thread starts. */
+extern void (*log_sink)(bool warning, const char *text);
 /* "NAME: TEXT", for a person at a terminal. */
 void program_say(const char *format, ...) PRINTF(1, 2);
 /* The same, for why a program gives up. Returns `status`, for main() to return. */
