@@ -3,7 +3,7 @@
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench check-samples clean
+.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench bench-peers check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -43,7 +43,7 @@ test-s3 test-ssh: test-%:
 test-slurm:
 	@scripts/install-packages.sh build test slurm
 	@$(BUILD) VARIANT=sanitize programs
-	@scripts/test-slurm.sh
+	@scripts/loopback-only.sh scripts/test.sh tests/optional/slurm.mjs
 
 test-containers:
 	@scripts/install-packages.sh build test containers
@@ -74,6 +74,10 @@ format:
 
 bench: all
 	@KILN_TEST_BIN=build/bin node tests/bench/run.mjs $(ONLY)
+
+bench-peers: all
+	@scripts/install-packages.sh slurm peers
+	@scripts/loopback-only.sh env KILN_TEST_BIN=build/bin node tests/bench/run.mjs peers$(if $(ONLY),:$(ONLY))
 
 check-samples: all
 	@scripts/check-samples.sh "$(SAMPLES)"

@@ -78,10 +78,17 @@ USES := $(COMMON_LIBRARIES)
 $(OUT)/bin/kiln-server $(OUT)/bin/kiln-mirror $(FUZZERS): USES := $(SERVER_LIBRARIES)
 $(OUT)/bin/kiln-unit-tests $(OUT)/bin/kiln-store-tests: USES := $(SERVER_LIBRARIES) check
 
+# Every job starts a supervisor, and loading these would take longer than all else that it does for a short one.
+archives = $(foreach name,$(1),$(or $(filter /%,$(shell $(CC) -print-file-name=lib$(name).a)),-l$(name)))
+LIBRARIES = $(call libraries,$(USES))
+ifneq ($(VARIANT),dist)
+$(OUT)/bin/kiln-supervisor: LIBRARIES = $(call archives,jansson pcre2-8 crypto) $(call libraries,$(USES))
+endif
+
 $(OUT)/bin/%:
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $^ $(call libraries,$(USES))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@ $^ $(LIBRARIES)
 
 $(OUT)/%.a:
 	@rm -f $@

@@ -50,6 +50,10 @@ slurm path /usr/sbin/slurmctld slurmctld             slurm-slurmctld
 slurm path /usr/sbin/slurmd    slurmd                slurm-slurmd
 slurm program sbatch           slurm-client          slurm
 slurm path /usr/sbin/ip        iproute2              iproute
+peers program buildbot         buildbot              buildbot-master
+peers program buildbot-worker  buildbot-worker       buildbot-worker
+peers path /usr/lib/python3/dist-packages/psycopg2 python3-psycopg2 python3-psycopg2
+peers path /usr/lib/python3/dist-packages/lz4      python3-lz4      python3-lz4
 containers program podman      podman                podman
 containers program buildah     buildah               buildah
 containers program runc        runc                  runc

@@ -2,12 +2,17 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include "common/base/digest.h"
 
-#include <openssl/rand.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/buf.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+
+/* The headers of glibc 2.17 may lack it. No call has this number. */
+#ifndef SYS_getrandom
+#define SYS_getrandom (-1)
+#endif
 
 #define READ_SIZE (256 * KIB)
 
@@ -61,11 +66,17 @@ bool is_sha256(const char *text)
 	       !text[SHA256_HEX_SIZE];
 }
 
+/* libcrypto's generator would bring most of that library into every program. */
 const char *random_hex(struct arena *arena, size_t size)
 {
 	unsigned char *bytes = arena_alloc(arena, size);
 
-	if (RAND_bytes(bytes, (int)size) != 1)
-		abort();
+	/* Kernels before 3.17 lack the call, which needs no free descriptor. */
+	if (syscall(SYS_getrandom, bytes, size, 0) != (long)size) {
+		AUTO(fd_close) int source = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+
+		if (read(source, bytes, size) != (ssize_t)size)
+			abort();
+	}
 	return text_hex(arena, bytes, size);
 }

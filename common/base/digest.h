@@ -1,4 +1,4 @@
-/* SHA-256 and random text, from libcrypto. */
+/* SHA-256, from libcrypto, and random text. */
 #pragma once
 
 #include <openssl/sha.h>

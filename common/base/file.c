@@ -171,10 +171,14 @@ const char *dir_real(struct arena *arena, const char *path, struct error *err)
 	return NULL;
 }
 
-const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err)
+int dir_make(const char *path, mode_t mode, struct error *err)
 {
-	char *partial = arena_text(arena, path);
+	AUTO(arena_clear) struct arena arena = { 0 };
+	char *partial;
 
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return 0;
+	partial = arena_text(&arena, path);
 	for (char *at = partial; *at; at++) {
 		if (*at != '/' || at == partial || !at[strspn(at, "/")])
 			continue;
@@ -182,11 +186,14 @@ const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struc
 		mkdir(partial, 0777);
 		*at = '/';
 	}
-	if (mkdir(path, mode) < 0 && errno != EEXIST) {
-		error_set_errno(err, "cannot make the folder %s", path);
-		return NULL;
-	}
-	return dir_real(arena, path, err);
+	if (mkdir(path, mode) < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot make the folder %s", path);
+	return 0;
+}
+
+const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err)
+{
+	return dir_make(path, mode, err) < 0 ? NULL : dir_real(arena, path, err);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -43,7 +43,8 @@ int64_t disk_free(const char *path);
 
 /* A folder's absolute path, with no symlink in it. */
 const char *dir_real(struct arena *arena, const char *path, struct error *err);
-/* Makes the folder with `mode`, and any missing parents. Returns its dir_real(). */
+/* Makes the folder with `mode`, and any missing parents. The second returns its dir_real(). */
+int dir_make(const char *path, mode_t mode, struct error *err);
 const char *dir_ensure(struct arena *arena, const char *path, mode_t mode, struct error *err);
 /* The names in a folder, sorted, without `.` and `..`. */
 int dir_list(struct arena *arena, int dir, const char *path, struct texts *names,

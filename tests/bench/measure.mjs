@@ -1,5 +1,5 @@
 // What the benchmarks share.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 
 /** Seconds that the work takes. */
 export async function timed(work) {
@@ -9,20 +9,53 @@ export async function timed(work) {
 }
 
 export const quantile = (values, share) =>
-	[...values].sort((a, b) => a - b)[Math.floor(share * (values.length - 1))];
+	[...values].sort((a, b) => a - b)[Math.round(share * (values.length - 1))];
 
-/** The most memory that a running program has had resident, in MiB. */
-export const peakMemory = ({ child }) =>
-	/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1] / 1024;
+/** A running program's memory in MiB: resident now and at most, and its `share` when libraries are split among their users. */
+export function memory({ child }) {
+	const field = (file, name) =>
+		new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(readFileSync(`/proc/${child.pid}/${file}`, "utf8"))[1] / 1024;
+	return {
+		now: field("status", "VmRSS"),
+		peak: field("status", "VmHWM"),
+		share: field("smaps_rollup", "Pss"),
+	};
+}
 
-/** Prints a figure. One that misses `under` or `over` makes the benchmark's exit status 1. */
-export function report(what, value, unit, { under, over } = {}) {
+/** Seconds of processor time that a running program's living threads have had. */
+export const processorTime = ({ child }) =>
+	readdirSync(`/proc/${child.pid}/task`).reduce(
+		(sum, task) =>
+			sum + readFileSync(`/proc/${child.pid}/task/${task}/schedstat`, "utf8").split(" ")[0] / 1e9,
+		0,
+	);
+
+/** The results of `count` tries, one after another. */
+export async function repeated(count, work) {
+	const results = [];
+	for (let n = 0; n < count; n++) results.push(await work(n));
+	return results;
+}
+
+const digits = (value) => value.toFixed(value >= 100 ? 0 : value >= 10 ? 1 : 2);
+
+/**
+ * Prints a figure, or the median of a list with its 10th and 90th percentiles, and returns it.
+ * One that misses `under` or `over` makes the exit status 1.
+ */
+export function report(what, figure, unit, { under, over } = {}) {
+	const values = [figure].flat();
+	const value = quantile(values, 0.5);
+	const spread =
+		values.length > 1 ? `(${digits(quantile(values, 0.1))} to ${digits(quantile(values, 0.9))})` : "";
 	const missed = value >= under || value < over;
 	const target = under ? `under ${under}` : over && `at least ${over}`;
+	const verdict = target ? `${missed ? "MISSES" : "meets"} ${target}` : "";
 	console.log(
-		`${what.padEnd(58)} ${value.toFixed(1).padStart(8)} ${unit.padEnd(7)}${target ? `${missed ? "MISSES" : "meets"} ${target}` : ""}`,
+		`${what.padEnd(62)} ${digits(value).padStart(7)} ${unit.padEnd(7)} ${spread.padEnd(18)} ${verdict}`.trimEnd(),
 	);
 	if (missed) process.exitCode = 1;
+	return value;
 }
 
 /** About a megabyte of what make and a compiler print. No two lines are the same. */

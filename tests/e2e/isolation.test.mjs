@@ -5,11 +5,11 @@ import { before, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
 import { Repository } from "../support/git.mjs";
 import { simulate } from "../support/hosts.mjs";
-import { bin, exec, start, until } from "../support/programs.mjs";
+import { exec } from "../support/programs.mjs";
+import { asUser, startRootless } from "../support/rootless.mjs";
 
 const root = process.getuid() === 0;
-const asUser = root ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : ["env"];
-const namespaces = (await exec(asUser[0], [...asUser.slice(1), "unshare", "-Urm", "true"])).status === 0;
+const namespaces = (await exec("unshare", ["-Urm", "true"], asUser)).status === 0;
 const worker = async (farm, name) => (await farm.get("/workers")).items.find((each) => each.name === name);
 
 /** What a job prints when it tries every way to another's things. */
@@ -58,32 +58,9 @@ function keepsApart(farm, name, agent) {
 
 if (namespaces)
 	withFarm("a rootless agent", { agents: {}, server: ["--allow-local-git"] }, (farm) => {
-		/** The programs are copied, since the checkout may be closed to the agent's user. */
-		async function startAgent(name, ...flags) {
-			farm.agentToken ??= (await farm.ok("POST", "/tokens", { body: { role: "agent" } })).token;
-			const settings = [
-				`--server=${farm.url}`,
-				`--token-file=${farm.write("agent.token", farm.agentToken)}`,
-				`--data=${farm.path(name)}`,
-				`--name=${name}`,
-			];
-			const agent = start(
-				asUser[0],
-				[...asUser.slice(1), farm.path("kiln-agent"), ...settings, "--slots=4", ...flags],
-				{ env: { ...farm.env, KILN_RUN_AS: undefined }, cwd: "/" },
-			);
-			farm.agents.push(agent);
-			await until(
-				"it has joined",
-				() => agent.stderr.includes("joined") || assert.equal(agent.child.exitCode, null, agent.stderr),
-			);
-		}
-		before(async () => {
-			fs.chmodSync(farm.dir, 0o1777);
-			for (const program of ["kiln-agent", "kiln-supervisor"])
-				fs.copyFileSync(bin(program), farm.path(program));
-			await startAgent("w1", `--hide=${dirname(farm.write("private/file", "hidden too"))}`);
-		});
+		before(() =>
+			startRootless(farm, "w1", ["--slots=4", `--hide=${dirname(farm.write("private/file", "hidden too"))}`]),
+		);
 
 		keepsApart(farm, "w1", () => farm.agents[0]);
 
@@ -99,7 +76,7 @@ if (namespaces)
 		});
 
 		it("says so plainly when it hides nothing", async () => {
-			await startAgent("open", "--no-isolation");
+			await startRootless(farm, "open", ["--no-isolation"]);
 			const { facts } = await worker(farm, "open");
 			assert.equal(facts.isolation, "none");
 			assert.match(facts.isolation_gap, /can read the agent's token.*--no-isolation/);

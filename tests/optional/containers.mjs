@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { before, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { bin, exec, start, until } from "../support/programs.mjs";
+import { exec } from "../support/programs.mjs";
+import { startRootless } from "../support/rootless.mjs";
 
 async function succeed(...command) {
 	const result = await exec(command[0], command.slice(1));
@@ -74,28 +75,8 @@ if (process.env.KILN_TEST_MICROMAMBA)
 			await succeed("micromamba", "create", "-p", farm.path("tools"), ...conda);
 			fs.mkdirSync(farm.path("image"));
 			await succeed("tar", "-xf", process.env.KILN_TEST_BASE, "-C", farm.path("image"), "--exclude=./dev/*");
-			fs.chmodSync(farm.dir, 0o1777);
-			for (const program of ["kiln-agent", "kiln-supervisor"])
-				fs.copyFileSync(bin(program), farm.path(program));
-			const token = farm.write(
-				"agent.token",
-				(await farm.ok("POST", "/tokens", { body: { role: "agent" } })).token,
-			);
-			const flags = [`--server=${farm.url}`, `--token-file=${token}`, `--data=${farm.path("w1")}`];
-			const env = {
-				...farm.env,
-				KILN_RUN_AS: undefined,
-				HOME: farm.dir,
-				PATH: `${farm.path("tools/bin")}:/usr/bin:/bin`,
-			};
-			const agent = start(farm.path("kiln-agent"), [...flags, "--containers=apptainer"], {
-				env,
-				uid: 65534,
-				gid: 65534,
-				cwd: "/",
-			});
-			farm.agents.push(agent);
-			await until("it has joined", () => agent.stderr.includes("joined"));
+			const env = { HOME: farm.dir, PATH: `${farm.path("tools/bin")}:/usr/bin:/bin` };
+			await startRootless(farm, "w1", ["--containers=apptainer"], env);
 		});
 
 		runsJobs(farm, () => farm.path("image"));

@@ -10,10 +10,12 @@
 
 #define CHUNK_SIZE (256 * KIB)
 #define REPORT_BYTES (4 * MIB)
-/* News waits this long for more, so that a short job takes one report. */
-#define LINGER_MS 20
-/* The least time between reports that are not full. Each is a commit on the server. */
+/* An attempt's first news waits this long for its end, so that a short job takes one report. */
+#define LINGER_MS 50
+/* Each report is a commit and a row on the server. News goes at once until a job has used up a
+ * burst of reports that are not full, and then at this pace. */
 #define REPORT_EVERY_MS 100
+#define REPORT_BURST 20
 #define RECHECK_EVERY (5 * SECOND)
 /* The longest that a verdict waits for its workspace's size. */
 #define MEASURE_FOR 200
@@ -236,15 +238,16 @@ void relay_until_finished(struct attempt *attempt)
 	struct relay relay = { attempt, .in_step = !attempt->adopted };
 	struct backoff backoff = { 0 };
 	int progress = attempt->adopted ? BEHIND : CAUGHT_UP;
-	int64_t due = 0;
+	int64_t due = clock_ms() + LINGER_MS, paid_until = 0;
 	struct error err;
 
 	while (progress != FINISHED) {
-		if (progress == CAUGHT_UP)
+		if (progress == CAUGHT_UP && paid_until)
 			supervision_await(attempt, AWAIT_NEWS, clock_ms() + RECHECK_EVERY);
-		supervision_await(attempt, AWAIT_END,
-				  progress == CAUGHT_UP ? MAX(due, clock_ms() + LINGER_MS) : 0);
-		due = clock_ms() + REPORT_EVERY_MS;
+		supervision_await(attempt, AWAIT_END, progress == CAUGHT_UP ? due : 0);
+		if (progress == CAUGHT_UP)
+			paid_until = MAX(paid_until, clock_ms()) + REPORT_EVERY_MS;
+		due = paid_until - (int64_t)REPORT_BURST * REPORT_EVERY_MS;
 		progress = relay_once(&relay, &err);
 		if (progress < 0)
 			backoff_wait(&backoff, "sending a log", &err);

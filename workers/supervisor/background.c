@@ -12,6 +12,7 @@
 #include "common/base/mask.h"
 #include "common/base/text.h"
 #include "workers/platform/probe.h"
+#include "workers/supervisor/node.h"
 
 /* Past this, those that are settled are forgotten. */
 #define STRAYS_MAX 4096
@@ -28,12 +29,24 @@ const char *background_notes(struct arena *arena, const char *stem)
 	return arena_format(arena, "%s.notes", stem);
 }
 
+bool background_watches(const struct job_plan *plan, const struct step_plan *step)
+{
+	static const char *const signs[] = { "&",      "source", ". ", "eval",
+					     "coproc", "kill",   "<(", ">(" };
+	bool watch = step->logs.count || step->setup || plan->setup;
+
+	for (size_t i = 0; i < LENGTH(signs); i++)
+		watch |= strstr(step->run, signs[i]) != NULL;
+	return watch;
+}
+
 int background_init(struct background *background, struct arena *arena, const char *stem,
-		    const struct step_plan *step, bool remote, struct error *err)
+		    const struct job_plan *plan, const struct step_plan *step, struct error *err)
 {
 	const char *notes = background_notes(arena, stem),
 		   *hook = arena_format(arena, "%s.hook", stem);
 	AUTO(buf_clear) struct buf text = { 0 };
+	bool remote = node_runs(plan, step);
 
 	*background = (struct background){ arena, file_open(AT_FDCWD, notes, O_RDONLY | O_CREAT,
 							    0600, err) };
@@ -47,7 +60,8 @@ int background_init(struct background *background, struct arena *arena, const ch
 	else
 		buf_format(&text, "__kiln_node='' __kiln_supervisor=%d __kiln_boot=%s", getpid(),
 			   host_boot_id(arena));
-	buf_format(&text, " __kiln_deep=%s __kiln_notes=", step->logs.count ? "1" : "");
+	buf_format(&text, " __kiln_own=%s __kiln_deep=%s __kiln_notes=",
+		   background_watches(plan, step) ? "own" : "", step->logs.count ? "1" : "");
 	buf_add_shell_word(&text, notes);
 	buf_format(&text, "\n%s", hook_text);
 	return file_write(AT_FDCWD, hook, buf_bytes(&text), 0600, err);

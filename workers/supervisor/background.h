@@ -50,10 +50,13 @@ struct background {
 	bool unseen; /* the node cannot tell how orphans end */
 };
 
+/* Watching for jobs slows every command a little, so a step's own shell is spared if it cannot
+ * start one. */
+bool background_watches(const struct job_plan *plan, const struct step_plan *step);
 /* Writes the hook as `stem`.hook. In a step with `logs`, it watches every bash script, however
  * long. */
 int background_init(struct background *background, struct arena *arena, const char *stem,
-		    const struct step_plan *step, bool remote, struct error *err);
+		    const struct job_plan *plan, const struct step_plan *step, struct error *err);
 void background_clear(struct background *background);
 /* The file that the hook writes to. */
 const char *background_notes(struct arena *arena, const char *stem);

@@ -139,9 +139,9 @@ int confine(struct supervisor *supervisor, struct error *err)
 		wanted->mounts && !supervisor->plan.image && !plan_has_batch(&supervisor->plan);
 	bool apart = hides && wanted->namespaces, root = geteuid() == 0;
 
-	supervisor->scratch = dir_ensure(
-		arena, arena_format(arena, "%s/" SPOOL_SCRATCH, supervisor->spool.path), 0700, err);
-	if (!supervisor->scratch || !dir_ensure(arena, supervisor->order.site, 0700, err) ||
+	supervisor->scratch = arena_format(arena, "%s/" SPOOL_SCRATCH, supervisor->spool.path);
+	if (dir_make(supervisor->scratch, 0700, err) < 0 ||
+	    dir_make(supervisor->order.site, 0700, err) < 0 ||
 	    find_account(wanted->user, err) < 0 ||
 	    (supervisor->site_fd = file_open(AT_FDCWD, supervisor->order.site, O_PATH | O_DIRECTORY,
 					     0, err)) < 0 ||

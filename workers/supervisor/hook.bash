@@ -1,15 +1,38 @@
 # shellcheck shell=bash disable=SC2154,SC2317
 # Every bash in a step reads this through BASH_ENV. It tells the supervisor what only bash knows:
 # which processes a script killed or waited for, and how those ended that bash reaped unasked.
-# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_boot, __kiln_deep
-# and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
+# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_boot, __kiln_deep,
+# __kiln_own and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
 # It must work on bash 4.2, under any options, and keep $? and $_.
 # Locals start with k_, since a script's read-only variable cannot be shadowed.
 
-if [[ -r ${KILN_BASH_ENV-} && ! $KILN_BASH_ENV -ef ${BASH_SOURCE[0]} ]]; then
-	# shellcheck source=/dev/null
-	. "$KILN_BASH_ENV"
+# Watching slows each command, and keeps `bash -c PROGRAM` from becoming that program. So outside
+# steps with `logs`, it is for short scripts that show a job, a kill or a process substitution.
+if [[ ${FUNCNAME[1]-} != kill ]]; then
+	if [[ -r ${KILN_BASH_ENV-} && ! $KILN_BASH_ENV -ef ${BASH_SOURCE[0]} ]]; then
+		# shellcheck source=/dev/null
+		. "$KILN_BASH_ENV"
+	fi
+	__kiln_use='' __kiln_text=${BASH_EXECUTION_STRING-} __kiln_hook=${BASH_SOURCE[0]}
+	if [[ $0 == "${__kiln_notes%.notes}"*.sh ]]; then
+		__kiln_use=$__kiln_own
+	elif [[ ! $__kiln_text && $__kiln_deep ]]; then
+		__kiln_use=track
+	elif [[ $__kiln_text ]] || { [[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 __kiln_text <"$0"; }; then
+		[[ "$__kiln_text " != *[!\&\>\<\|]\&[!\&\>]* && $__kiln_text != *[\<\>]\(* && $__kiln_text != *kill* ]] || __kiln_use=track
+	fi
+	unset __kiln_text
 fi
+# Parsing the rest takes a third as long as starting bash, so any other shell reads it only if it kills.
+if [[ ! $__kiln_use ]]; then
+	kill() {
+		# shellcheck source=/dev/null
+		{ unset -f kill && [[ -r $__kiln_hook ]] && __kiln_use=late && . "$__kiln_hook" || :; } 2>/dev/null
+		kill "$@" || return
+	}
+	return 0
+fi
+
 # In a container, on another host, or after the job, process ids mean nothing to the supervisor.
 __kiln_is_heard() {
 	local k_boot=''
@@ -18,7 +41,7 @@ __kiln_is_heard() {
 } 2>/dev/null
 __kiln_is_heard || return 0
 
-__kiln_hook=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale=''
+__kiln_env=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale=''
 
 __kiln_note() {
 	local IFS=' ' k_text
@@ -275,21 +298,8 @@ __kiln_track() {
 
 # The step's own shell calls this after `setup`, which may have set BASH_ENV for itself.
 __kiln_begin() {
-	[[ ${BASH_ENV-} == "$__kiln_hook" ]] || export KILN_BASH_ENV=${BASH_ENV-} BASH_ENV=$__kiln_hook
-	[[ ! $1 ]] || __kiln_track
-}
-
-# Watching slows each command, and keeps `bash -c PROGRAM` from becoming that program. So outside
-# steps with `logs`, it is for short scripts that show a job, a kill or a process substitution.
-__kiln_worth_watching() {
-	local k_text=${BASH_EXECUTION_STRING-}
-	if [[ ! $k_text ]]; then
-		[[ ! $__kiln_deep ]] || return 0
-		[[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 k_text <"$0" || return
-	fi
-	[[ "$k_text " == *[!\&\>\<\|]\&[!\&\>]* || $k_text == *[\<\>]\(* || $k_text == *kill* ]]
-}
-
-if [[ $0 != "${__kiln_notes%.notes}"*.sh ]] && __kiln_worth_watching; then
+	[[ ${BASH_ENV-} == "$__kiln_env" ]] || export KILN_BASH_ENV=${BASH_ENV-} BASH_ENV=$__kiln_env
 	__kiln_track
-fi
+}
+
+[[ $__kiln_use != track ]] || __kiln_track

@@ -1,6 +1,7 @@
 #include "workers/supervisor/script.h"
 
 #include "common/base/text.h"
+#include "workers/supervisor/background.h"
 #include "workers/supervisor/node.h"
 #include "workers/supervisor/variables.h"
 
@@ -91,21 +92,6 @@ static const char *find_shell(struct arena *arena, const char *name, const char 
 	return found;
 }
 
-/* Watching for jobs slows every command a little, so a script that cannot start one is spared. */
-static void add_hook_call(struct writer *writer, const struct supervisor *supervisor,
-			  const struct step_plan *step)
-{
-	static const char *const signs[] = { "&",      "source", ". ", "eval",
-					     "coproc", "kill",   "<(", ">(" };
-	bool watch = step->logs.count || step->setup || supervisor->plan.setup;
-
-	for (size_t i = 0; i < LENGTH(signs); i++)
-		watch |= strstr(step->run, signs[i]) != NULL;
-	buf_format(&writer->text,
-		   "{ if [ -n \"${__kiln_hook-}\" ]; then __kiln_begin '%s'; fi; } 2>/dev/null\n",
-		   watch ? "watch" : "");
-}
-
 /* Leaves the command in `argv`, and in the script the way to `run`. */
 static int choose_shell(struct writer *writer, struct texts shell, const char *run,
 			const char *path, struct texts *argv, struct error *err)
@@ -140,7 +126,10 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 			late_expand(writer->arena, *word, script->environment);
 	if (!run || add_prelude(writer, supervisor, step, script, err) < 0)
 		return -1;
-	add_hook_call(writer, supervisor, step);
+	if (background_watches(&supervisor->plan, step))
+		buf_add_text(
+			&writer->text,
+			"{ if [ -n \"${__kiln_env-}\" ]; then __kiln_begin; fi; } 2>/dev/null\n");
 	if (choose_shell(writer, shell, run, pairs_get(script->environment, "PATH"), &argv, err) <
 		    0 ||
 	    !(path = write_part(writer, "sh", buf_text(&writer->text), err)))

@@ -11,7 +11,6 @@
 #include "workers/platform/cpulist.h"
 #include "workers/supervisor/container.h"
 #include "workers/supervisor/devices.h"
-#include "workers/supervisor/node.h"
 #include "workers/supervisor/products.h"
 
 /* One that is free now. The kernel does not hand out the same again soon. */
@@ -90,9 +89,8 @@ static int start(struct execution *execution, size_t index, struct error *err)
 	if (products_remove(supervisor, plan, err) < 0 ||
 	    followed_start(&execution->followed, err) < 0)
 		return -1;
-	if (!plan->stop_background &&
-	    background_init(&execution->background, arena, request.stem, plan,
-			    node_runs(&supervisor->plan, plan), err) < 0)
+	if (!plan->stop_background && background_init(&execution->background, arena, request.stem,
+						      &supervisor->plan, plan, err) < 0)
 		return -1;
 	execution->background.secrets = supervisor->journal.secrets;
 	if (plan->batch.used)

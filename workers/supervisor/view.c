@@ -111,10 +111,10 @@ static int rearrange(struct arena *arena, const struct view *view, struct error 
 		if (hide(*path, err) < 0)
 			return -1;
 	for (size_t i = 0; i < folders.count; i++)
-		if (!dir_ensure(arena, view->folders.items[i], 0755, err) ||
+		if (dir_make(view->folders.items[i], 0755, err) < 0 ||
 		    show(arena, (int)folders.items[i], ".", view->folders.items[i], err) < 0)
 			return -1;
-	if (view->shelved.count && !dir_ensure(arena, view->shelf, 0755, err))
+	if (view->shelved.count && dir_make(view->shelf, 0755, err) < 0)
 		return -1;
 	EACH(name, view->shelved)
 		if (show_read_only(arena, shelf, *name,

@@ -1,0 +1,26 @@
+// An agent with no root: under the test's own user, or as nobody where the test runs as root.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { bin, start, until } from "./programs.mjs";
+
+export const asUser = process.getuid() === 0 ? { uid: 65534, gid: 65534, cwd: "/" } : {};
+
+export async function startRootless(farm, name, flags = [], env = {}) {
+	// The checkout may be closed to that user.
+	for (const program of ["kiln-agent", "kiln-supervisor"])
+		if (!fs.existsSync(farm.path(program))) fs.copyFileSync(bin(program), farm.path(program));
+	if (asUser.uid) fs.chmodSync(farm.dir, 0o1777);
+	farm.agentToken ??= (await farm.ok("POST", "/tokens", { body: { role: "agent" } })).token;
+	const token = farm.write("agent.token", farm.agentToken);
+	const args = ["--server", farm.url, "--token-file", token, "--data", farm.path(name), "--name", name];
+	const agent = start(farm.path("kiln-agent"), [...args, ...flags], {
+		env: { ...farm.env, KILN_RUN_AS: undefined, ...env },
+		...asUser,
+	});
+	farm.agents.push(agent);
+	await until(
+		`${name} has joined`,
+		() => agent.stderr.includes("joined") || assert.equal(agent.child.exitCode, null, agent.stderr),
+	);
+	return agent;
+}
