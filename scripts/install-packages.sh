@@ -29,6 +29,7 @@ test  program openssl          openssl               openssl
 test  program chromium         chromium              chromium
 test  program python3          python3               python3
 test  program perl             perl-base             perl-interpreter
+test  program script           bsdutils              util-linux-script
 lint  program clang-format     clang-format          clang-tools-extra
 lint  program clang-tidy       clang-tidy            clang-tools-extra
 lint  program shellcheck       shellcheck            ShellCheck

@@ -32,10 +32,8 @@ export async function crowd(farm) {
 	const [agent] = (await kiln.ask("/workers")).items;
 	const crowd = { facts: agent.facts, offered: 0 };
 	const gates = [farm.gate(), farm.gate()];
-	const talker = await kiln.submit(
-		gates.map((gate, n) => `${gate.wait.replace("0.02", "0.2")}; echo word${n}`).join("; ") + "; sleep 3600",
-		{ requires: { side: "a" } },
-	);
+	const words = gates.map((gate, n) => `${gate.wait.replace("0.02", "0.2")}; echo word${n}`);
+	const talker = await kiln.submit([...words, "sleep 3600"].join("; "), { requires: { side: "a" } });
 	const followers = [];
 	for (const [round, size] of [200, 2000].entries()) {
 		while (followers.length < size) {

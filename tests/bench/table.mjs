@@ -61,7 +61,11 @@ async function logs(system, log) {
 	const [writes, reads] = [[], []];
 	await repeated(system.counts.logs, async () => {
 		let run;
-		writes.push(await timed(async () => system.finish((run = await system.submit(`cat ${log.path}`)))));
+		const write = async () => {
+			run = await system.submit(`cat ${log.path}`);
+			await system.finish(run);
+		};
+		writes.push(await timed(write));
 		const pieces = [];
 		reads.push(await timed(() => system.read(run, (piece) => pieces.push(piece))));
 		const whole = Buffer.concat(pieces);

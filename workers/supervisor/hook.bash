@@ -27,7 +27,11 @@ fi
 if [[ ! $__kiln_use ]]; then
 	kill() {
 		# shellcheck source=/dev/null
-		{ unset -f kill && [[ -r $__kiln_hook ]] && __kiln_use=late && . "$__kiln_hook" || :; } 2>/dev/null
+		{
+			unset -f kill
+			__kiln_use=late
+			[[ ! -r $__kiln_hook ]] || . "$__kiln_hook" || :
+		} 2>/dev/null
 		kill "$@" || return
 	}
 	return 0

@@ -51,6 +51,9 @@ int main(int argc, char **argv)
 	struct error err;
 
 	program_init("kiln-supervisor");
+	if (program_explain(argv,
+			    "runs one job for kiln-agent, which starts it; see kiln-agent --help"))
+		return 0;
 	if (argc == 2 && *argv[1] == '-')
 		program_exit(confine_try(argv[1], &err) < 0 ? program_fail(1, "%s", err.text) : 0);
 	if (argc != 2 || fcntl(SUPERVISOR_LOCK_FD, F_SETFD, FD_CLOEXEC) < 0 ||
