@@ -121,6 +121,7 @@ $(GEN)/web/index.html: $(WEB) $(NODE_MODULES)
 	@node_modules/.bin/esbuild web/src/app.tsx --bundle --minify --format=esm --target=es2020 \
 		--log-level=warning --outdir=$(@D)
 	@cp web/static/* $(@D)
+	@for file in $(@D)/*; do gzip -9n <$$file >$$file.gz; done
 
 $(GEN)/embedded.c: scripts/embed.sh $(GEN)/openapi.json $(GEN)/web/index.html $(wildcard migrations/*) $(RECIPES)
 	@scripts/embed.sh $(GEN)/ migrations/*.sql $(RECIPES) $(GEN)/openapi.json $(GEN)/web/* >$@

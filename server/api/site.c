@@ -6,8 +6,9 @@
 #include "server/service/space.h"
 #include "server/store/farm.h"
 
-#define CONTENT_POLICY \
-	"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+#define CONTENT_POLICY                                                                 \
+	"default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; " \
+	"frame-ancestors 'none'"
 
 static const char *type_of(const char *name)
 {
@@ -25,17 +26,44 @@ static const char *type_of(const char *name)
 	return "application/octet-stream";
 }
 
-static int reply_embedded(struct request *req, struct reply *reply, const char *name,
-			  struct error *err)
+static const struct embedded *find_file(const char *name)
 {
 	const struct embedded *file = embedded_files;
-	const char *tag;
-	bool cached;
 
 	while (file->name && !text_equal(file->name, name))
 		file++;
-	if (!file->name)
+	return file->name ? file : NULL;
+}
+
+static bool accepts_gzip(struct request *req)
+{
+	const char *header = request_header(req, "Accept-Encoding");
+	struct texts codings = text_split(&req->arena, header ? header : "", ",");
+
+	EACH(coding, codings) {
+		const char *rest = text_after(*coding, "gzip"), *weight = strchr(*coding, '=');
+
+		if (rest)
+			return !weight || strpbrk(weight, "123456789");
+	}
+	return false;
+}
+
+/* The build packs each file, so the server never compresses. */
+static int reply_embedded(struct request *req, struct reply *reply, const char *name,
+			  struct error *err)
+{
+	const struct embedded *file = find_file(name);
+	const struct embedded *packed = find_file(arena_format(&req->arena, "%s.gz", name));
+	const char *tag;
+	bool cached;
+
+	if (!file)
 		return fail(err, ERR_NOT_FOUND, "there is no file %.200s", req->path);
+	if (packed && accepts_gzip(req)) {
+		file = packed;
+		reply_header(req, reply, "Content-Encoding", "gzip");
+	}
 	tag = arena_format(&req->arena, "\"%.32s\"", sha256_hex(&req->arena, file->content));
 	cached = text_equal(request_header(req, "If-None-Match"), tag);
 	if (!cached)
@@ -43,6 +71,8 @@ static int reply_embedded(struct request *req, struct reply *reply, const char *
 	reply_as(req, reply, cached ? 304 : 200, type_of(name));
 	reply_header(req, reply, "Cache-Control", "no-cache");
 	reply_header(req, reply, "ETag", tag);
+	reply_header(req, reply, "Vary", "Accept-Encoding");
+	reply_header(req, reply, "Referrer-Policy", "no-referrer");
 	reply_header(req, reply, "Content-Security-Policy", CONTENT_POLICY);
 	return 0;
 }

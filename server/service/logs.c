@@ -23,7 +23,6 @@ static void add_part(struct arena *arena, const struct log *log, const char *str
 	}
 }
 
-/* The start and end offsets, in turn, of the stored bytes that the reader sees. */
 static int select_spans(struct arena *arena, const struct log *log, const struct log_reader *reader,
 			struct ints *spans, struct error *err)
 {
@@ -111,23 +110,30 @@ static enum log_progress look_ahead(const struct log *log, struct log_reader *re
 	return LOG_MORE;
 }
 
-int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
+int log_open(struct db *db, struct log_reader *reader, struct log *log, struct ints *spans,
+	     struct error *err)
 {
-	struct ints spans = { 0 };
-	struct log log;
-	int64_t size, taken;
-
-	if (log_find(db, reader->job, reader->attempt, reader->stream, &log, err) < 0 ||
-	    select_spans(db_arena(db), &log, reader, &spans, err) < 0)
+	*spans = (struct ints){ 0 };
+	if (log_find(db, reader->job, reader->attempt, reader->stream, log, err) < 0 ||
+	    select_spans(db_arena(db), log, reader, spans, err) < 0)
 		return -1;
-	if (log.removed_at && !text_after(reader->stream, HIDDEN_STREAM))
+	if (log->removed_at && !text_after(reader->stream, HIDDEN_STREAM))
 		return fail(err, ERR_GONE,
 			    "the log of job %" PRId64
 			    " was removed on %.10s, under this farm's retention limits",
-			    reader->job, time_label(log.removed_at).text);
-	size = spans_size(spans);
-	if (!reader->opened && open_reader(&log, size, reader, err) < 0)
+			    reader->job, time_label(log->removed_at).text);
+	return reader->opened ? 0 : open_reader(log, spans_size(*spans), reader, err);
+}
+
+int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
+{
+	struct ints spans;
+	struct log log;
+	int64_t size, taken;
+
+	if (log_open(db, reader, &log, &spans, err) < 0)
 		return -1;
+	size = spans_size(spans);
 	taken = MAX(0, MIN(MIN(WINDOW, reader->length), size - reader->offset));
 	if (fetch_spans(db, log.stream, spans, reader->offset, taken, out, err) < 0)
 		return -1;

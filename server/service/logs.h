@@ -24,6 +24,9 @@ enum log_progress {
 	LOG_END,
 };
 
+/* Finds the stream, and the start and end offsets, in turn, of the bytes that the reader sees. */
+int log_open(struct db *db, struct log_reader *reader, struct log *log, struct ints *spans,
+	     struct error *err);
 /* Appends the next bytes. Returns an enum log_progress, or -1. */
 int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);
 /* Appends all that is left. For a reader whose `length` is small. */

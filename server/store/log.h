@@ -16,12 +16,19 @@ struct log {
 	int64_t size;
 };
 
+int64_t count_feeds(struct bytes text);
+
 /* An `attempt` of 0 is the latest. ERR_NOT_FOUND when there is no such job. */
 int log_find(struct db *db, int64_t job, int64_t attempt, const char *stream, struct log *log,
 	     struct error *err);
 /* Appends the bytes from `start` up to `end`, which must be stored. */
 int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct buf *out,
 	      struct error *err);
+
+/* The number, from 1, of the line that holds a stored byte. */
+int log_line_at(struct db *db, int64_t stream, int64_t offset, int64_t *line, struct error *err);
+/* Where a line starts, which must not be before `*offset`. INT64_MAX when it is not stored. */
+int log_seek_line(struct db *db, int64_t stream, int64_t line, int64_t *offset, struct error *err);
 
 int log_sizes(struct db *db, int64_t attempt, struct stream_sizes *sizes, struct error *err);
 /* The caller holds the attempt's lock, and knows that the chunk starts at the stream's end. */

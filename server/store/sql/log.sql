@@ -10,9 +10,13 @@ FROM log_streams s WHERE s.attempt_id = $1 ORDER BY s.id
 WITH added AS (
 	INSERT INTO log_streams (attempt_id, name) SELECT $1, $2 WHERE $3 = 0 RETURNING id
 )
-INSERT INTO log_chunks (stream_id, end_offset, size, packed)
-SELECT coalesce((SELECT id FROM added),
-	(SELECT id FROM log_streams WHERE attempt_id = $1 AND name = $2)), $3 + $4, $4, $5
+INSERT INTO log_chunks (stream_id, end_offset, size, packed, feeds)
+SELECT s.id, $3 + $4, $4, $5,
+	$6 + coalesce((SELECT feeds FROM log_chunks WHERE stream_id = s.id AND end_offset = $3), 0)
+FROM (
+	SELECT coalesce((SELECT id FROM added),
+		(SELECT id FROM log_streams WHERE attempt_id = $1 AND name = $2)) AS id
+) s
 
 -- One statement, so that the status and the size belong together.
 -- name: log_find
@@ -32,3 +36,7 @@ WHERE stream_id = $1 AND end_offset > $2 AND end_offset <= (
 	SELECT min(end_offset) FROM log_chunks WHERE stream_id = $1 AND end_offset >= $3
 )
 ORDER BY end_offset
+
+-- name: log_chunk_reaching
+SELECT end_offset - size AS offset, size, packed, feeds FROM log_chunks
+WHERE stream_id = $1 AND end_offset > $2 AND feeds >= $3 ORDER BY end_offset LIMIT 1
