@@ -109,6 +109,27 @@ paths:
           description: The file is valid.
           content: { application/json: { schema: { $ref: "#/components/schemas/Fit" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/recipes/{name}/metrics:
+    get:
+      operationId: getRecipeMetrics
+      summary: The last value of each metric in a recipe's finished runs, newest first
+      description: A page holds at most 100.
+      parameters:
+        - { $ref: "#/components/parameters/name" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/cursor" }
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/RunMetrics" } }
+                  next: { $ref: "#/components/schemas/Next" }
+        default: { $ref: "#/components/responses/Problem" }
 components:
   parameters:
     stream: { name: stream, in: query, schema: { type: string, default: main } }
@@ -189,3 +210,24 @@ components:
                     name: { type: string }
                     fits: { type: boolean }
                     reason: { type: string, description: "What it lacks, or how soon it could start." }
+    RunMetrics:
+      type: object
+      required: [id, verdict, recipe_version, created_at, metrics]
+      properties:
+        id: { type: integer, description: The run's. }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        recipe_version: { type: integer }
+        created_at: { $ref: "#/components/schemas/Time" }
+        metrics:
+          description: At most 100, from the run's first 100 jobs.
+          type: array
+          items:
+            type: object
+            required: [job, matrix, step, name, mean, count]
+            properties:
+              job: { type: string }
+              matrix: { $ref: "#/components/schemas/Texts" }
+              step: { type: string }
+              name: { type: string }
+              mean: { $ref: "#/components/schemas/Value", description: Over streams and repeats. }
+              count: { type: integer, description: How many values the mean is of. }

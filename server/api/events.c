@@ -4,6 +4,7 @@
  */
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/service/people.h"
 
 /* Changes that come faster than this are sent together. */
 #define BATCH_MS 100
@@ -23,20 +24,25 @@ static void add_event(struct buf *out, const char *name, int64_t id)
 	buf_add_text(out, "\n\n");
 }
 
-static void add_changes(struct arena *arena, struct feed *feed, struct buf *out)
+static int add_changes(struct request *req, struct feed *feed, struct buf *out, struct error *err)
 {
 	static const char *const names[TOPIC_ANY] = {
 		[TOPIC_RUN] = "run", [TOPIC_JOB] = "job", [TOPIC_WORKERS] = "workers"
 	};
 	struct notices notices = { 0 };
+	uint64_t position = feed->position;
 
-	if (!notices_read(arena, &feed->position, &notices)) {
+	if (!notices_read(db_arena(req->db), &position, &notices)) {
+		notices.count = 0;
 		add_event(out, "reset", 0);
-		return;
 	}
+	if (notices_conceal(req->db, req->actor, &notices, err) < 0)
+		return -1;
+	feed->position = position;
 	EACH(notice, notices)
 		if (notice->topic.kind < TOPIC_ANY && names[notice->topic.kind])
 			add_event(out, names[notice->topic.kind], notice->topic.id);
+	return 0;
 }
 
 int api_events(struct request *req, struct reply *reply, struct error *err)
@@ -50,8 +56,8 @@ int api_events(struct request *req, struct reply *reply, struct error *err)
 		feed->position = notices_end();
 		reply_as(req, reply, 200, "text/event-stream");
 		add_event(&reply->body, "reset", 0);
-	} else {
-		add_changes(db_arena(req->db), feed, &reply->body);
+	} else if (add_changes(req, feed, &reply->body, err) < 0) {
+		return -1;
 	}
 	if (!reply->body.size && now - feed->sent_ms >= HEARTBEAT)
 		buf_add_text(&reply->body, ":\n\n");

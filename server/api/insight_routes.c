@@ -11,6 +11,7 @@ const struct route insight_routes[] = {
 	{ "GET",  V1 "/runs/{id}/submission",  READERS, api_run_submission },
 	{ "GET",  V1 "/runs/{id}/upload",      USERS,   api_run_upload },
 	{ "POST", V1 "/fit",                   USERS,   api_fit, "param. recipe", JOB_FILE_LIMIT },
+	{ "GET",  V1 "/recipes/{name}/metrics", READERS, api_recipe_metrics, "limit cursor" },
 	{ 0 },
 };
 /* clang-format on */

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { before, describe, it } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { withFarm } from "../support/farm.mjs";
-import { exec } from "../support/programs.mjs";
+import { exec, until } from "../support/programs.mjs";
 
 withFarm("looking into runs", { concurrency: 2 }, (farm) => {
 	const ask = (job, route, query) => farm.get(`/jobs/${job.id}/log/${route}?${new URLSearchParams(query)}`);
@@ -154,6 +154,31 @@ withFarm("looking into runs", { concurrency: 2 }, (farm) => {
 		);
 		assert.match(jobs[1].workers[0].reason, /lacks arch=vax/);
 		assert.equal((await farm.refused(400, /stepz/, "POST", "/fit", { body: "\nstepz: a" })).line, 2);
+	});
+
+	it("gives a recipe's metrics over its runs, and keeps private runs out of those and of events", async () => {
+		const [token, other] = [await farm.user("bo"), await farm.user("cy")];
+		const step = { run: "echo loss: $((BASE + KILN_REPEAT))", name: "fit" };
+		const body = { params: { BASE: 0, HIDE: "false" }, private: "${HIDE}", repeat: 2, steps: [step] };
+		await farm.ok("PUT", "/recipes/trend", { body });
+		const events = await farm.open("GET", "/events", { token: other });
+		const runs = [];
+		for (const param of ["BASE=10", "HIDE=true", "BASE=20"])
+			runs.push(await farm.run(undefined, `?recipe=trend&param.${param}`, { token }));
+
+		const means = async (query, token) =>
+			(await farm.get(`/recipes/trend/metrics${query}`, { token })).items.map((run) => run.metrics[0].mean);
+		assert.deepEqual(await means("", token), [21.5, 1.5, 11.5]);
+		assert.deepEqual(await means("", other), [21.5, 11.5]);
+		const { next } = await farm.get("/recipes/trend/metrics?limit=2");
+		assert.deepEqual(await means(`?cursor=${next}`), [11.5]);
+		await farm.refused(404, /no run/, "GET", `/runs/${runs[1].id}/submission`, { token: other });
+		await farm.refused(404, /no job/, "GET", `/jobs/${runs[1].job.id}/log/search?q=a`, { token: other });
+
+		const told = (kind, { id }) => events.text.includes(`event: ${kind}\ndata: {"id":${id}}`);
+		await until("the last run is told of", () => told("run", runs[2]) && told("job", runs[2].job));
+		assert.ok(!told("run", runs[1]) && !told("job", runs[1].job));
+		events.close();
 	});
 
 	it("sends the dashboard's files packed to those who ask", async () => {
