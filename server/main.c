@@ -6,6 +6,8 @@
 #include "common/base/spawn.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
+#include "common/client/client.h"
+#include "common/client/post.h"
 #include "common/job/site_failures.h"
 #include "server/api/api.h"
 #include "server/blob/blob.h"
@@ -70,6 +72,7 @@ static void start_tasks(struct server *server)
 	*PUSH(&server->arena, &server->threads) = thread_start(task_expire, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_fetch, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_sweep, &server->task);
+	*PUSH(&server->arena, &server->threads) = thread_start(task_triggers, &server->task);
 	if (!config.database)
 		return;
 	*PUSH(&server->arena, &server->threads) = thread_start(task_send_hints, &server->task);
@@ -139,6 +142,22 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 	return result;
 }
 
+static int prepare_hooks(struct error *err)
+{
+	const char *url = config.public_url;
+
+	if (url && post_check_url(url, "*", err) < 0)
+		return fail_within(err, "%s", "--public-url");
+	if (config.hook_hosts && strchr(config.hook_hosts, '/'))
+		return fail(err, ERR_INVALID,
+			    "--hook-hosts takes hosts such as api.github.com, not URLs");
+	if (config.hook_ca_file && access(config.hook_ca_file, R_OK) < 0)
+		return fail_errno(err, "cannot read the --hook-ca-file %s", config.hook_ca_file);
+	if (config.hook_hosts)
+		client_global_init();
+	return 0;
+}
+
 static int run(struct server *server, struct error *err)
 {
 	sigset_t signals = program_block_signals();
@@ -147,7 +166,7 @@ static int run(struct server *server, struct error *err)
 	if (config.diagnoses &&
 	    site_failures_load(&server->arena, config.diagnoses, &config.known_failures, err) < 0)
 		return -1;
-	if (open_folder(server, err) < 0 ||
+	if (prepare_hooks(err) < 0 || open_folder(server, err) < 0 ||
 	    (!config.restore &&
 	     http_listen(&server->arena, config.listen, &server->listener, err) < 0))
 		return -1;

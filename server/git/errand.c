@@ -18,6 +18,8 @@ static const struct field policy_fields[] = {
 	FIELD_END,
 };
 
+static const char *const aims[] = { "checkouts", "refs", "commit" };
+
 const struct field errand_fields[] = {
 	FIELD_TEXT(struct errand, folder, .required = true),
 	FIELD_TEXT(struct errand, url, .required = true),
@@ -26,6 +28,9 @@ const struct field errand_fields[] = {
 	FIELD_TEXT(struct errand, secret),
 	FIELD_INT(struct errand, user),
 	FIELD_OBJECT(struct errand, policy, policy_fields),
+	FIELD_ENUM(struct errand, aim, aims),
+	FIELD_TEXT(struct errand, file),
+	FIELD_INT(struct errand, file_limit),
 	FIELD_END,
 };
 
@@ -33,6 +38,10 @@ const struct field errand_result_fields[] = {
 	FIELD_LIST(struct errand_result, checkouts, checkout_fields),
 	FIELD_TEXT(struct errand_result, problem),
 	FIELD_BOOL(struct errand_result, users_fault),
+	FIELD_PAIRS(struct errand_result, refs),
+	FIELD_TEXT(struct errand_result, head),
+	FIELD_TEXT(struct errand_result, commit),
+	FIELD_TEXT(struct errand_result, file_problem),
 	FIELD_END,
 };
 
@@ -65,6 +74,7 @@ int errand_run(struct arena *arena, const struct errand *errand, bool (*wanted)(
 	AUTO(buf_clear) struct buf text = { 0 };
 	AUTO(fd_close) int reply = -1;
 	pid_t pid = start(arena, errand, &reply, err);
+	size_t line;
 	int status;
 
 	if (pid < 0)
@@ -82,8 +92,14 @@ int errand_run(struct arena *arena, const struct errand *errand, bool (*wanted)(
 		return fail(err, ERR_INTERNAL, "its host stopped answering");
 	if (status)
 		return fail(err, ERR_INTERNAL, "kiln-mirror %s", wait_status_text(arena, status));
-	if (fields_parse(arena, buf_bytes(&text), errand_result_fields, UNKNOWN_REFUSED, result,
-			 err) < 0)
+	line = strcspn(buf_text(&text), "\n");
+	if (line < text.size) {
+		result->content.size = text.size - line - 1;
+		result->content.data =
+			arena_bytes(arena, text.data + line + 1, result->content.size);
+	}
+	if (fields_parse(arena, (struct bytes){ text.data, line }, errand_result_fields,
+			 UNKNOWN_REFUSED, result, err) < 0)
 		return fail(err, ERR_INTERNAL, "kiln-mirror: %s", err->text);
 	return result->problem ? fail(err, result->users_fault ? ERR_INVALID : ERR_INTERNAL, "%s",
 				      result->problem)

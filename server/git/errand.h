@@ -13,6 +13,12 @@ enum {
 	ERRAND_RESULT_FD
 };
 
+enum errand_aim {
+	ERRAND_CHECKOUTS, /* of `ref` */
+	ERRAND_REFS,
+	ERRAND_COMMIT, /* that `ref` names, and its `file` if one is given */
+};
+
 struct errand {
 	const char *folder; /* of all the mirrors */
 	const char *url;
@@ -21,6 +27,9 @@ struct errand {
 	const char *secret; /* a token, USER:PASSWORD or an ssh key */
 	int64_t user;       /* whose it is */
 	struct git_policy policy;
+	enum errand_aim aim;
+	const char *file;
+	int64_t file_limit;
 };
 
 /* Each pack's `path` is where it lies. */
@@ -28,6 +37,13 @@ struct errand_result {
 	struct checkouts checkouts;
 	const char *problem;
 	bool users_fault;
+
+	struct pairs refs; /* branches and tags */
+	const char *head;  /* the default branch, if the host says */
+
+	const char *commit;
+	const char *file_problem;
+	struct bytes content; /* follows the rest, after a newline */
 };
 
 extern const struct field errand_fields[], errand_result_fields[];

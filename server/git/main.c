@@ -1,6 +1,6 @@
-/* kiln-mirror: resolves one ref, with its submodules, and says which packs hold them. Only
- * kiln-server starts it. */
-#include "server/git/mirror.h"
+/* kiln-mirror: resolves one ref, with its submodules, and says which packs hold them; or
+ * surveys a repository for a trigger. Only kiln-server starts it. */
+#include "server/git/survey.h"
 
 #include <strings.h>
 
@@ -164,13 +164,34 @@ static void resolve_all(void)
 	}
 }
 
-int main(void)
+static int survey(struct error *err)
+{
+	AUTO(mirror_clear) struct mirror mirror = { &arena, &errand, .secret = errand.secret };
+	git_oid commit;
+
+	if (git_policy_apply(&arena, &errand.policy, errand.url, &mirror.remote, err) < 0)
+		return -1;
+	if (errand.aim == ERRAND_REFS)
+		return survey_refs(&mirror, &result, err);
+	if (mirror_open(&mirror, err) < 0 || mirror_resolve(&mirror, errand.ref, &commit, err) < 0)
+		return -1;
+	result.commit = arena_text(&arena, git_oid_tostr_s(&commit));
+	if (errand.file)
+		survey_file(&mirror, &commit, &result);
+	return 0;
+}
+
+int main(int argc, char **argv)
 {
 	AUTO(buf_clear) struct buf request = { 0 };
 	struct bytes reply;
 	struct error err;
 
 	program_init("kiln-mirror");
+	if (program_explain(
+		    argv,
+		    "fetches git sources for kiln-server, which starts it; see kiln-server --help"))
+		return 0;
 	if (fd_read_all(ERRAND_REQUEST_FD, MIB, &request, &err) < 0 ||
 	    fields_parse(&arena, buf_bytes(&request), errand_fields, UNKNOWN_REFUSED, &errand,
 			 &err) < 0)
@@ -181,8 +202,12 @@ int main(void)
 	if (errand.policy.ca_file &&
 	    git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, errand.policy.ca_file, NULL) < 0)
 		result.problem = "the server's --git-ca-file cannot be read as certificates";
-	else
+	else if (errand.aim == ERRAND_CHECKOUTS)
 		resolve_all();
+	else if (survey(&err) < 0)
+		result = (struct errand_result){ .problem = err.text, err.code == ERR_INVALID };
 	reply = fields_print(&arena, errand_result_fields, &result);
-	return fd_write_all(ERRAND_RESULT_FD, reply.data, reply.size) < 0;
+	return fd_write_all(ERRAND_RESULT_FD, reply.data, reply.size) < 0 ||
+	       fd_write_all(ERRAND_RESULT_FD, "\n", 1) < 0 ||
+	       fd_write_all(ERRAND_RESULT_FD, result.content.data, result.content.size) < 0;
 }

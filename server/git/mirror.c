@@ -62,7 +62,7 @@ void mirror_clear(struct mirror *mirror)
 	fd_close(&mirror->lock);
 }
 
-static void free_remote(git_remote **remote)
+void remote_free(git_remote **remote)
 {
 	git_remote_free(*remote);
 }
@@ -72,7 +72,7 @@ static int fetch(struct mirror *mirror, const char *first, const char *second,
 		 struct pairs *advertised, struct error *err)
 {
 	char *specs[] = { (char *)first, (char *)second };
-	AUTO(free_remote) git_remote *remote = NULL;
+	AUTO(remote_free) git_remote *remote = NULL;
 	const git_remote_head **heads;
 	git_fetch_options options;
 	size_t count = 0;

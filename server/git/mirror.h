@@ -29,6 +29,7 @@ int mirror_resolve(struct mirror *mirror, const char *ref, git_oid *commit, stru
 /* Fills in the packs and the refs. */
 int mirror_describe(struct mirror *mirror, struct checkout *checkout, struct error *err);
 
+void remote_free(git_remote **remote);
 /* Sets how to log in, whom to trust, and when to give up. */
 void mirror_fetch_options(struct mirror *mirror, git_fetch_options *options);
 /* Puts libgit2's last error into `err`. Returns -1. */

@@ -1,6 +1,7 @@
 #include "server/git/policy.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 
@@ -100,4 +101,41 @@ const char *git_url_join(struct arena *arena, const char *base, const char *url)
 		separator = url[1] == '.' && base[size] == ':' ? ":" : separator;
 	}
 	return arena_format(arena, "%.*s%s%s", (int)size, base, separator, url);
+}
+
+struct git_place git_url_place(struct arena *arena, const char *url)
+{
+	const char *scheme = strstr(url, "://"), *rest = scheme ? scheme + strlen("://") : url;
+	struct remote remote = { url };
+	struct git_place place = { 0 };
+	size_t size;
+
+	if (read_url(arena, &remote, &(struct error){ 0 }) == 0 && remote.host) {
+		const char *authority = arena_bytes(arena, rest, strcspn(rest, scheme ? "/" : ":")),
+			   *at = strchr(authority, '@');
+
+		place.host = remote.host;
+		place.site = scheme && *url == 'h'
+				     ? arena_format(arena, "%.*s%s", (int)(rest - url), url,
+						    at ? at + 1 : authority)
+				     : arena_format(arena, "https://%s", remote.host);
+		rest += strlen(authority) + !scheme;
+	}
+	rest += strspn(rest, "/");
+	for (size = strlen(rest); size && rest[size - 1] == '/';)
+		size--;
+	place.path = arena_bytes(arena, rest, size);
+	if (text_ends_with(place.path, ".git"))
+		place.path = arena_bytes(arena, rest, size - strlen(".git"));
+	return place;
+}
+
+/* GitHub and GitLab ignore case. */
+bool git_url_same(struct arena *arena, const char *a, const char *b)
+{
+	struct git_place one = git_url_place(arena, a), other = git_url_place(arena, b);
+
+	if (!one.host || !other.host)
+		return one.host == other.host && text_equal(one.path, other.path);
+	return strcasecmp(one.host, other.host) == 0 && strcasecmp(one.path, other.path) == 0;
 }

@@ -14,6 +14,7 @@
 #include "server/service/stages.h"
 #include "server/service/supply.h"
 #include "server/service/vetting.h"
+#include "server/store/firing.h"
 #include "server/store/queue.h"
 #include "server/store/source.h"
 
@@ -241,8 +242,10 @@ static int store(struct db *db, void *context, struct error *err)
 	EACH(job, pending->spec.jobs)
 		if (store_job(db, submission, job, err) < 0)
 			return -1;
-	if (submission->resumes && (resume_inherit(db, submission, pending->same_upload, err) < 0 ||
-				    stages_advance(db, submission->run, err) < 0))
+	if (submission->resumes &&
+	    (resume_inherit(db, submission, pending->same_upload, err) < 0 ||
+	     firing_follow_resume(db, submission->run, submission->resumes, err) < 0 ||
+	     stages_advance(db, submission->run, err) < 0))
 		return -1;
 	if (fetches)
 		db_announce(db, TOPIC_SOURCES, 0);

@@ -13,6 +13,7 @@ struct task {
 void *task_expire(void *context);
 void *task_fetch(void *context);
 void *task_sweep(void *context);
+void *task_triggers(void *context);
 void *task_send_hints(void *context);
 void *task_hear_hints(void *context);
 

@@ -1,0 +1,163 @@
+#include "common/client/post.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "common/client/transfer.h"
+
+#define REDIRECTS_MAX 5
+#define REPLY_KEPT (4 * KIB)
+
+/* libcurl is given the very handle that was checked, so the two cannot read a URL differently. */
+struct target {
+	CURLU *url;
+	const char *site; /* SCHEME://HOST:PORT */
+};
+
+static void free_url(void *url)
+{
+	curl_url_cleanup(url);
+}
+
+static const char *part_of(struct arena *arena, CURLU *url, CURLUPart which)
+{
+	char *part = NULL;
+
+	curl_url_get(url, which, &part, CURLU_DEFAULT_PORT);
+	return arena_defer(arena, curl_free, part);
+}
+
+static int aim(struct arena *arena, const char *url, const char *hosts, struct target *target,
+	       struct error *err)
+{
+	struct texts globs = text_split(arena, hosts ? hosts : "", ", ");
+	const char *scheme, *host, *address;
+
+	target->url = arena_defer(arena, free_url, curl_url());
+	scheme = curl_url_set(target->url, CURLUPART_URL, url, 0) == CURLUE_OK
+			 ? part_of(arena, target->url, CURLUPART_SCHEME)
+			 : NULL;
+	if (!text_equal(scheme, "https") && !text_equal(scheme, "http"))
+		return fail(err, ERR_INVALID, "'%.100s' is not an https:// or http:// URL", url);
+	if (part_of(arena, target->url, CURLUPART_USER))
+		return fail(err, ERR_INVALID, "the URL must not hold a user or a password");
+	host = part_of(arena, target->url, CURLUPART_HOST);
+	address = arena_format(arena, "%s:%s", host, part_of(arena, target->url, CURLUPART_PORT));
+	target->site = arena_format(arena, "%s://%s", scheme, address);
+	/* The brackets of an IPv6 address are not a glob's. */
+	EACH(glob, globs)
+		if (**glob == '[' ? text_equal(*glob, host) || text_equal(*glob, address)
+				  : fnmatch(*glob, strchr(*glob, ':') ? address : host,
+					    FNM_CASEFOLD) == 0)
+			return 0;
+	return fail(err, ERR_FORBIDDEN, "%.200s is not among the server's --hook-hosts (%s)",
+		    address, globs.count ? hosts : "an admin has named none");
+}
+
+int post_check_url(const char *url, const char *hosts, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	return aim(&arena, url, hosts, &(struct target){ 0 }, err);
+}
+
+static size_t keep_start(char *data, size_t one, size_t size, void *context)
+{
+	struct buf *reply = context;
+
+	buf_add(reply, data, MIN(size, REPLY_KEPT - reply->size));
+	return size;
+}
+
+static int is_stopped(void *post, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
+{
+	return latch_wait(((const struct post *)post)->stop, 0);
+}
+
+static void free_handle(void *curl)
+{
+	curl_easy_cleanup(curl);
+}
+
+static CURL *prepare(struct arena *arena, const struct post *post, bool at_home)
+{
+	CURL *curl = arena_defer(arena, free_handle, curl_easy_init());
+	struct texts headers = { 0 };
+
+	EACH(header, post->headers)
+		*PUSH(arena, &headers) = *header;
+	*PUSH(arena, &headers) = "Content-Type: application/json";
+	*PUSH(arena, &headers) = "Expect:";
+	*PUSH(arena, &headers) = at_home ? post->credential : NULL;
+	transfer_set_headers(curl, arena, headers);
+	transfer_set_limits(curl, post->patience_ms);
+	if (post->ca_file) {
+		curl_easy_setopt(curl, CURLOPT_CAINFO, post->ca_file);
+		curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+	}
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->body.data);
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)post->body.size);
+	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopped);
+	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, post);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
+	return curl;
+}
+
+/* A token, a permission or a receiver may be put right, but a body that is refused stays so. */
+static int judge(struct arena *arena, const struct target *target, int64_t status,
+		 struct bytes reply, struct error *err)
+{
+	const char *message;
+
+	if (status / 100 == 2)
+		return 0;
+	message = reply.size ? json_get_text(json_parse(arena, reply, err), "message") : NULL;
+	return fail(err, status == 400 || status == 422 ? ERR_INVALID : ERR_UNAVAILABLE,
+		    "%s answered with HTTP status %" PRId64 "%s%.200s", target->site, status,
+		    message ? ": " : "", message ? message : "");
+}
+
+int post_send(const struct post *post, struct answer *answer, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	int64_t deadline = clock_ms() + post->patience_ms;
+	struct target home, target;
+
+	if (post->credential && text_has_control(post->credential))
+		return fail(err, ERR_INVALID, "the token must be one line of text");
+	if (aim(&arena, post->url, post->hosts, &home, err) < 0)
+		return -1;
+	target = home;
+	for (int redirects = 0; redirects <= REDIRECTS_MAX; redirects++) {
+		AUTO(buf_clear) struct buf reply = { 0 };
+		CURL *curl = prepare(&arena, post, text_equal(target.site, home.site));
+		curl_off_t retry_after = 0;
+		char *next = NULL;
+		long status = 0;
+		CURLcode result;
+
+		curl_easy_setopt(curl, CURLOPT_CURLU, target.url);
+		curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(deadline - clock_ms(), 1));
+		curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
+		result = curl_easy_perform(curl);
+		curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+		curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+		curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &next);
+		*answer = (struct answer){ status, MIN(MAX(retry_after, 0), INT32_MAX) * SECOND };
+		if (result != CURLE_OK && status / 100 != 2)
+			return fail(err, ERR_UNAVAILABLE, "cannot reach %s: %s", target.site,
+				    curl_easy_strerror(result));
+		/* A 303 asks for a GET, which would deliver nothing. */
+		if (!next || status == 303)
+			return judge(&arena, &target, status, buf_bytes(&reply), err);
+		if (aim(&arena, next, post->hosts, &target, err) < 0)
+			return fail_within(err, "%s", "it was redirected");
+		if (text_after(home.site, "https:") && !text_after(target.site, "https:"))
+			return fail(err, ERR_FORBIDDEN, "it was redirected from https to http");
+	}
+	return fail(err, ERR_INVALID, "it was redirected more than %d times", REDIRECTS_MAX);
+}

@@ -1,0 +1,26 @@
+/* Posting JSON to another service, at a URL that a user chose. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/mem.h"
+
+struct post {
+	const char *url;
+	struct texts headers;
+	const char *credential; /* one more, which no redirect takes to another site; or NULL */
+	struct bytes body;
+	const char *hosts;   /* globs of HOST or HOST:PORT, between commas; NULL allows none */
+	const char *ca_file; /* NULL trusts the system's certificates */
+	int64_t patience_ms; /* for the whole, with its redirects */
+	int stop;            /* a latch that breaks it off */
+};
+
+struct answer {
+	int64_t status; /* 0 when none came */
+	int64_t retry_after_ms;
+};
+
+/* ERR_INVALID when it is no http or https URL, and ERR_FORBIDDEN when its host is not allowed. */
+int post_check_url(const char *url, const char *hosts, struct error *err);
+/* Holds each redirect to the same rules. A failure that may pass is ERR_UNAVAILABLE. */
+int post_send(const struct post *post, struct answer *answer, struct error *err);

@@ -1,0 +1,164 @@
+/*
+ * Starting a thread for each chore of a trigger that is due: a few of each kind at a time, and of
+ * each kind one at a time for a trigger, which keeps its firings and its statuses in order.
+ */
+#include "server/tasks/tasks.h"
+
+#include <stdatomic.h>
+
+#include "common/base/program.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "server/config.h"
+#include "server/service/delivery.h"
+#include "server/service/firing.h"
+#include "server/service/polling.h"
+#include "server/store/delivery.h"
+#include "server/store/firing.h"
+
+#define SLOTS 4
+#define AFTER_FAILURE (3 * SECOND)
+/* While runs are awaited, the farm's other news is sifted no more often than this. */
+#define SIFT_MS 50
+
+static const struct kind {
+	const char *what;
+	next_chore_fn *next;
+	chore_fn *run;
+} kinds[] = {
+	{ "firing a schedule", schedule_next, trigger_take_turn },
+	{ "polling a repository", poll_next, trigger_take_turn },
+	{ "making a trigger's run", firing_next, firing_launch },
+	{ "sending a delivery", delivery_next, delivery_send },
+};
+
+struct slot {
+	const struct task *task;
+	const struct kind *kind;
+	struct chore chore; /* its id is 0 while the slot is free */
+	pthread_t thread;
+	atomic_bool done;
+};
+
+static void *run_chore(void *context)
+{
+	struct slot *slot = context;
+	const struct task *task = slot->task;
+	AUTO(db_free) struct db *db = db_new(task->conninfo);
+	struct error err;
+
+	if (slot->kind->run(db, slot->chore.id,
+			    &(struct chore_setting){ task->mirrors, task->stop }, &err) < 0 &&
+	    err.code != ERR_GONE && err.code != ERR_NOT_FOUND && !latch_wait(task->stop, 0)) {
+		log_warning("%s: %s", slot->kind->what, err.text);
+		latch_wait(task->stop, AFTER_FAILURE);
+	}
+	slot->done = true;
+	topic_publish((struct topic){ TOPIC_TRIGGERS }, FROM_ELSEWHERE);
+	return NULL;
+}
+
+static void finish(struct slot *slot)
+{
+	pthread_join(slot->thread, NULL);
+	slot->chore.id = 0;
+	slot->done = false;
+}
+
+/* Brings the deadline forward to when the next of this kind is due. */
+static int start_chores(struct db *db, const struct task *task, const struct kind *kind,
+			struct slot *slots, int64_t *deadline, struct error *err)
+{
+	struct ints busy = { 0 };
+
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
+		if (slot->done)
+			finish(slot);
+		if (slot->chore.id)
+			*PUSH(db_arena(db), &busy) = slot->chore.trigger;
+	}
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
+		struct chore chore = { 0 };
+		int found;
+
+		if (slot->chore.id)
+			continue;
+		found = kind->next(db, busy, &chore, err);
+		if (chore.wait_ms > 0)
+			*deadline = MIN(*deadline, clock_ms() + chore.wait_ms);
+		if (found <= 0 || chore.wait_ms > 0)
+			return found;
+		*PUSH(db_arena(db), &busy) = chore.trigger;
+		slot->task = task;
+		slot->kind = kind;
+		slot->chore = chore;
+		slot->thread = thread_start(run_chore, slot);
+	}
+	return 0;
+}
+
+static bool has_news(uint64_t *position, struct ints awaited)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct notices notices = { 0 };
+
+	if (!notices_read(&arena, position, &notices))
+		return true;
+	EACH(notice, notices)
+		if (notice->topic.kind == TOPIC_TRIGGERS ||
+		    (notice->topic.kind == TOPIC_RUN_DONE &&
+		     ints_contain(awaited, notice->topic.id)))
+			return true;
+	return false;
+}
+
+/* Whoever ends a run knows nothing of deliveries, so this listens for it. False when it is to stop.
+ */
+static bool wait_for_news(const struct task *task, uint64_t position, struct ints awaited,
+			  int64_t deadline)
+{
+	for (;;) {
+		struct watch watch = { 0 };
+
+		watch_add(&watch, awaited.count ? TOPIC_ANY : TOPIC_TRIGGERS, 0);
+		if (has_news(&position, awaited) || clock_ms() >= deadline)
+			return !latch_wait(task->stop, 0);
+		if (!task_wait(task, &watch, deadline) ||
+		    latch_wait(task->stop, awaited.count ? SIFT_MS : 0))
+			return false;
+	}
+}
+
+void *task_triggers(void *context)
+{
+	const struct task *task = context;
+	AUTO(db_free) struct db *db = db_new(task->conninfo);
+	struct slot slots[LENGTH(kinds)][SLOTS] = { 0 };
+	struct error err, last = { 0 };
+
+	for (bool going = true; going; db_release(db)) {
+		/* The wall clock may be set, and another server may die or its hint be lost. */
+		int64_t deadline = clock_ms() + (config.database ? MINUTE : 10 * MINUTE);
+		uint64_t position = notices_end();
+		struct ints awaited = { 0 };
+		int result = deliveries_wake(db, &awaited, &err);
+
+		for (size_t i = 0; i < LENGTH(kinds) && result >= 0; i++)
+			result = start_chores(db, task, &kinds[i], slots[i], &deadline, &err);
+		if (result < 0) {
+			task_complain("looking for triggers' work", &err, &last);
+			deadline = clock_ms() + SECOND;
+		}
+		/* An idle farm is spared the connection's process. */
+		if (!awaited.count && deadline > clock_ms() + 2 * MINUTE) {
+			db_free(&db);
+			db = db_new(task->conninfo);
+		}
+		going = wait_for_news(task, position, awaited, deadline);
+	}
+	for (size_t i = 0; i < LENGTH(kinds); i++)
+		for (struct slot *slot = slots[i]; slot < slots[i] + SLOTS; slot++)
+			if (slot->chore.id)
+				finish(slot);
+	return NULL;
+}
