@@ -6,11 +6,12 @@ info:
   version: "1"
   description: >-
     A lab's build-and-run farm. Replies may gain members in later releases. A query argument that
-    a route does not take is refused.
+    a route does not take is refused. Every reply has an X-Request-Id.
 servers:
   - url: /
 security:
   - token: []
+  - session: []
 paths:
   /healthz:
     get:
@@ -73,6 +74,11 @@ paths:
 components:
   securitySchemes:
     token: { type: http, scheme: bearer }
+    session:
+      type: apiKey
+      in: cookie
+      name: kiln_session
+      description: Any method but GET then needs the header `Kiln-CSRF`, with any value.
   parameters:
     id: { name: id, in: path, required: true, schema: { type: integer } }
     name: { name: name, in: path, required: true, schema: { type: string } }

@@ -111,6 +111,15 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/runs/{id}/artifacts:
+    delete:
+      operationId: deleteArtifacts
+      summary: Remove the artifacts and upload of a run of your own, or as an admin of any run
+      description: The run must be done, and not pinned. They stop counting against the quota at once.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { $ref: "#/components/responses/Run" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/runs/{id}/resume:
     post:
       operationId: resumeRun

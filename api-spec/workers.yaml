@@ -19,7 +19,7 @@ paths:
   /api/v1/workers/{name}:
     delete:
       operationId: deleteWorker
-      summary: As an admin, remove a worker that is offline
+      summary: As an admin or its owner, remove a worker that is offline
       description: Its jobs count as dead, and may be tried again elsewhere.
       parameters: [{ $ref: "#/components/parameters/name" }]
       responses:
@@ -28,7 +28,7 @@ paths:
   /api/v1/workers/{name}/drain:
     post:
       operationId: drainWorker
-      summary: As an admin, have a worker given no new jobs; those that it has go on
+      summary: As an admin or its owner, have a worker given no new jobs; those that it has go on
       parameters: [{ $ref: "#/components/parameters/name" }]
       requestBody:
         content:
@@ -44,7 +44,7 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
     delete:
       operationId: undrainWorker
-      summary: As an admin, end a drain
+      summary: As an admin or its owner, end a drain
       parameters: [{ $ref: "#/components/parameters/name" }]
       responses:
         "204": { description: It takes jobs again. }

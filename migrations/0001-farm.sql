@@ -145,13 +145,15 @@ CREATE TABLE submissions (
 CREATE UNIQUE INDEX submissions_by_key ON submissions (user_id, idempotency_key)
 	WHERE idempotency_key IS NOT NULL;
 
--- One user's jobs that ask the same of a worker.
+-- One user's jobs that have one priority, and ask the same of a worker.
 CREATE TABLE lanes (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
 	user_id bigint NOT NULL REFERENCES users,
 	demand_sha256 text NOT NULL,
 	demand json NOT NULL,
-	UNIQUE (user_id, demand_sha256)
+	priority bigint NOT NULL,
+	urgent boolean NOT NULL, -- its priority counts against other users' jobs too
+	UNIQUE (user_id, demand_sha256, priority, urgent)
 );
 
 -- What a worker runs. Repeats of a job share one.
@@ -206,12 +208,15 @@ CREATE TABLE attempts (
 	job_id bigint NOT NULL REFERENCES jobs ON DELETE CASCADE,
 	number bigint NOT NULL,
 	run_id bigint NOT NULL,
+	user_id bigint NOT NULL,
 	worker_id bigint NOT NULL,
 	worker text NOT NULL, -- its name, which outlives it
 	state attempt_state NOT NULL DEFAULT 'offered',
 	workspace_id bigint, -- null in a fresh one
 	devices json, -- those that it holds or held
 	device_arch text,
+	kind text NOT NULL DEFAULT 'cpu', -- of those devices
+	device_count bigint NOT NULL DEFAULT 0,
 	cpus bigint NOT NULL DEFAULT 0,
 	memory_mb bigint NOT NULL DEFAULT 0,
 	stop_reason text, -- set once it is to be stopped
@@ -219,12 +224,34 @@ CREATE TABLE attempts (
 	revision bigint NOT NULL DEFAULT 0,
 	status json,
 	started_at timestamptz NOT NULL DEFAULT now(), -- while on offer, when the offer was made
+	finished_at timestamptz, -- when it stopped counting as running
 	UNIQUE (job_id, number)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX attempts_unfinished ON attempts (worker_id) WHERE state <> 'done';
 CREATE INDEX attempts_by_worker ON attempts (worker, run_id) WHERE state <> 'offered';
+CREATE INDEX attempts_usage ON attempts (finished_at) INCLUDE (started_at, user_id, kind, device_count)
+	WHERE finished_at IS NOT NULL;
 CREATE UNIQUE INDEX attempts_one_a_workspace ON attempts (workspace_id)
 	WHERE state <> 'done' AND workspace_id IS NOT NULL;
+
+-- The device time of finished attempts, for fair shares. A user's is spread over a few rows, so that
+-- jobs that end together do not wait for each other's commits.
+CREATE TABLE device_time (
+	user_id bigint NOT NULL,
+	kind text NOT NULL,
+	shard bigint NOT NULL,
+	recent_ms float8 NOT NULL, -- as it had faded by `at`
+	total_ms float8 NOT NULL,
+	last_ms float8 NOT NULL, -- how long the latest attempt ran
+	at timestamptz NOT NULL,
+	PRIMARY KEY (user_id, kind, shard)
+) WITH (fillfactor = 20);
+
+CREATE FUNCTION ms(span interval) RETURNS float8 IMMUTABLE LANGUAGE sql
+AS 'SELECT greatest(0, 1000 * date_part(''epoch'', span))';
+-- What is left of 1 after that long.
+CREATE FUNCTION faded(age_ms float8, half_life_ms float8) RETURNS float8 IMMUTABLE LANGUAGE sql
+AS 'SELECT 0.5::float8 ^ least(age_ms / half_life_ms, 60)';
 
 CREATE TABLE log_streams (
 	id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -288,7 +315,17 @@ CREATE TABLE artifacts (
 	UNIQUE (attempt_id, path),
 	CHECK ((sha256 IS NULL) <> (link IS NULL))
 );
-CREATE INDEX artifacts_by_blob ON artifacts (sha256);
+CREATE INDEX artifacts_by_blob ON artifacts (sha256, attempt_id);
+
+-- What counts against quotas: each attempt's artifacts, those on their way too, and each run's upload.
+CREATE TABLE storage (
+	run_id bigint NOT NULL,
+	attempt_id bigint NOT NULL, -- 0 for the upload
+	user_id bigint NOT NULL,
+	size bigint NOT NULL,
+	PRIMARY KEY (run_id, attempt_id)
+);
+CREATE INDEX storage_by_user ON storage (user_id) INCLUDE (size);
 
 -- The key that seals these is not in the database.
 CREATE TABLE secrets (

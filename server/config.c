@@ -1,5 +1,6 @@
 #include "server/config.h"
 
+#include "common/base/text.h"
 #include "common/base/units.h"
 
 static int check_git(const char *url, struct error *err)
@@ -87,7 +88,33 @@ static const struct setting settings[] = {
 		.fallback = "120000", .min = 1, .help = "the most requests a minute from one user"),
 	SETTING("max-failed-sign-ins", COUNT, struct config, max_failed_sign_ins, .value = "N",
 		.fallback = "300", .min = 1,
-		.help = "the most wrong tokens a minute from one address"),
+		.help = "the most wrong tokens and passwords a minute from one address"),
+	SETTING("max-wrong-passwords", COUNT, struct config, max_wrong_passwords, .value = "N",
+		.fallback = "10", .min = 1, .help = "the most a minute for one name"),
+	SETTING("session-life", DURATION, struct config, session_ms, .value = "DURATION",
+		.fallback = "14d", .min = SECOND, .help = "how long a sign-in lasts"),
+	SETTING("trusted-proxies", TEXT, struct config, proxies, .value = "ADDRESS,...",
+		.help = "whose X-Forwarded-For and --sso-header are believed; * is any text"),
+	SETTING("sso-header", TEXT, struct config, sso.header, .value = "NAME",
+		.help = "the header in which such a proxy names the user"),
+	SETTING("sso-secret", TEXT, struct config, sso.secret, .value = "TEXT",
+		.help = "what it must also send as Kiln-Proxy-Secret; better given as a variable"),
+	SETTING("sso-domain", TEXT, struct config, sso.domain, .value = "DOMAIN",
+		.help = "take NAME@DOMAIN there as NAME"),
+	SETTING("sso-role", TEXT, struct config, sso.role, .value = "viewer|user",
+		.help = "add the users that it names, with this role; by default none"),
+	SETTING("new-user-jobs", COUNT, struct config, new_user.jobs, .value = "N",
+		.help = "the quota of running jobs that a new user gets; by default no limit"),
+	SETTING("new-user-devices", COUNT, struct config, new_user.devices, .value = "N",
+		.help = "likewise of devices held at once"),
+	SETTING("new-user-storage", SIZE, struct config, new_user.storage, .value = "SIZE",
+		.help = "likewise of artifacts and uploads"),
+	SETTING("share-half-life", DURATION, struct config, half_life_ms, .value = "DURATION",
+		.fallback = "12h", .min = SECOND, .help = "how fast fair shares forget past use"),
+	SETTING("log-format", TEXT, struct config, log_format, .value = "text|json",
+		.fallback = "text", .help = "how the log's lines are written"),
+	SETTING("log-requests", TEXT, struct config, log_requests, .value = "WHICH",
+		.fallback = "changes", .help = "none, errors, changes (and errors), or all"),
 	SETTING("min-free", SIZE, struct config, min_free, .value = "SIZE", .fallback = "256M",
 		.help = "the room that artifacts leave on their disk; a private database leaves "
 			"half"),
@@ -123,3 +150,27 @@ const struct usage server_usage = {
 	.about = "Serves Kiln's API and dashboard.",
 	.settings = settings,
 };
+
+static int check_choice(const char *flag, const char *value, const char *choices, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+
+	if (!value || texts_contain(text_split(&arena, choices, ","), value))
+		return 0;
+	return fail(err, ERR_INVALID, "%s: '%.60s' is not one of %s", flag, value, choices);
+}
+
+int config_check(struct error *err)
+{
+	if (config.sso.header && !config.proxies)
+		return fail(err, ERR_INVALID,
+			    "--sso-header needs --trusted-proxies, or anyone could send it");
+	if (config.proxies && config.proxies[strspn(config.proxies, "0123456789abcdef.:*, ")])
+		return fail(err, ERR_INVALID,
+			    "--trusted-proxies: give addresses such as 10.0.0.5, 10.0.0.* or ::1");
+	if (check_choice("--sso-role", config.sso.role, "viewer, user", err) < 0 ||
+	    check_choice("--log-format", config.log_format, "text, json", err) < 0)
+		return -1;
+	return check_choice("--log-requests", config.log_requests, "none, errors, changes, all",
+			    err);
+}

@@ -29,7 +29,17 @@ struct config {
 	int64_t max_artifact, max_upload;
 	int64_t min_free;
 	struct http_limits http;
-	int64_t max_requests, max_failed_sign_ins; /* a minute */
+	int64_t max_requests, max_failed_sign_ins, max_wrong_passwords; /* a minute */
+	int64_t session_ms;
+	const char *proxies;
+	struct {
+		const char *header, *secret, *domain, *role;
+	} sso;
+	struct {
+		int64_t jobs, devices, storage;
+	} new_user;
+	int64_t half_life_ms;
+	const char *log_format, *log_requests;
 	struct retention logs, kept_artifacts, mirrors, workspaces;
 	int64_t grace_ms, sweep_ms;
 	const char *restore;
@@ -43,3 +53,6 @@ struct config {
 
 extern struct config config;
 extern const struct usage server_usage;
+
+/* Refuses settings that make no sense, alone or together. */
+int config_check(struct error *err);

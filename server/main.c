@@ -14,6 +14,7 @@
 #include "server/config.h"
 #include "server/db/private.h"
 #include "server/local_agent.h"
+#include "server/logging.h"
 #include "server/restore.h"
 #include "server/service/bootstrap.h"
 #include "server/service/secrets.h"
@@ -192,5 +193,8 @@ int main(int argc, char **argv)
 	parsed = options_parse(&server.arena, &server_usage, argv + 1, &config, NULL, &err);
 	if (parsed)
 		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
+	if (config_check(&err) < 0)
+		return program_fail(2, "%s", err.text);
+	logging_start();
 	return run(&server, &err) < 0 ? program_fail(1, "%s", err.text) : 0;
 }

@@ -10,7 +10,8 @@
 
 static int request_worker(struct request *req, struct worker *worker, struct error *err)
 {
-	return worker_of_session(req->db, request_header(req, SESSION_HEADER), worker, err);
+	return worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), worker,
+				 err);
 }
 
 int api_agent_register(struct request *req, struct reply *reply, struct error *err)
@@ -19,7 +20,7 @@ int api_agent_register(struct request *req, struct reply *reply, struct error *e
 	struct hello hello = { 0 };
 
 	if (body_decode(req, hello_fields, UNKNOWN_IGNORED, &hello, err) < 0 ||
-	    worker_join(req->db, &hello, err) < 0)
+	    worker_join(req->db, req->actor, &hello, err) < 0)
 		return -1;
 	return reply_json(req, reply, 200, fields_encode(welcome_fields, &welcome));
 }
@@ -135,10 +136,13 @@ int api_agent_blob_get(struct request *req, struct reply *reply, struct error *e
 
 	if (req->state)
 		return reply_blob_more(req, reply, err);
-	found = request_attempt(req, &attempt, err) < 0 ? -1
-							: blob_size(req->db, req->name, &size, err);
+	found = request_attempt(req, &attempt, err) < 0
+			? -1
+			: blob_for_job(req->db, req->name, attempt.job, &size, err);
 	if (found <= 0)
-		return found ? -1 : fail(err, ERR_NOT_FOUND, "there is no blob %.64s", req->name);
+		return found ? -1
+			     : fail(err, ERR_NOT_FOUND, "this attempt has no blob %.64s",
+				    req->name);
 	return reply_blob_begin(req, reply, req->name, size, err);
 }
 

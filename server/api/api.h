@@ -12,9 +12,11 @@
 enum permission {
 	NOBODY,
 	ANYONE,
-	HOLDERS, /* any valid token */
-	READERS, /* viewers, users and admins */
-	USERS,   /* users and admins */
+	HOLDERS,  /* any valid token */
+	READERS,  /* viewers, users and admins */
+	MONITORS, /* the same, with any scope */
+	ACCOUNTS, /* the same, with the scope to manage their tokens and password */
+	USERS,    /* users and admins */
 	ADMINS,
 	AGENTS,
 };
@@ -43,7 +45,8 @@ extern const struct route *const route_tables[]; /* all three, then NULL */
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
-	api_run_summary, api_run_junit, api_run_resume, api_run_compare, api_run_pin, api_run_unpin;
+	api_run_summary, api_run_junit, api_run_resume, api_run_compare, api_run_pin, api_run_unpin,
+	api_run_drop_artifacts;
 handler_fn api_gate;
 handler_fn api_recipes_list, api_recipe_get, api_recipe_text, api_recipe_versions, api_recipe_put,
 	api_recipe_delete;
@@ -55,7 +58,10 @@ handler_fn api_events;
 handler_fn api_workers_list, api_worker_delete, api_worker_drain, api_worker_undrain;
 handler_fn api_agent_register, api_agent_poll, api_agent_accept, api_agent_report, api_agent_leave;
 handler_fn api_agent_condition, api_agent_artifacts, api_agent_blob_get, api_agent_blob_put;
-handler_fn api_me, api_users_create, api_tokens_create, api_token_delete;
+handler_fn api_me, api_users_list, api_users_create, api_user_get, api_user_change, api_audit_list;
+handler_fn api_tokens_list, api_tokens_create, api_token_delete;
+handler_fn api_sign_in, api_sign_out, api_login, api_password_put;
+handler_fn api_usage, api_usage_csv, api_prometheus;
 handler_fn api_dist_list, api_dist_get;
 handler_fn api_health, api_openapi, api_dashboard;
 

@@ -4,6 +4,7 @@
 #include "common/base/program.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/api/caller.h"
 #include "server/service/space.h"
 
 void reply_header(struct request *req, struct reply *reply, const char *name, const char *value)
@@ -54,11 +55,14 @@ int reply_later(struct reply *reply, int64_t deadline)
 }
 
 /* The server's own faults are for its log, but a full disk is everyone's business. */
-static struct error public_error(const struct request *req, struct error err)
+static struct error public_error(struct request *req, struct error err)
 {
 	if (!space_explain(&err) && err.code == ERR_INTERNAL) {
-		log_warning("%s %s: %s", req->method, req->route ? req->route->path : "", err.text);
-		error_set(&err, ERR_INTERNAL, 0, "the server failed; its log has the cause");
+		log_warning("request %s: %s %s: %s", caller_trace(req), req->method,
+			    req->route ? req->route->path : "", err.text);
+		error_set(&err, ERR_INTERNAL, 0,
+			  "the server failed; its log has the cause, under request %s",
+			  caller_trace(req));
 	}
 	return err;
 }
@@ -72,6 +76,7 @@ void reply_problem(struct request *req, const struct error *cause, struct reply 
 			  req->throttled_ms ? "Too Many Requests" : error_http_title(err.code),
 			  "status", status, "detail", json_text(err.text));
 
+	req->problem = arena_text(&req->arena, err.text);
 	if (err.line)
 		json_object_set_new(problem, "line", json_integer(err.line));
 	reply_json(req, reply, status, problem);

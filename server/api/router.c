@@ -5,7 +5,8 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
-#include "server/api/throttle.h"
+#include "server/api/caller.h"
+#include "server/api/traffic.h"
 #include "server/blob/blob.h"
 #include "server/config.h"
 #include "server/service/people.h"
@@ -108,40 +109,35 @@ static int find_route(struct request *req, struct error *err)
 		    req->method);
 }
 
-static int check_role(enum permission permission, enum role role, struct error *err)
+#define PEOPLE (1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN)
+
+static int check_right(const struct route *route, const struct actor *actor, struct error *err)
 {
-	static const struct {
+	static const struct rule {
 		unsigned roles;
+		enum scope scope;
 		const char *needed;
 	} rules[] = {
-		[NOBODY] = { 0, "a permission that nobody has" },
-		[HOLDERS] = { ~0U, "a token" },
-		[READERS] = { 1 << ROLE_VIEWER | 1 << ROLE_USER | 1 << ROLE_ADMIN,
-			      "a person's token" },
-		[USERS] = { 1 << ROLE_USER | 1 << ROLE_ADMIN, "a user's or an admin's token" },
-		[ADMINS] = { 1 << ROLE_ADMIN, "an admin's token" },
-		[AGENTS] = { 1 << ROLE_AGENT, "an agent's token" },
+		[NOBODY] = { 0, SCOPE_ADMIN, "a permission that nobody has" },
+		[HOLDERS] = { ~0U, SCOPE_READ, "a token" },
+		[MONITORS] = { PEOPLE, SCOPE_METRICS, "a person's token" },
+		[READERS] = { PEOPLE, SCOPE_READ, "a person's token" },
+		[ACCOUNTS] = { PEOPLE, SCOPE_ACCOUNT, "a person's token" },
+		[USERS] = { 1 << ROLE_USER | 1 << ROLE_ADMIN, SCOPE_WRITE,
+			    "a user's or an admin's token" },
+		[ADMINS] = { 1 << ROLE_ADMIN, SCOPE_ADMIN, "an admin's token" },
+		[AGENTS] = { 1 << ROLE_AGENT, SCOPE_METRICS, "an agent's token" },
 	};
+	const struct rule *rule = &rules[route->permission];
 
-	if (rules[permission].roles & 1U << role)
-		return 0;
-	return fail(err, ERR_FORBIDDEN, "this needs %s, and the token's role is %s",
-		    rules[permission].needed, role_names[role]);
-}
-
-/* The token has been looked up first, so a guesser cannot lock out others behind the same proxy. */
-static int count_failure(struct request *req, struct error *err)
-{
-	static struct throttle failures = { &config.max_failed_sign_ins,
-					    PTHREAD_MUTEX_INITIALIZER };
-
-	if (err->code == ERR_UNAUTHENTICATED &&
-	    (req->throttled_ms = throttle_spend(&failures, request_address(req))))
-		return fail(err, ERR_UNAVAILABLE,
-			    "%s, and this address is past the limit of %" PRId64
-			    " failed sign-ins a minute",
-			    err->text, config.max_failed_sign_ins);
-	return -1;
+	if (!(rule->roles & 1U << actor->role))
+		return fail(err, ERR_FORBIDDEN, "this needs %s, and the token's role is %s",
+			    rule->needed, role_names[actor->role]);
+	if (actor->scope < rule->scope)
+		return fail(err, ERR_FORBIDDEN,
+			    "this needs the scope '%s', and the token's widest is '%s'",
+			    scope_names[rule->scope], scope_names[actor->scope]);
+	return 0;
 }
 
 /* Agents are not counted: one that was refused could lose its lease. */
@@ -176,29 +172,21 @@ static int check_visible(struct request *req, struct error *err)
 
 static int authorize(struct request *req, struct error *err)
 {
-	static const char scheme[] = "Bearer ";
-	const char *header;
 	struct actor actor;
 
 	if (req->route->permission == ANYONE)
 		return check_visible(req, err);
-	if (req->actor && clock_ms() - req->authorized_ms < AUTHORIZED_FOR)
+	if (req->authorized_ms && clock_ms() - req->authorized_ms < AUTHORIZED_FOR)
 		return 0;
-	header = request_header(req, "Authorization");
-	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
-		return fail(err, ERR_UNAUTHENTICATED,
-			    "send a token, as 'Authorization: Bearer TOKEN'");
-	if (authenticate(req->db, text_trim(arena_text(db_arena(req->db), header + strlen(scheme))),
-			 &actor, err) < 0)
-		return count_failure(req, err);
-	if (count_request(req, &actor, err) < 0 ||
-	    check_role(req->route->permission, actor.role, err) < 0)
+	if (caller_identify(req, &actor, err) < 0 || count_request(req, &actor, err) < 0)
 		return -1;
-	if (!req->actor) {
+	actor.name = req->actor ? req->actor->name : arena_text(&req->arena, actor.name);
+	if (!req->actor)
 		req->actor = NEW(&req->arena, struct actor);
-		*req->actor = (struct actor){ actor.user, arena_text(&req->arena, actor.name) };
-	}
-	req->actor->role = actor.role;
+	*req->actor = actor;
+	if (check_right(req->route, &actor, err) < 0)
+		return -1;
+	req->actor->role = role_within(actor.role, actor.scope);
 	if (check_visible(req, err) < 0)
 		return -1;
 	req->authorized_ms = clock_ms();
@@ -219,4 +207,4 @@ static int handle(struct request *req, struct reply *reply, struct error *err)
 	return reply_later(reply, clock_ms() + SECOND);
 }
 
-const struct http_app api_app = { find_route, authorize, handle, reply_problem };
+const struct http_app api_app = { find_route, authorize, handle, reply_problem, traffic_observe };

@@ -8,6 +8,7 @@
 #include "server/service/junit.h"
 #include "server/service/recipes.h"
 #include "server/service/retention.h"
+#include "server/service/storage.h"
 #include "server/service/summary.h"
 
 static int read_filter(struct request *req, struct run_filter *filter, struct error *err)
@@ -67,7 +68,7 @@ int api_run_get(struct request *req, struct reply *reply, struct error *err)
 		return -1;
 	if (run.state != STATE_DONE && clock_ms() < deadline)
 		return reply_later(reply, deadline);
-	view = run_view_whole(req->db, &run, err);
+	view = run_view_whole(&(struct explainer){ req->db }, &run, err);
 	return view ? reply_json(req, reply, 200, view) : -1;
 }
 
@@ -111,6 +112,13 @@ int api_run_unpin(struct request *req, struct reply *reply, struct error *err)
 {
 	return run_pin(req->db, req->actor, req->id, false, err) < 0 ? -1
 								     : api_run_get(req, reply, err);
+}
+
+int api_run_drop_artifacts(struct request *req, struct reply *reply, struct error *err)
+{
+	return run_drop_artifacts(req->db, req->actor, req->id, err) < 0
+		       ? -1
+		       : api_run_get(req, reply, err);
 }
 
 int api_run_summary(struct request *req, struct reply *reply, struct error *err)

@@ -2,6 +2,7 @@
 #include "server/api/api.h"
 
 #include "server/service/secrets.h"
+#include "server/store/audit.h"
 
 static const struct field secret_fields[] = {
 	FIELD_INT(struct secret, id),
@@ -12,7 +13,9 @@ static const struct field secret_fields[] = {
 
 int api_secret_put(struct request *req, struct reply *reply, struct error *err)
 {
-	return secret_put(req->db, req->actor->user, req->name, req->body, err) < 0
+	return secret_put(req->db, req->actor->user, req->name, req->body, err) < 0 ||
+			       audit_record(req->db, req->actor, "secret.set", req->name, NULL,
+					    err) < 0
 		       ? -1
 		       : reply_empty(reply);
 }
@@ -39,5 +42,7 @@ int api_secret_delete(struct request *req, struct reply *reply, struct error *er
 	if (found <= 0)
 		return found ? -1
 			     : fail(err, ERR_NOT_FOUND, "you have no secret %.100s", req->name);
-	return reply_empty(reply);
+	return audit_record(req->db, req->actor, "secret.remove", req->name, NULL, err) < 0
+		       ? -1
+		       : reply_empty(reply);
 }

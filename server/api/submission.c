@@ -70,7 +70,7 @@ static int create(struct request *req, int64_t resumes, struct reply *reply, str
 		return preview(req, &submit, reply, err);
 	created = run_submit(req->db, &submit, &id, err);
 	if (created < 0 || run_find(req->db, id, &run, err) < 0 ||
-	    !(view = run_view_whole(req->db, &run, err)))
+	    !(view = run_view_whole(&(struct explainer){ req->db, .brief = true }, &run, err)))
 		return -1;
 	reply_location(req, reply, "Location", id);
 	return reply_json(req, reply, created ? 201 : 200, view);

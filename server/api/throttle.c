@@ -32,15 +32,25 @@ static struct allowance *seize(struct throttle *throttle, const char *key)
 	return least;
 }
 
-int64_t throttle_spend(struct throttle *throttle, const char *key)
+static int64_t consult(struct throttle *throttle, const char *key, bool spend)
 {
 	struct allowance *allowance = seize(throttle, key);
 	double now = (double)clock_ms(), whole_at = MAX(allowance->whole_at, now) +
 						    (double)MINUTE / (double)*throttle->per_minute;
 	int64_t wait = (int64_t)(whole_at - now) - MINUTE;
 
-	if (wait <= 0)
+	if (spend && wait <= 0)
 		allowance->whole_at = whole_at;
 	pthread_mutex_unlock(&throttle->lock);
 	return MAX(wait, 0);
+}
+
+int64_t throttle_spend(struct throttle *throttle, const char *key)
+{
+	return consult(throttle, key, true);
+}
+
+int64_t throttle_peek(struct throttle *throttle, const char *key)
+{
+	return consult(throttle, key, false);
 }

@@ -20,3 +20,5 @@ struct throttle {
 
 /* Spends one and returns 0; or, with none left, returns the milliseconds until there is one. */
 int64_t throttle_spend(struct throttle *throttle, const char *key);
+/* The same, but it spends nothing. */
+int64_t throttle_peek(struct throttle *throttle, const char *key);

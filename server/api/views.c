@@ -38,6 +38,7 @@ static const struct field job_fields[] = {
 	FIELD_ENUM(struct job, state, state_names),
 	FIELD_ENUM(struct job, verdict, verdict_names),
 	FIELD_TEXT(struct job, reason),
+	FIELD_INT(struct job, queue_position, .nullable = true),
 	FIELD_TEXT(struct job, worker),
 	FIELD_INT(struct job, attempt),
 	FIELD_TIME(struct job, started_at),
@@ -93,7 +94,7 @@ json_t *job_view(struct explainer *explainer, struct job *job, struct error *err
 	struct steps steps = job_steps(db_arena(explainer->db), job);
 	json_t *view, *devices, *streams, *step_views;
 
-	if (job_explain(explainer, job, err) < 0)
+	if (job_explain(explainer, job, err) < 0 || job_place(explainer, job, err) < 0)
 		return NULL;
 	devices = json_array();
 	EACH(device, job->devices)
@@ -157,14 +158,13 @@ static json_t *with_jobs(json_t *run, struct explainer *explainer, struct jobs j
 	return NULL;
 }
 
-json_t *run_view_whole(struct db *db, struct run *run, struct error *err)
+json_t *run_view_whole(struct explainer *explainer, struct run *run, struct error *err)
 {
-	struct explainer explainer = { db };
 	struct jobs jobs = { 0 };
 
-	if (jobs_list(db, run->id, (struct page){ 0, JOBS_IN_RUN }, &jobs, err) < 0)
+	if (jobs_list(explainer->db, run->id, (struct page){ 0, JOBS_IN_RUN }, &jobs, err) < 0)
 		return NULL;
-	return with_jobs(run_view(&explainer, run, err), &explainer, jobs, err);
+	return with_jobs(run_view(explainer, run, err), explainer, jobs, err);
 }
 
 static struct job planned_job(struct arena *arena, const struct job_spec *spec, int64_t user)

@@ -6,7 +6,7 @@
 
 json_t *run_view(struct explainer *explainer, struct run *run, struct error *err);
 /* With its first jobs. */
-json_t *run_view_whole(struct db *db, struct run *run, struct error *err);
+json_t *run_view_whole(struct explainer *explainer, struct run *run, struct error *err);
 json_t *job_view(struct explainer *explainer, struct job *job, struct error *err);
 json_t *jobs_view(struct explainer *explainer, struct jobs jobs, struct error *err);
 /* What a dry run would have made. */

@@ -75,7 +75,7 @@ int api_workers_list(struct request *req, struct reply *reply, struct error *err
 
 int api_worker_delete(struct request *req, struct reply *reply, struct error *err)
 {
-	return worker_forget(req->db, req->name, err) < 0 ? -1 : reply_empty(reply);
+	return worker_forget(req->db, req->actor, req->name, err) < 0 ? -1 : reply_empty(reply);
 }
 
 struct drain {
@@ -91,15 +91,9 @@ static const struct field drain_fields[] = {
 static int set_drain(struct request *req, const char *reason, int64_t until, struct reply *reply,
 		     struct error *err)
 {
-	int64_t id;
-	int found = worker_drain(req->db, req->name, reason, until, &id, err);
-
-	if (found <= 0)
-		return found ? -1
-			     : fail(err, ERR_NOT_FOUND, "there is no worker '%.100s'", req->name);
-	db_announce(req->db, TOPIC_WORKER, id);
-	db_announce(req->db, TOPIC_WORKERS, 0);
-	return reply_empty(reply);
+	return worker_drain(req->db, req->actor, req->name, reason, until, err) < 0
+		       ? -1
+		       : reply_empty(reply);
 }
 
 int api_worker_drain(struct request *req, struct reply *reply, struct error *err)

@@ -1,5 +1,6 @@
 /* Receiving a request, on a network thread. */
 #include <netdb.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -16,7 +17,32 @@ const char *request_header(const struct request *req, const char *name)
 					   MHD_HEADER_KIND, name);
 }
 
-const char *request_address(struct request *req)
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+				   const char *value)
+{
+	struct pair *wanted = context;
+
+	if (strcasecmp(name, wanted->name) == 0)
+		wanted->value = value;
+	return MHD_YES;
+}
+
+const char *request_last_header(const struct request *req, const char *name)
+{
+	struct pair wanted = { name };
+
+	MHD_get_connection_values(((const struct exchange *)req)->connection, MHD_HEADER_KIND,
+				  note_header, &wanted);
+	return wanted.value;
+}
+
+const char *request_cookie(const struct request *req, const char *name)
+{
+	return MHD_lookup_connection_value(((const struct exchange *)req)->connection,
+					   MHD_COOKIE_KIND, name);
+}
+
+static const char *read_address(struct request *req)
 {
 	const struct sockaddr *address =
 		MHD_get_connection_info(((struct exchange *)req)->connection,
@@ -28,7 +54,17 @@ const char *request_address(struct request *req)
 		    address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
 						  : sizeof(struct sockaddr_in6),
 		    host, sizeof(host), NULL, 0, NI_NUMERICHOST);
-	return arena_text(&req->arena, host);
+	/* A socket on [::] shows IPv4 addresses so. */
+	return arena_text(&req->arena, strchr(host, '.') && text_after(host, "::ffff:")
+					       ? text_after(host, "::ffff:")
+					       : host);
+}
+
+const char *request_address(struct request *req)
+{
+	if (!req->address)
+		req->address = read_address(req);
+	return req->address;
 }
 
 void exchange_fail(struct exchange *exchange, const struct error *err)

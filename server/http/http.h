@@ -27,6 +27,8 @@ struct request {
 	struct db *db;      /* this pass's */
 	struct watch watch; /* what ends a wait early; empty when a pass begins */
 
+	const char *address; /* see request_address() */
+
 	/* The application's own. */
 	const struct route *route;
 	const char *allowed; /* the methods of the path, when the request has another */
@@ -35,6 +37,8 @@ struct request {
 	struct actor *actor;
 	int64_t authorized_ms;
 	int64_t throttled_ms; /* how long it should wait, when it is refused for coming too often */
+	const char *trace;    /* its X-Request-Id */
+	const char *problem;  /* why it was refused */
 	void *state;          /* the handler's, between passes; NULL in the first */
 };
 
@@ -58,10 +62,14 @@ struct http_app {
 	handler_fn *handle;
 	/* Fills an empty reply from an error, on any thread. */
 	void (*refuse)(struct request *req, const struct error *err, struct reply *reply);
+	/* Sees each reply as its head is about to be sent, on a network thread. */
+	void (*observe)(struct request *req, struct reply *reply, bool waited);
 };
 
-/* NULL when it is absent. */
+/* Each is NULL when it is absent. Of several headers, the last is the one that a proxy added. */
 const char *request_header(const struct request *req, const char *name);
+const char *request_last_header(const struct request *req, const char *name);
+const char *request_cookie(const struct request *req, const char *name);
 
 /* The sender's address, without its port. */
 const char *request_address(struct request *req);
@@ -85,5 +93,7 @@ int http_listen(struct arena *arena, const char *address, struct listener *liste
 int http_start(const struct http_app *app, const struct listener *listener,
 	       const struct http_limits *limits, const char *conninfo, size_t threads,
 	       struct error *err);
+/* How many connections are open. */
+int64_t http_connections(void);
 /* Finishes the requests in hand, and ends those that wait. It stops the topics too. */
 void http_stop(void);

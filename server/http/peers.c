@@ -165,6 +165,16 @@ void peers_start(struct http_limits limits)
 	peers.reaper = thread_start(reap, NULL);
 }
 
+int64_t http_connections(void)
+{
+	int64_t connections;
+
+	pthread_mutex_lock(&peers.lock);
+	connections = peers.connections;
+	pthread_mutex_unlock(&peers.lock);
+	return connections;
+}
+
 void peers_drain(int64_t deadline)
 {
 	for (;; sleep_ms(2)) {

@@ -71,6 +71,7 @@ enum MHD_Result exchange_respond(struct exchange *exchange)
 
 	if (!response)
 		return MHD_NO;
+	http_app->observe(&exchange->req, &exchange->reply, exchange->waited);
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
 	if (exchange->surplus)
 		MHD_add_response_header(response, "Connection", "close");

@@ -5,46 +5,54 @@
 #include "common/base/text.h"
 #include "server/blob/blob.h"
 #include "server/config.h"
-#include "server/service/people.h"
 #include "server/service/recipes.h"
 #include "server/service/secrets.h"
+#include "server/service/tokens.h"
+#include "server/store/audit.h"
 #include "server/store/blob.h"
 #include "server/store/farm.h"
 
 #define FIRST_ADMIN "admin"
 
 /* The file is written before the commit, so a crash leaves no admin without a token. */
-static int write_token(struct db *db, int data, const char *file, int64_t user, struct error *err)
+static int write_token(struct db *db, int data, struct token token, struct error *err)
 {
-	struct grant grant = { 0 };
-
-	if (token_mint(db, user, &grant, err) < 0)
+	token.scope = SCOPE_ADMIN;
+	if (token_mint(db, &token, err) < 0 ||
+	    audit_record_id(db, NULL, "token.create", token.id, token.name, err) < 0)
 		return -1;
-	return file_replace(data, file, text_bytes(arena_format(db_arena(db), "%s\n", grant.token)),
-			    DURABLE, err);
+	return file_replace(data, token.name,
+			    text_bytes(arena_format(db_arena(db), "%s\n", token.secret)), DURABLE,
+			    err);
 }
 
+/* Whoever can start the server can always get back in, even after that user was demoted. */
 static int ensure_admin(struct db *db, int data, struct error *err)
 {
-	int64_t admin;
+	json_auto_t *restored = json_pack("{s:s, s:b}", "role", "admin", "disabled", false);
+	struct user admin;
 	int found = user_find(db, FIRST_ADMIN, &admin, err);
 
-	if (found < 0 || (!found && user_insert(db, FIRST_ADMIN, ROLE_ADMIN, &admin, err) < 0))
+	if (found < 0 || (found && !config.new_admin_token))
+		return found;
+	if ((found ? user_update(db, admin.id, restored, err)
+		   : user_insert(db, FIRST_ADMIN, ROLE_ADMIN, &admin.id, err)) < 0)
 		return -1;
-	return !found || config.new_admin_token
-		       ? write_token(db, data, ADMIN_TOKEN_FILE, admin, err)
-		       : 0;
+	return write_token(db, data, (struct token){ .name = ADMIN_TOKEN_FILE, admin.id }, err);
 }
 
 static int ensure_agent(struct db *db, int data, struct error *err)
 {
-	AUTO(buf_clear) struct buf token = { 0 };
-	struct actor actor = { 0 };
+	AUTO(buf_clear) struct buf text = { 0 };
+	struct token token = { 0 };
 
-	if (file_read(data, AGENT_TOKEN_FILE, 4 * KIB, &token, err) == 0 && token.size &&
-	    actor_find(db, text_trim(token.data), &actor, err) < 0)
+	if (file_read(data, AGENT_TOKEN_FILE, 4 * KIB, &text, err) == 0 && text.size &&
+	    token_find(db, text_trim(text.data), false, &token, err) < 0)
 		return -1;
-	return actor.role == ROLE_AGENT ? 0 : write_token(db, data, AGENT_TOKEN_FILE, 0, err);
+	if (token.role == ROLE_AGENT)
+		return 0;
+	return write_token(db, data, (struct token){ .name = AGENT_TOKEN_FILE, .role = ROLE_AGENT },
+			   err);
 }
 
 static int prepare(struct db *db, void *context, struct error *err)

@@ -34,6 +34,19 @@ const struct share *device_holder(const struct worker *worker, struct shares hel
 enum device_state device_state(const struct worker *worker, struct shares held,
 			       const struct device *device);
 
+static inline bool worker_serves(const struct worker *worker, int64_t user)
+{
+	return !worker->owner_id || worker->owner_id == user;
+}
+
+/* Whatever it is doing now. */
+static inline bool worker_fits(struct arena *arena, const struct worker *worker, int64_t user,
+			       const struct demand *demand)
+{
+	return worker_serves(worker, user) &&
+	       !demand_misfit(arena, demand, worker->facts, worker->devices);
+}
+
 /* `held` may have other workers' shares too. */
 struct room capacity_room(struct arena *arena, const struct worker *worker, struct shares held,
 			  const struct demand *demand);

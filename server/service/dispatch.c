@@ -4,7 +4,7 @@
 #include "server/service/placement.h"
 #include "server/service/roster.h"
 #include "server/service/transition.h"
-#include "server/store/queue.h"
+#include "server/service/turns.h"
 
 int worker_heard(struct db *db, const struct worker *worker, struct error *err)
 {
@@ -25,7 +25,7 @@ static int fitting_lanes(struct db *db, const struct worker *worker, struct lane
 	if (lanes_waiting(db, &lanes, err) < 0)
 		return -1;
 	EACH(lane, lanes)
-		if (!demand_misfit(db_arena(db), &lane->demand, worker->facts, worker->devices))
+		if (worker_fits(db_arena(db), worker, lane->user, &lane->demand))
 			*PUSH(db_arena(db), fitting) = *lane;
 	return 0;
 }
@@ -35,69 +35,102 @@ struct claim {
 	struct lanes lanes;
 };
 
-/* One look at the lanes, the one with the oldest job first. */
+/* One look at the lanes, each in its turn. */
 struct round {
 	const struct worker *worker;
+	struct turns turns;
 	struct shares held;
-	struct lanes waiting; /* for what other jobs hold: no younger job may take any of it */
+	struct lanes waiting; /* for what other jobs hold: no later job may take any of it */
+	struct ints saving;   /* users with a job that waits for their own devices to come back */
 };
+
+static bool must_yield(struct arena *arena, struct round *round, const struct lane *lane)
+{
+	const struct quota *quota = &round->turns.current->quota;
+	int64_t devices = lane->demand.devices.count;
+
+	if (quota_obstacle(arena, quota, &lane->demand)) {
+		if (devices && devices <= quota->max_devices)
+			*PUSH(arena, &round->saving) = lane->user;
+		return true;
+	}
+	EACH(earlier, round->waiting)
+		if (demands_compete(&earlier->demand, &lane->demand))
+			return true;
+	return devices && ints_contain(round->saving, lane->user);
+}
 
 /* Returns 1 if it has offered the lane's first job, or 0, or -1. */
 static int try_lane(struct db *db, struct round *round, const struct lane *lane, struct error *err)
 {
 	bool shares = demand_takes_share(&lane->demand);
-	struct room room = capacity_room(db_arena(db), round->worker, round->held, &lane->demand);
-	int64_t home = 0, attempt;
+	struct taken taken;
+	struct room room;
+	int64_t home = 0;
 	int allowed;
 
-	EACH(older, round->waiting)
-		if (demands_compete(&older->demand, &lane->demand))
-			return 0;
+	if (must_yield(db_arena(db), round, lane))
+		return 0;
+	room = capacity_room(db_arena(db), round->worker, round->held, &lane->demand);
 	allowed = placement_allows(db, lane, round->worker, &home, err);
 	if (allowed > 0 && room.will_free)
 		*PUSH(db_arena(db), &round->waiting) = *lane;
 	if (allowed <= 0 || room.lack)
 		return MIN(allowed, 0);
-	allowed = lane_offer(db, lane->id, round->worker->id, &attempt, err);
+	allowed = lane_offer(db, lane, round->worker->id, &taken, err);
 	if (allowed <= 0)
 		return allowed;
-	if (placement_bind(db, lane, round->worker, home, attempt, err) < 0 ||
-	    (shares && share_grant(db, attempt, &room.share, err) < 0))
+	if (placement_bind(db, lane, round->worker, home, taken.attempt, err) < 0 ||
+	    (shares && share_grant(db, taken.attempt, &room.share, err) < 0))
 		return -1;
 	*PUSH(db_arena(db), &round->held) = room.share;
+	turns_take(&round->turns, taken.next_job);
 	/* Other workers may have been keeping room for it. */
 	if (shares)
 		db_announce(db, TOPIC_QUEUE, 0);
 	return 1;
 }
 
-/* Takes from each lane in turn, so that one long run does not shut out the others. */
+/* Quotas are exact because they are counted under a lock. One user with none needs no counting. */
+static int begin_turns(struct db *db, struct lanes lanes, struct turns *turns, struct error *err)
+{
+	struct ints users = lanes_users(db_arena(db), lanes, false),
+		    limited = lanes_users(db_arena(db), lanes, true);
+	struct standings standings = { 0 };
+
+	if ((limited.count && quotas_lock(db, limited, err) < 0) ||
+	    ((limited.count || users.count > 1) && standings_list(db, users, &standings, err) < 0))
+		return -1;
+	*turns = turns_begin(db_arena(db), lanes, standings);
+	return 0;
+}
+
 static int claim_jobs(struct db *db, void *context, struct error *err)
 {
 	const struct claim *claim = context;
 	const struct worker *worker = claim->worker;
 	struct round round = { worker };
 	struct attempts held = { 0 };
+	const struct lane *lane;
 	bool shares = false;
 	int64_t busy;
 
-	EACH(lane, claim->lanes)
-		shares |= demand_takes_share(&lane->demand);
+	EACH(each, claim->lanes)
+		shares |= demand_takes_share(&each->demand);
 	if (worker_lock(db, worker->id, err) < 0 ||
 	    attempts_of_worker(db, worker->id, &held, err) < 0 ||
-	    (shares && shares_list(db, worker->id, &round.held, err) < 0))
+	    (shares && shares_list(db, worker->id, &round.held, err) < 0) ||
+	    begin_turns(db, claim->lanes, &round.turns, err) < 0)
 		return -1;
-	busy = (int64_t)held.count;
-	for (int64_t before = -1; before < busy;) {
-		before = busy;
-		round.waiting = (struct lanes){ 0 };
-		EACH(lane, claim->lanes) {
-			int offered = busy < worker->slots ? try_lane(db, &round, lane, err) : 0;
+	for (busy = (int64_t)held.count;
+	     busy < worker->slots && (lane = turns_next(&round.turns));) {
+		int offered = try_lane(db, &round, lane, err);
 
-			if (offered < 0)
-				return -1;
-			busy += offered;
-		}
+		if (offered < 0)
+			return -1;
+		if (!offered)
+			turns_pass(&round.turns);
+		busy += offered;
 	}
 	if (busy > (int64_t)held.count)
 		db_announce(db, TOPIC_WORKER, worker->id);
@@ -170,9 +203,8 @@ static int accept_offer(struct db *db, void *context, struct error *err)
 		return attempt_release(db, &attempt, err) < 0 ? -1 : 0;
 	if (attempt.state != ATTEMPT_OFFERED)
 		return attempt.state == ATTEMPT_RUNNING;
-	attempt.state = ATTEMPT_RUNNING;
 	move.run = attempt.run;
-	return attempt_save(db, &attempt, err) < 0 || transition(db, &move, err) < 0 ? -1 : 1;
+	return attempt_start(db, attempt.id, err) < 0 || transition(db, &move, err) < 0 ? -1 : 1;
 }
 
 int offer_accept(struct db *db, const struct worker *worker, int64_t id, struct attempt *attempt,

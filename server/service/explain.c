@@ -7,6 +7,7 @@
 #include "server/service/placement.h"
 #include "server/service/roster.h"
 #include "server/service/space.h"
+#include "server/service/turns.h"
 
 /* How many of a run's running jobs are searched for one that has something to say. */
 #define RUNNING_JOBS_READ 20
@@ -26,6 +27,12 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 				  const struct demand *demand)
 {
 	struct texts all = { 0 }, nowhere = { 0 };
+
+	EACH(worker, workers)
+		if (worker->owner && !demand_misfit(arena, demand, worker->facts, worker->devices))
+			return arena_format(arena,
+					    "no worker fits but %s, which takes only %s's jobs",
+					    worker->name, worker->owner);
 
 	EACH(requirement, demand->requirements) {
 		const char *text = requirement_text(arena, requirement);
@@ -70,13 +77,17 @@ enum distance {
 	READY,
 };
 
-static enum distance assess(const struct explainer *explainer, const struct demand *demand,
-			    const struct placement *placement, const struct worker *worker,
-			    const char **why)
+static enum distance assess(const struct explainer *explainer, int64_t user,
+			    const struct demand *demand, const struct placement *placement,
+			    const struct worker *worker, const char **why)
 {
 	struct arena *arena = db_arena(explainer->db);
 	const char *lack = demand_misfit(arena, demand, worker->facts, worker->devices);
 
+	if (!worker_serves(worker, user)) {
+		*why = arena_format(arena, "it takes only %s's jobs", worker->owner);
+		return UNFIT;
+	}
 	*why = lack ? arena_format(arena, "it lacks %s", lack)
 		    : "the job's workspace is on another worker";
 	if (lack || (placement->workers.count && !ints_contain(placement->workers, worker->id)))
@@ -92,7 +103,7 @@ static enum distance assess(const struct explainer *explainer, const struct dema
 		*why = "it has no free slot";
 	if (*why)
 		return FULL;
-	*why = "it has room, unless it is keeping that for an older job";
+	*why = "it has room, unless it is keeping that for a job that is ahead";
 	return READY;
 }
 
@@ -111,7 +122,7 @@ const char *demand_explain(struct explainer *explainer, int64_t user, const stru
 		return placement.obstacle;
 	EACH(worker, explainer->workers) {
 		const char *why;
-		enum distance distance = assess(explainer, demand, &placement, worker, &why);
+		enum distance distance = assess(explainer, user, demand, &placement, worker, &why);
 
 		nearest.count = distance > best ? 0 : nearest.count;
 		best = MAX(best, distance);
@@ -122,7 +133,7 @@ const char *demand_explain(struct explainer *explainer, int64_t user, const stru
 		return explain_misfit(arena, explainer->workers, demand);
 	if (best == READY)
 		return demand_takes_share(demand)
-			       ? "waiting for its turn: older jobs that need the same go first"
+			       ? "waiting for its turn: jobs that are ahead of it need the same"
 			       : "waiting for a worker to take it";
 	return arena_format(arena, "waiting for %s%s", text_join(arena, nearest, " or "),
 			    !placement.workers.count ? ""
@@ -143,7 +154,7 @@ int demand_explain_each(struct explainer *explainer, int64_t user, const struct 
 		struct pair *reason = PUSH(db_arena(explainer->db), reasons);
 
 		reason->name = worker->name;
-		assess(explainer, demand, &placement, worker, &reason->value);
+		assess(explainer, user, demand, &placement, worker, &reason->value);
 	}
 	return 0;
 }
@@ -185,6 +196,32 @@ static const char *explain_blocked(struct arena *arena, const struct job *job)
 			    text_join(arena, job->needs, ", and job "));
 }
 
+static const char *explain_ready(struct explainer *explainer, const struct job *job,
+				 struct error *err)
+{
+	struct arena *arena = db_arena(explainer->db);
+	struct user *user = &explainer->user;
+	const char *obstacle = NULL;
+
+	if (job->limited && user->id != job->user &&
+	    user_by_id(explainer->db, job->user, user, err) < 0)
+		return NULL;
+	if (job->limited)
+		obstacle = user->disabled ? "is disabled"
+					  : quota_obstacle(arena, &user->quota, &job->demand);
+	return obstacle ? arena_format(arena, "waiting because %s %s", user->name, obstacle)
+			: demand_explain(explainer, job->user, &job->demand, err);
+}
+
+int job_place(struct explainer *explainer, struct job *job, struct error *err)
+{
+	if (explainer->brief || job->state != STATE_QUEUED || job->blocked || !job->id)
+		return 0;
+	return load(explainer, err) < 0 ? -1
+					: forecast_place(explainer->db, &explainer->forecast,
+							 explainer->workers, job, err);
+}
+
 int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 {
 	struct arena *arena = db_arena(explainer->db);
@@ -194,8 +231,7 @@ int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 		job->reason = explain_running(arena, job);
 	if (job->state != STATE_QUEUED)
 		return 0;
-	wait = job->blocked ? explain_blocked(arena, job)
-			    : demand_explain(explainer, job->user, &job->demand, err);
+	wait = job->blocked ? explain_blocked(arena, job) : explain_ready(explainer, job, err);
 	if (!wait)
 		return -1;
 	job->reason = job->reason ? arena_format(arena, "%s (%s)", wait, job->reason) : wait;

@@ -1,21 +1,27 @@
 /* Why a job or a run waits. That depends on the workers of the moment, so it is never stored. */
 #pragma once
 
+#include "server/service/forecast.h"
 #include "server/store/job.h"
 #include "server/store/share.h"
 #include "server/store/worker.h"
 
-/* Reads the workers once, when first needed. Zero all but `db`. */
+/* Reads the workers once, when first needed. Zero all but `db` and `brief`. */
 struct explainer {
 	struct db *db;
 	bool loaded;
 	struct workers workers;
 	struct shares shares;
+	struct user user; /* the last that had a limit */
+	struct forecast forecast;
+	bool brief; /* it leaves out places in the queue */
 };
 
 /* Each sets `reason`, unless it is done. */
 int job_explain(struct explainer *explainer, struct job *job, struct error *err);
 int run_explain(struct explainer *explainer, struct run *run, struct error *err);
+/* Sets `queue_position`, if it has one. */
+int job_place(struct explainer *explainer, struct job *job, struct error *err);
 /* Why a job with this demand would wait. */
 const char *demand_explain(struct explainer *explainer, int64_t user, const struct demand *demand,
 			   struct error *err);

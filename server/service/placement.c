@@ -4,11 +4,14 @@
 
 #include "common/base/text.h"
 #include "server/service/roster.h"
+#include "server/store/audit.h"
+#include "server/store/run.h"
 
 static bool is_home(struct arena *arena, const struct workspace *workspace,
 		    const struct demand *demand)
 {
 	return text_equal(workspace->name, demand->workspace) && !workspace->expired &&
+	       !workspace->barred &&
 	       !demand_misfit(arena, demand, workspace->facts, workspace->devices);
 }
 
@@ -106,6 +109,21 @@ int placement_bind(struct db *db, const struct lane *lane, const struct worker *
 	return home ? workspace_bind(db, home, attempt, err) : 0;
 }
 
+/* Whoever sees the waiting job reads this, so it names no private one. */
+static int describe_obstacle(struct db *db, const struct workspace *obstacle, const char **text,
+			     struct error *err)
+{
+	int64_t id = obstacle->busy ? obstacle->job : obstacle->run;
+	int hidden = (obstacle->busy ? job_hidden : run_hidden)(db, id, 0, err);
+	const char *noun = obstacle->busy ? "job" : "run";
+
+	*text = arena_format(
+		db_arena(db), "waiting for workspace %s on %s, which %s is using",
+		obstacle->name ? obstacle->name : "of the resumed job", obstacle->worker,
+		hidden ? "a private run" : arena_format(db_arena(db), "%s %" PRId64, noun, id));
+	return MIN(hidden, 0);
+}
+
 int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 		      struct placement *placement, struct error *err)
 {
@@ -121,14 +139,7 @@ int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 		*PUSH(db_arena(db), &placement->workers) = home->worker_id;
 		obstacle = find_obstacle(all, demand, home) ? obstacle : NULL;
 	}
-	if (obstacle)
-		placement->obstacle = arena_format(
-			db_arena(db),
-			"waiting for workspace %s on %s, which %s %" PRId64 " is using",
-			obstacle->name ? obstacle->name : "of the resumed job", obstacle->worker,
-			obstacle->busy ? "job" : "run",
-			obstacle->busy ? obstacle->job : obstacle->run);
-	return 0;
+	return obstacle ? describe_obstacle(db, obstacle, &placement->obstacle, err) : 0;
 }
 
 struct deletion {
@@ -156,7 +167,13 @@ static int expire(struct db *db, void *context, struct error *err)
 			    workspace.run ? workspace.run : workspace.job);
 	db_announce(db, TOPIC_WORKER, workspace.worker_id);
 	db_announce(db, TOPIC_QUEUE, 0);
-	return workspace_expire(db, workspace.id, err);
+	if (workspace_expire(db, workspace.id, err) < 0)
+		return -1;
+	return audit_record_id(db, deletion->actor, "workspace.remove", workspace.id,
+			       arena_format(db_arena(db), "%s's %s on %s", workspace.user,
+					    workspace.name ? workspace.name : "held workspace",
+					    workspace.worker),
+			       err);
 }
 
 int workspace_delete(struct db *db, const struct actor *actor, int64_t id, struct error *err)

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "server/config.h"
 #include "server/embedded.h"
+#include "server/store/audit.h"
 
 #define DESCRIPTION_MAX 2000
 #define SUGGESTIONS_MAX 1000
@@ -127,7 +128,10 @@ static int add_version(struct db *db, void *context, struct error *err)
 	recipe->description = leading_comment(db_arena(db), recipe->job_file);
 	recipe->params = jobfile_params(db_arena(db), recipe->job_file,
 					change->actor ? &config.jobfile : &built_in_limits, err);
-	return !recipe->params || recipe_insert(db, recipe, author, err) < 0 ? -1 : 1;
+	if (!recipe->params || recipe_insert(db, recipe, author, err) < 0 ||
+	    (author && audit_record(db, change->actor, "recipe.save", recipe->name, NULL, err) < 0))
+		return -1;
+	return 1;
 }
 
 int recipe_save(struct db *db, const struct actor *actor, const char *name, struct bytes job_file,
@@ -150,7 +154,11 @@ static int retire(struct db *db, void *context, struct error *err)
 
 	if (seize(db, change, &latest, err) < 0)
 		return -1;
-	return latest.id ? recipe_retire(db, latest.name, err) : no_such(db, &change->recipe, err);
+	if (!latest.id)
+		return no_such(db, &change->recipe, err);
+	return recipe_retire(db, latest.name, err) < 0
+		       ? -1
+		       : audit_record(db, change->actor, "recipe.remove", latest.name, NULL, err);
 }
 
 int recipe_delete(struct db *db, const struct actor *actor, const char *name, struct error *err)

@@ -71,17 +71,16 @@ static int carry_over(struct db *db, int64_t run, struct succession *job, struct
 static int continue_job(struct db *db, int64_t user, struct succession *job, struct error *err)
 {
 	struct texts passed = job->status.steps.count ? (struct texts){ 0 } : job->resumed_steps;
-	int64_t lane;
+	struct lane lane = { .user = user, .demand = job->demand, job->priority, job->urgent };
 
 	for (size_t i = 0; i < MIN(job->status.steps.count, job->step_names.count); i++)
 		if (job->status.steps.items[i].verdict == VERDICT_PASSED)
 			*PUSH(db_arena(db), &passed) = job->step_names.items[i];
 	/* With nothing to keep, a fresh workspace on any worker is better than a spoilt one. */
 	if (passed.count || job->demand.workspace)
-		job->demand.resumes = job->workspace;
-	return lane_ensure(db, user, &job->demand, &lane, err) < 0
-		       ? -1
-		       : job_continue(db, job->job, lane, passed, err);
+		lane.demand.resumes = job->workspace;
+	return lane_ensure(db, &lane, err) < 0 ? -1
+					       : job_continue(db, job->job, lane.id, passed, err);
 }
 
 int resume_inherit(struct db *db, const struct submission *submission, bool same_upload,

@@ -126,6 +126,6 @@ int artifacts_check_kept(struct db *db, int64_t id, struct error *err)
 		return 0;
 	return fail(err, ERR_GONE,
 		    "the artifacts of run %" PRId64
-		    " were removed on %.10s, under this farm's retention limits",
+		    " were removed on %.10s, under this farm's retention limits or on request",
 		    id, time_label(run.artifacts_removed_at).text);
 }

@@ -6,6 +6,8 @@
 #include "common/base/units.h"
 #include "server/config.h"
 #include "server/service/transition.h"
+#include "server/service/users.h"
+#include "server/store/audit.h"
 #include "server/store/queue.h"
 #include "server/store/workspace.h"
 
@@ -70,8 +72,31 @@ static int check_same_session(struct db *db, const struct hello *hello, struct e
 			    "an agent with a copy of this data folder has taken over");
 }
 
-static int check_name(struct db *db, const struct hello *hello, struct error *err)
+struct joining {
+	const struct actor *actor;
+	const struct hello *hello;
+	int64_t owner;
+};
+
+/* A user's own token serves that user, whatever the agent says. */
+static int choose_owner(struct db *db, struct joining *joining, struct error *err)
 {
+	const char *name = joining->hello->owner;
+	struct user named = { .id = joining->actor->user };
+
+	if (name && user_named(db, name, &named, err) < 0)
+		return err->code == ERR_NOT_FOUND ? fail(err, ERR_INVALID, "--owner: %s", err->text)
+						  : -1;
+	joining->owner = named.id;
+	if (joining->actor->user && named.id != joining->actor->user)
+		return fail(err, ERR_FORBIDDEN, "--owner: the token is for another user's agents");
+	return 0;
+}
+
+/* Returns 1 if the farm knows the worker already, with that name and owner; or 0, or -1. */
+static int check_name(struct db *db, const struct joining *joining, struct error *err)
+{
+	const struct hello *hello = joining->hello;
 	struct worker self = { 0 }, holder = { 0 };
 
 	if (!text_is_name(hello->name))
@@ -79,14 +104,21 @@ static int check_name(struct db *db, const struct hello *hello, struct error *er
 	if (worker_by_identity(db, hello->identity, &self, err) < 0 ||
 	    worker_by_name(db, hello->name, &holder, err) < 0)
 		return -1;
+	if (self.id && joining->actor->user && self.owner_id != joining->actor->user)
+		return fail(err, ERR_FORBIDDEN,
+			    "this folder is that of worker %s, which is not the token's user's; "
+			    "have an "
+			    "admin remove that worker",
+			    self.name);
 	if (hello->rejoining && self.id && is_online(&self) &&
 	    check_same_session(db, hello, err) < 0)
 		return -1;
 	if (!holder.id || holder.id == self.id)
-		return 0;
-	/* A name that nothing depends on passes to a host that was set up afresh. */
-	if (holder.departed && !holder.busy)
-		return worker_delete(db, holder.id, err);
+		return holder.id && self.owner_id == joining->owner;
+	/* A stopped and idle worker's name passes to a host that was set up afresh with its token.
+	 */
+	if (holder.departed && !holder.busy && holder.token_id == joining->actor->token)
+		return worker_delete(db, holder.id, err) < 0 ? -1 : 0;
 	return fail(err, ERR_CONFLICT,
 		    "an agent with another data folder is named '%s'; choose another --name, or "
 		    "have an admin remove that worker",
@@ -95,10 +127,14 @@ static int check_name(struct db *db, const struct hello *hello, struct error *er
 
 static int join(struct db *db, void *context, struct error *err)
 {
-	const struct hello *hello = context;
+	struct joining *joining = context;
+	const struct hello *hello = joining->hello;
+	int known = choose_owner(db, joining, err) < 0 ? -1 : check_name(db, joining, err);
 	int64_t id;
 
-	if (check_name(db, hello, err) < 0 || worker_save(db, hello, &id, err) < 0)
+	if (known < 0 ||
+	    worker_save(db, hello, joining->actor->token, joining->owner, &id, err) < 0 ||
+	    (!known && audit_record(db, joining->actor, "worker.join", hello->name, NULL, err) < 0))
 		return -1;
 	return settle_all_but(
 		db, id, hello->holding,
@@ -106,7 +142,8 @@ static int join(struct db *db, void *context, struct error *err)
 		err);
 }
 
-int worker_join(struct db *db, const struct hello *hello, struct error *err)
+int worker_join(struct db *db, const struct actor *actor, const struct hello *hello,
+		struct error *err)
 {
 	if (hello->protocol > PROTOCOL_VERSION)
 		return fail(err, ERR_INVALID,
@@ -118,7 +155,7 @@ int worker_join(struct db *db, const struct hello *hello, struct error *err)
 			    "the agent speaks protocol %" PRId64
 			    " and this server needs at least %d; upgrade the agent",
 			    hello->protocol, PROTOCOL_OLDEST);
-	return db_transaction(db, join, (void *)hello, err);
+	return db_transaction(db, join, &(struct joining){ actor, hello }, err);
 }
 
 int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
@@ -140,7 +177,8 @@ int worker_leave(struct db *db, const struct worker *worker, struct error *err)
 	return 0;
 }
 
-int worker_of_session(struct db *db, const char *session, struct worker *worker, struct error *err)
+int worker_of_session(struct db *db, const struct actor *actor, const char *session,
+		      struct worker *worker, struct error *err)
 {
 	int found;
 
@@ -148,6 +186,8 @@ int worker_of_session(struct db *db, const char *session, struct worker *worker,
 	if (!session)
 		return fail(err, ERR_INVALID, "the Kiln-Session header is missing");
 	found = worker_by_session(db, session, worker, err);
+	if (found > 0 && actor->user && worker->owner_id != actor->user)
+		found = 0;
 	return found ? found : fail(err, ERR_CONFLICT, "the session has ended; register again");
 }
 
@@ -177,27 +217,60 @@ static int end_dependants(struct db *db, const struct worker *worker, struct err
 	return 0;
 }
 
-static int forget(struct db *db, void *context, struct error *err)
+static int find_own(struct db *db, const struct actor *actor, const char *name,
+		    struct worker *worker, struct error *err)
 {
-	const char *name = context;
-	struct worker worker = { 0 };
-	int found = text_is_name(name) ? worker_by_name(db, name, &worker, err) : 0;
+	int found = worker_by_name(db, name, worker, err);
 
 	if (found <= 0)
 		return found ? -1 : fail(err, ERR_NOT_FOUND, "there is no worker '%.100s'", name);
+	if (actor->role != ROLE_ADMIN && worker->owner_id != actor->user)
+		return fail(err, ERR_FORBIDDEN, "only an admin or its owner can change worker %s",
+			    name);
+	return 0;
+}
+
+int worker_drain(struct db *db, const struct actor *actor, const char *name, const char *reason,
+		 int64_t until, struct error *err)
+{
+	struct worker worker = { 0 };
+
+	if (find_own(db, actor, name, &worker, err) < 0 ||
+	    worker_set_drain(db, worker.id, reason, until, err) < 0)
+		return -1;
+	db_announce(db, TOPIC_WORKER, worker.id);
+	db_announce(db, TOPIC_WORKERS, 0);
+	return audit_record(db, actor, reason ? "worker.drain" : "worker.undrain", name, reason,
+			    err);
+}
+
+struct removal_request {
+	const struct actor *actor;
+	const char *name;
+};
+
+static int forget(struct db *db, void *context, struct error *err)
+{
+	const struct removal_request *request = context;
+	const char *name = request->name;
+	struct worker worker = { 0 };
+
+	if (find_own(db, request->actor, name, &worker, err) < 0)
+		return -1;
 	if (is_online(&worker))
 		return fail(err, ERR_CONFLICT, "worker %s is online; stop its agent first", name);
 	if (settle_all_but(db, worker.id, (struct ints){ 0 },
 			   arena_format(db_arena(db), "worker %s was removed", name), err) < 0 ||
-	    end_dependants(db, &worker, err) < 0)
+	    end_dependants(db, &worker, err) < 0 ||
+	    audit_record(db, request->actor, "worker.remove", name, NULL, err) < 0)
 		return -1;
 	db_announce(db, TOPIC_QUEUE, 0);
 	return worker_delete(db, worker.id, err);
 }
 
-int worker_forget(struct db *db, const char *name, struct error *err)
+int worker_forget(struct db *db, const struct actor *actor, const char *name, struct error *err)
 {
-	return db_transaction(db, forget, (void *)name, err);
+	return db_transaction(db, forget, &(struct removal_request){ actor, name }, err);
 }
 
 int roster_list(struct db *db, struct page page, struct workers *workers, struct error *err)

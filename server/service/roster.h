@@ -1,6 +1,7 @@
 /* Workers joining, leaving, and being heard from. */
 #pragma once
 
+#include "server/store/people.h"
 #include "server/store/worker.h"
 
 /* The longest that a poll is held. */
@@ -9,14 +10,20 @@ int64_t poll_hold_ms(void);
 bool is_silence(int64_t silent_ms);
 
 /* Starts a new session, and settles each attempt that the worker turns out not to hold. */
-int worker_join(struct db *db, const struct hello *hello, struct error *err);
+int worker_join(struct db *db, const struct actor *actor, const struct hello *hello,
+		struct error *err);
 int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
 		  struct error *err);
 int worker_leave(struct db *db, const struct worker *worker, struct error *err);
-/* ERR_CONFLICT when it is no worker's current session. */
-int worker_of_session(struct db *db, const char *session, struct worker *worker, struct error *err);
+/* ERR_CONFLICT when it is the current session of no worker that the actor may be. */
+int worker_of_session(struct db *db, const struct actor *actor, const char *session,
+		      struct worker *worker, struct error *err);
+
+/* These two are for an admin or the worker's owner. A NULL `reason` ends a drain. */
+int worker_drain(struct db *db, const struct actor *actor, const char *name, const char *reason,
+		 int64_t until, struct error *err);
 /* Removes one that is offline. Its attempts count as dead. */
-int worker_forget(struct db *db, const char *name, struct error *err);
+int worker_forget(struct db *db, const struct actor *actor, const char *name, struct error *err);
 
 /* Like workers_list(), with `online` set. */
 int roster_list(struct db *db, struct page page, struct workers *workers, struct error *err);

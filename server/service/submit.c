@@ -12,6 +12,7 @@
 #include "server/service/resume.h"
 #include "server/service/space.h"
 #include "server/service/stages.h"
+#include "server/service/storage.h"
 #include "server/service/supply.h"
 #include "server/service/vetting.h"
 #include "server/store/firing.h"
@@ -213,13 +214,19 @@ static bool is_blocked(const struct job_spec *job, const struct submission *subm
 static int store_job(struct db *db, const struct submission *submission, struct job_spec *job,
 		     struct error *err)
 {
-	int64_t lane, plan;
+	const struct actor *actor = submission->actor;
+	struct lane lane = { .user = submission->user,
+			     .demand = job->demand,
+			     .priority = job->priority,
+			     .urgent = job->priority > 0 && actor->role == ROLE_ADMIN &&
+				       actor->user == submission->user };
+	int64_t plan;
 
 	job->plan.known_failures = config.known_failures;
-	job->demand.run = job->demand.workspace ? submission->run : 0;
-	if (lane_ensure(db, submission->user, &job->demand, &lane, err) < 0 ||
-	    plan_insert(db, submission->run, lane, job, is_blocked(job, submission), &plan, err) <
-		    0)
+	lane.demand.run = job->demand.workspace ? submission->run : 0;
+	if (lane_ensure(db, &lane, err) < 0 ||
+	    plan_insert(db, submission->run, lane.id, job, is_blocked(job, submission), &plan,
+			err) < 0)
 		return -1;
 	EACH(source, job->plan.sources)
 		if (source_attach(db, submission->run, plan, source, err) < 0)
@@ -231,11 +238,13 @@ static int store(struct db *db, void *context, struct error *err)
 {
 	struct pending *pending = context;
 	struct submission *submission = &pending->submission;
-	bool staged = false, fetches = false;
+	bool staged = false, fetches = false, publishes = false;
 
 	EACH(job, pending->spec.jobs) {
 		staged |= is_blocked(job, submission) || job->control || job->demand.workspace;
 		fetches |= job->plan.sources.count > 0;
+		EACH(step, job->plan.steps)
+			publishes |= step->publish.count > 0;
 	}
 	if (run_insert(db, &pending->spec, staged, submission, err) < 0)
 		return -1;
@@ -246,6 +255,9 @@ static int store(struct db *db, void *context, struct error *err)
 	    (resume_inherit(db, submission, pending->same_upload, err) < 0 ||
 	     firing_follow_resume(db, submission->run, submission->resumes, err) < 0 ||
 	     stages_advance(db, submission->run, err) < 0))
+		return -1;
+	if ((publishes || submission->upload) &&
+	    storage_check(db, submission->user, publishes, err) < 0)
 		return -1;
 	if (fetches)
 		db_announce(db, TOPIC_SOURCES, 0);

@@ -10,10 +10,12 @@
 #include "server/service/retention.h"
 #include "server/service/secrets.h"
 #include "server/service/space.h"
+#include "server/service/storage.h"
 #include "server/store/artifact.h"
 #include "server/store/blob.h"
 #include "server/store/plan.h"
 #include "server/store/source.h"
+#include "server/store/storage.h"
 
 #define INPUTS_MAX 100000
 
@@ -107,6 +109,24 @@ static int check_room(const struct artifact_list *list, const struct missing_blo
 	return largest < 0 ? 0 : space_check_store(largest, err);
 }
 
+struct listing {
+	const struct attempt *attempt;
+	const struct artifact_list *list;
+	struct missing_blobs *missing;
+};
+
+static int save_listing(struct db *db, void *context, struct error *err)
+{
+	const struct listing *listing = context;
+	int changed;
+
+	*listing->missing = (struct missing_blobs){ 0 };
+	if (artifacts_save(db, listing->attempt->id, listing->list, listing->missing, err) < 0)
+		return -1;
+	changed = storage_reserve(db, listing->attempt, listing->list, err);
+	return changed > 0 ? storage_check(db, listing->attempt->user, false, err) : changed;
+}
+
 int artifacts_register(struct db *db, const struct attempt *attempt,
 		       const struct artifact_list *list, struct missing_blobs *missing,
 		       struct error *err)
@@ -125,7 +145,8 @@ int artifacts_register(struct db *db, const struct attempt *attempt,
 			return fail(err, ERR_TOO_LARGE, "%.200s is larger than the limit of %s",
 				    item->path, size_label(config.max_artifact).text);
 	}
-	return artifacts_save(db, attempt->id, list, missing, err) < 0
+	return db_transaction(db, save_listing, &(struct listing){ attempt, list, missing }, err) <
+			       0
 		       ? -1
 		       : check_room(list, missing, err);
 }

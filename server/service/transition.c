@@ -70,11 +70,21 @@ int transition(struct db *db, const struct move *move, struct error *err)
 	return unfinished ? MIN(unfinished, 0) : stages_advance(db, move->run, err);
 }
 
+static int leave(struct db *db, struct attempt *attempt, enum attempt_state end, struct error *err)
+{
+	int limited;
+
+	attempt->state = end;
+	limited = attempt_save(db, attempt, err);
+	db_announce(db, TOPIC_WORKER, attempt->worker_id);
+	if (limited > 0)
+		db_announce(db, TOPIC_QUEUE, 0); /* any worker may now have that user's next job */
+	return MIN(limited, 0);
+}
+
 int attempt_release(struct db *db, struct attempt *attempt, struct error *err)
 {
-	attempt->state = ATTEMPT_DONE;
-	db_announce(db, TOPIC_WORKER, attempt->worker_id);
-	return attempt_save(db, attempt, err);
+	return leave(db, attempt, ATTEMPT_DONE, err);
 }
 
 static int consider_retry(struct db *db, const struct attempt *attempt, struct move *move,
@@ -105,9 +115,7 @@ int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
 	}
 	if (end == ATTEMPT_ABANDONED && !attempt->stop_reason)
 		attempt->stop_reason = ruling.reason;
-	attempt->state = end;
-	db_announce(db, TOPIC_WORKER, attempt->worker_id);
-	if (attempt_save(db, attempt, err) < 0 ||
+	if (leave(db, attempt, end, err) < 0 ||
 	    (move.verdict == VERDICT_ERROR && consider_retry(db, attempt, &move, err) < 0))
 		return -1;
 	return transition(db, &move, err);

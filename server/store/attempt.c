@@ -1,5 +1,6 @@
 #include "server/store/attempt.h"
 
+#include "server/config.h"
 #include "sql/attempt.h"
 
 static const char *const attempt_state_names[] = {
@@ -13,6 +14,7 @@ static const struct field attempt_columns[] = {
 	FIELD_INT(struct attempt, id),
 	FIELD_INT(struct attempt, job),
 	FIELD_INT(struct attempt, run),
+	FIELD_INT(struct attempt, user),
 	FIELD_INT(struct attempt, worker_id),
 	FIELD_TEXT(struct attempt, worker),
 	FIELD_INT(struct attempt, number),
@@ -57,11 +59,16 @@ int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempt
 		       attempts, err);
 }
 
+int attempt_start(struct db *db, int64_t id, struct error *err)
+{
+	return db_run(db, &sql_attempt_start, ARGS(INT(id)), err);
+}
+
 int attempt_save(struct db *db, const struct attempt *attempt, struct error *err)
 {
 	return db_run(db, &sql_attempt_save,
 		      ARGS(INT(attempt->id), TEXT(attempt_state_names[attempt->state]),
-			   TEXT(attempt->stop_reason)),
+			   TEXT(attempt->stop_reason), INT(config.half_life_ms)),
 		      err);
 }
 

@@ -14,6 +14,7 @@ struct attempt {
 	int64_t id;
 	int64_t job;
 	int64_t run;
+	int64_t user;
 	int64_t worker_id;
 	const char *worker;
 	int64_t number;
@@ -40,7 +41,9 @@ int attempts_overdue(struct db *db, int64_t offer_ms, int64_t lease_ms, struct a
 /* Gives the run's running attempts a stop reason, and returns them. */
 int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempts *attempts,
 		  struct error *err);
-/* Stores its state and stop reason. */
+int attempt_start(struct db *db, int64_t id, struct error *err);
+/* Stores that it is done or abandoned, and its stop reason. Returns 1 if its user has a quota on
+ * what runs, or 0, or -1. */
 int attempt_save(struct db *db, const struct attempt *attempt, struct error *err);
 /* Returns 1, or 0 when it has that revision or a later one, or -1. */
 int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,

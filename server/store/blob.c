@@ -4,9 +4,9 @@
 
 static const struct field name_column[] = { { "sha256", FIELD_TYPE_TEXT }, FIELD_END };
 
-int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err)
+int blob_for_job(struct db *db, const char *sha256, int64_t job, int64_t *size, struct error *err)
 {
-	return db_int(db, &sql_blob_size, ARGS(TEXT(sha256)), size, err);
+	return db_int(db, &sql_blob_for_job, ARGS(TEXT(sha256), INT(job)), size, err);
 }
 
 int blob_any(struct db *db, const char **sha256, struct error *err)

@@ -7,7 +7,8 @@
 #include "server/db/db.h"
 
 /* Those that can find nothing return 1 or 0, or -1. */
-int blob_size(struct db *db, const char *sha256, int64_t *size, struct error *err);
+/* Finds only one that the job is to be given. */
+int blob_for_job(struct db *db, const char *sha256, int64_t job, int64_t *size, struct error *err);
 /* One that is not empty. */
 int blob_any(struct db *db, const char **sha256, struct error *err);
 /* Keeps sweeps off it for the grace. Returns 1 if it is stored; else write it, and insert it. */

@@ -24,6 +24,8 @@ static const struct field job_columns[] = {
 	FIELD_TEXTS(struct job, needs),
 	FIELD_JSON(struct job, sources),
 	FIELD_INT(struct job, user),
+	FIELD_INT(struct job, lane),
+	FIELD_BOOL(struct job, limited),
 	FIELD_BOOL(struct job, blocked),
 	FIELD_OBJECT(struct job, demand, demand_fields),
 	FIELD_TEXT(struct job, worker),

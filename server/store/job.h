@@ -26,8 +26,10 @@ struct job {
 
 	/* While it is queued. */
 	struct demand demand;
-	int64_t user;
+	int64_t user, lane;
 	bool blocked;
+	bool limited;           /* its user is disabled, or has a quota on what runs */
+	int64_t queue_position; /* not stored */
 
 	/* Of its latest attempt, unless it is queued. */
 	const char *worker;

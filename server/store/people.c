@@ -10,10 +10,22 @@ const char *const role_names[] = {
 	[ROLE_AGENT] = "agent",
 };
 
-static const struct field actor_columns[] = {
-	FIELD_INT(struct actor, user),
-	FIELD_TEXT(struct actor, name),
-	FIELD_ENUM(struct actor, role, role_names),
+const char *const scope_names[] = { "metrics", "read", "write", "account", "admin" };
+
+static const struct field user_columns[] = {
+	FIELD_INT(struct quota, max_jobs),
+	FIELD_INT(struct quota, max_devices),
+	FIELD_INT(struct quota, jobs),
+	FIELD_INT(struct quota, devices),
+	FIELD_INT(struct user, id),
+	FIELD_TEXT(struct user, name),
+	FIELD_ENUM(struct user, role, role_names),
+	FIELD_BOOL(struct user, disabled),
+	FIELD_TEXT(struct user, password),
+	FIELD_INT(struct user, weight),
+	FIELD_INT(struct user, max_storage),
+	FIELD_INT(struct user, storage),
+	FIELD_TIME(struct user, created_at),
 	FIELD_END,
 };
 
@@ -23,15 +35,32 @@ const char *secret_digest(struct db *db, const char *secret)
 	return sha256_hex(db_arena(db), text_bytes(secret));
 }
 
-int actor_find(struct db *db, const char *token, struct actor *actor, struct error *err)
+static int read_user(struct db *db, const struct query *query, const struct arg *args,
+		     struct user *user, struct error *err)
 {
-	return db_row(db, &sql_actor_find, ARGS(TEXT(secret_digest(db, token))), actor_columns,
-		      actor, err);
+	*user = (struct user){ 0 };
+	return db_row(db, query, args, user_columns, user, err);
 }
 
-int actor_by_id(struct db *db, int64_t user, struct actor *actor, struct error *err)
+int user_find(struct db *db, const char *name, struct user *user, struct error *err)
 {
-	return db_row(db, &sql_actor_by_id, ARGS(INT(user)), actor_columns, actor, err);
+	return read_user(db, &sql_user_find, ARGS(TEXT(name)), user, err);
+}
+
+int user_by_id(struct db *db, int64_t id, struct user *user, struct error *err)
+{
+	return read_user(db, &sql_user_by_id, ARGS(INT(id)), user, err);
+}
+
+int user_in_full(struct db *db, int64_t id, struct user *user, struct error *err)
+{
+	return read_user(db, &sql_users_list, ARGS(INT(id + 1), INT(1)), user, err);
+}
+
+int users_list(struct db *db, struct page page, struct users *users, struct error *err)
+{
+	return db_rows(db, &sql_users_list, ARGS(INT(page_below(page)), INT(page.limit)),
+		       user_columns, users, err);
 }
 
 int user_insert(struct db *db, const char *name, enum role role, int64_t *id, struct error *err)
@@ -39,18 +68,13 @@ int user_insert(struct db *db, const char *name, enum role role, int64_t *id, st
 	return db_int(db, &sql_user_insert, ARGS(TEXT(name), TEXT(role_names[role])), id, err);
 }
 
-int user_find(struct db *db, const char *name, int64_t *id, struct error *err)
+int user_update(struct db *db, int64_t id, const json_t *changes, struct error *err)
 {
-	return db_int(db, &sql_user_find, ARGS(TEXT(name)), id, err);
+	return db_run(db, &sql_user_update, ARGS(INT(id), JSON(changes)), err);
 }
 
-int token_insert(struct db *db, const char *token, int64_t user, int64_t *id, struct error *err)
+int user_set_password(struct db *db, int64_t id, const char *hash, int64_t spared,
+		      struct error *err)
 {
-	return db_int(db, &sql_token_insert, ARGS(TEXT(secret_digest(db, token)), INT(user)), id,
-		      err);
-}
-
-int token_delete(struct db *db, int64_t id, int64_t owner, struct error *err)
-{
-	return db_run(db, &sql_token_delete, ARGS(INT(id), INT(owner)), err);
+	return db_run(db, &sql_user_set_password, ARGS(INT(id), TEXT(hash), INT(spared)), err);
 }

@@ -1,7 +1,7 @@
-/* Users, and the tokens of users and agents. A token is stored only as its hash. */
+/* Users, and whoever makes a request. */
 #pragma once
 
-#include "server/db/db.h"
+#include "server/store/page.h"
 
 enum role {
 	ROLE_NONE,
@@ -11,13 +11,43 @@ enum role {
 	ROLE_AGENT,
 };
 
-extern const char *const role_names[ROLE_AGENT + 1];
+/* How much of its user's role a token has. Each includes those before it. */
+enum scope {
+	SCOPE_METRICS,
+	SCOPE_READ,
+	SCOPE_WRITE,
+	SCOPE_ACCOUNT,
+	SCOPE_ADMIN,
+};
 
-/* Whoever holds a token. An agent is no user, and has no name. */
+enum via {
+	VIA_TOKEN,
+	VIA_SESSION,
+	VIA_PROXY,
+};
+
+extern const char *const role_names[ROLE_AGENT + 1];
+extern const char *const scope_names[SCOPE_ADMIN + 1];
+
+static inline bool role_has_scope(enum role role, enum scope scope)
+{
+	return role != ROLE_AGENT && (scope != SCOPE_ADMIN || role == ROLE_ADMIN) &&
+	       (scope != SCOPE_WRITE || role != ROLE_VIEWER);
+}
+
+/* An admin's powers over what is others' come only with the scope. */
+static inline enum role role_within(enum role role, enum scope scope)
+{
+	return role == ROLE_ADMIN && scope < SCOPE_ADMIN ? ROLE_USER : role;
+}
+
+/* An agent has no name. Its `user` is the only one that it may serve, or 0. */
 struct actor {
 	int64_t user;
 	const char *name;
 	enum role role;
+	enum scope scope;
+	enum via via;
 	/* For the audit log. Each may be unset. */
 	int64_t token;
 	const char *address, *request;
@@ -34,17 +64,45 @@ static inline int64_t actor_sight(const struct actor *actor)
 	return !actor ? 0 : actor->role == ROLE_ADMIN ? SEES_ALL : actor->user;
 }
 
-/* Those that can find nothing return 1 or 0, or -1. */
-int actor_find(struct db *db, const char *token, struct actor *actor, struct error *err);
-/* A disabled user is not found. */
-int actor_by_id(struct db *db, int64_t user, struct actor *actor, struct error *err);
+#define NO_LIMIT (-1)
+
+/* How much a user may run at once, and how much is running or on offer. */
+struct quota {
+	int64_t max_jobs, max_devices;
+	int64_t jobs, devices;
+};
+
+struct user {
+	struct quota quota; /* first, so that its columns are its own fields */
+	int64_t id;
+	const char *name;
+	enum role role;
+	bool disabled;
+	const char *password; /* its hash, or NULL */
+	int64_t weight;
+	int64_t max_storage, storage;
+	int64_t created_at;
+};
+
+struct users {
+	struct user *items;
+	size_t count;
+};
+
+/* Each returns 1, or 0 when there is none, or -1. Of the three amounts that a user holds, the first
+ * gives none, the second all but `storage`, and the third all. */
+int user_find(struct db *db, const char *name, struct user *user, struct error *err);
+int user_by_id(struct db *db, int64_t id, struct user *user, struct error *err);
+int user_in_full(struct db *db, int64_t id, struct user *user, struct error *err);
+/* In full. */
+int users_list(struct db *db, struct page page, struct users *users, struct error *err);
 /* Returns 0 when the name is taken. */
 int user_insert(struct db *db, const char *name, enum role role, int64_t *id, struct error *err);
-int user_find(struct db *db, const char *name, int64_t *id, struct error *err);
-/* A `user` of 0 is an agent. */
-int token_insert(struct db *db, const char *token, int64_t user, int64_t *id, struct error *err);
-/* An `owner` of 0 is anyone. */
-int token_delete(struct db *db, int64_t id, int64_t owner, struct error *err);
+/* Sets the columns that the object has members for. */
+int user_update(struct db *db, int64_t id, const json_t *changes, struct error *err);
+/* Also ends the user's sessions, but for the one with the id `spared`. */
+int user_set_password(struct db *db, int64_t id, const char *hash, int64_t spared,
+		      struct error *err);
 
 /* What the database holds in place of a secret that it only has to recognise. */
 const char *secret_digest(struct db *db, const char *secret);

@@ -7,19 +7,31 @@ static const struct field lane_columns[] = {
 	FIELD_INT(struct lane, id),
 	FIELD_INT(struct lane, user),
 	FIELD_OBJECT(struct lane, demand, demand_fields),
+	FIELD_INT(struct lane, priority),
+	FIELD_BOOL(struct lane, urgent),
+	FIELD_INT(struct lane, weight),
+	FIELD_INT(struct lane, job),
+	FIELD_INTS(struct lane, jobs),
+	FIELD_INT(struct quota, max_jobs),
+	FIELD_INT(struct quota, max_devices),
 	FIELD_END,
 };
 
-int lane_ensure(struct db *db, int64_t user, const struct demand *demand, int64_t *id,
-		struct error *err)
-{
-	json_auto_t *json = fields_encode_sparse(demand_fields, demand);
-	const char *digest = sha256_hex(db_arena(db), json_bytes(db_arena(db), json));
-	int found = db_int(db, &sql_lane_find, ARGS(INT(user), TEXT(digest)), id, err);
+static const struct field taken_columns[] = {
+	FIELD_INT(struct taken, attempt),
+	FIELD_INT(struct taken, next_job),
+	FIELD_END,
+};
 
-	if (found)
-		return found;
-	return db_int(db, &sql_lane_insert, ARGS(INT(user), TEXT(digest), JSON(json)), id, err);
+int lane_ensure(struct db *db, struct lane *lane, struct error *err)
+{
+	json_auto_t *json = fields_encode_sparse(demand_fields, &lane->demand);
+	const char *digest = sha256_hex(db_arena(db), json_bytes(db_arena(db), json));
+	const struct arg *args = ARGS(INT(lane->user), TEXT(digest), INT(lane->priority),
+				      BOOL(lane->urgent), JSON(json));
+	int found = db_int(db, &sql_lane_find, args, &lane->id, err);
+
+	return found ? found : db_int(db, &sql_lane_insert, args, &lane->id, err);
 }
 
 int lanes_waiting(struct db *db, struct lanes *lanes, struct error *err)
@@ -27,9 +39,17 @@ int lanes_waiting(struct db *db, struct lanes *lanes, struct error *err)
 	return db_rows(db, &sql_lanes_waiting, NO_ARGS, lane_columns, lanes, err);
 }
 
-int lane_offer(struct db *db, int64_t lane, int64_t worker, int64_t *attempt, struct error *err)
+int lanes_with_jobs(struct db *db, int64_t most, struct lanes *lanes, struct error *err)
 {
-	return db_int(db, &sql_lane_offer, ARGS(INT(lane), INT(worker)), attempt, err);
+	return db_rows(db, &sql_lanes_with_jobs, ARGS(INT(most)), lane_columns, lanes, err);
+}
+
+int lane_offer(struct db *db, const struct lane *lane, int64_t worker, struct taken *taken,
+	       struct error *err)
+{
+	*taken = (struct taken){ 0 };
+	return db_row(db, &sql_lane_offer, ARGS(INT(lane->id), INT(worker), INT(lane->user)),
+		      taken_columns, taken, err);
 }
 
 int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,

@@ -8,6 +8,8 @@ static const struct field succession_columns[] = {
 	FIELD_TEXT(struct succession, name),
 	FIELD_TEXTS(struct succession, needs),
 	FIELD_OBJECT(struct succession, demand, demand_fields),
+	FIELD_INT(struct succession, priority),
+	FIELD_BOOL(struct succession, urgent),
 	FIELD_BOOL(struct succession, builds_in_kept),
 	FIELD_INT(struct succession, old_job),
 	FIELD_BOOL(struct succession, unchanged),

@@ -11,6 +11,8 @@ struct succession {
 	const char *name;
 	struct texts needs;
 	struct demand demand;
+	int64_t priority;
+	bool urgent;
 	bool builds_in_kept; /* only its worker can tell whether its work is still there */
 
 	int64_t old_job;

@@ -47,7 +47,8 @@ int workers_list(struct db *db, struct page page, struct workers *workers, struc
 		       worker_columns, workers, err);
 }
 
-int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err)
+int worker_save(struct db *db, const struct hello *hello, int64_t token, int64_t owner, int64_t *id,
+		struct error *err)
 {
 	json_auto_t *json = fields_encode(hello_fields, hello);
 
@@ -55,7 +56,8 @@ int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct er
 		      ARGS(TEXT(secret_digest(db, hello->identity)), TEXT(hello->name),
 			   TEXT(secret_digest(db, hello->session)), TEXT(hello->version),
 			   INT(hello->slots), JSON(json_object_get(json, "facts")),
-			   JSON(json_object_get(json, "devices")), TEXT(hello->trouble)),
+			   JSON(json_object_get(json, "devices")), TEXT(hello->trouble), INT(token),
+			   INT(owner)),
 		      id, err);
 }
 
@@ -80,10 +82,10 @@ int worker_depart(struct db *db, int64_t id, struct error *err)
 	return db_run(db, &sql_worker_depart, ARGS(INT(id)), err);
 }
 
-int worker_drain(struct db *db, const char *name, const char *reason, int64_t until, int64_t *id,
-		 struct error *err)
+int worker_set_drain(struct db *db, int64_t id, const char *reason, int64_t until,
+		     struct error *err)
 {
-	return db_int(db, &sql_worker_drain, ARGS(TEXT(name), TEXT(reason), INT(until)), id, err);
+	return db_run(db, &sql_worker_drain, ARGS(INT(id), TEXT(reason), INT(until)), err);
 }
 
 int worker_delete(struct db *db, int64_t id, struct error *err)

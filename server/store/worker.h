@@ -36,16 +36,16 @@ int worker_by_identity(struct db *db, const char *identity, struct worker *worke
 int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err);
 
 int workers_list(struct db *db, struct page page, struct workers *workers, struct error *err);
-int worker_save(struct db *db, const struct hello *hello, int64_t *id, struct error *err);
+int worker_save(struct db *db, const struct hello *hello, int64_t token, int64_t owner, int64_t *id,
+		struct error *err);
 int worker_set_condition(struct db *db, int64_t id, const struct condition *condition,
 			 struct error *err);
 /* Renews the lease on all of its attempts. */
 int worker_seen(struct db *db, int64_t id, struct error *err);
 int worker_depart(struct db *db, int64_t id, struct error *err);
-/* A NULL `reason` ends a drain, and an `until` of 0 is no end. Returns 1, or 0 when there is no
- * such worker, or -1. */
-int worker_drain(struct db *db, const char *name, const char *reason, int64_t until, int64_t *id,
-		 struct error *err);
+/* A NULL `reason` ends a drain, and an `until` of 0 is no end. */
+int worker_set_drain(struct db *db, int64_t id, const char *reason, int64_t until,
+		     struct error *err);
 int worker_delete(struct db *db, int64_t id, struct error *err);
 /* Held to the end of the transaction, by whoever gives the worker a job. */
 int worker_lock(struct db *db, int64_t id, struct error *err);

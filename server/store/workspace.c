@@ -17,6 +17,7 @@ static const struct field workspace_columns[] = {
 	FIELD_TIME(struct workspace, used_at),
 	FIELD_TIME(struct workspace, expires_at),
 	FIELD_BOOL(struct workspace, expired),
+	FIELD_BOOL(struct workspace, barred),
 	FIELD_BOOL(struct workspace, busy),
 	FIELD_BOOL(struct workspace, withdrawn),
 	FIELD_INT(struct workspace, silent_ms),

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { ended, joinWorker, report, seeded } from "./worker.mjs";
+import { ended, gpus, joinWorker, report, seeded } from "./worker.mjs";
 
 const first = Number(process.env.KILN_SEED ?? 1);
 const seeds = (count) => Array.from({ length: count }, (_, n) => 1000 * first + n);
@@ -209,4 +209,90 @@ withFarm("the job state machine", { agents: {} }, (farm) => {
 		const left = "SELECT (SELECT count(*) FROM ready), (SELECT count(*) FROM attempts WHERE state <> 'done')";
 		assert.equal(await farm.postgres("psql", "-Atc", left), "0|0");
 	});
+});
+
+withFarm("device grants", { agents: {} }, (farm) => {
+	for (const seed of seeds(4))
+		it(`never overlap, pass a quota or leave a job behind (seed ${seed})`, async () => {
+			const random = seeded(seed);
+			const pick = (items) => items[random(items.length)];
+			const [workers, people, runs] = [[], [], []];
+			for (const letter of "ab") {
+				const name = letter + seed;
+				const devices = gpus(5).map((device) => ({ ...device, healthy: device.id !== seed % 5 }));
+				workers.push({
+					...(await joinWorker(farm, name, { slots: 3, devices, facts: { seed: `${seed}` } })),
+					name,
+					held: [],
+				});
+				people.push({ name, token: await farm.user(name), most: 4 + random(4) });
+				await farm.ok("PATCH", `/users/${name}`, { body: { max_devices: people.at(-1).most } });
+			}
+
+			const submit = async () => {
+				const count = 1 + random(4);
+				const file = {
+					requires: { seed },
+					devices: { kind: "cuda", count },
+					priority: random(2),
+					steps: ["ls"],
+				};
+				if (runs.length < 15)
+					runs.push({ count, ...(await farm.submit(file, "", { token: pick(people).token })) });
+			};
+			const claim = () =>
+				Promise.all(workers.map(async (worker) => worker.held.push(...(await worker.take()))));
+			const finish = async (worker) => {
+				const [offer] = worker.held.splice(random(worker.held.length), 1);
+				if (offer) await worker.end(offer, pick(["passed", "failed", "error"]));
+			};
+			const restart = async (worker) => {
+				worker.held = worker.held.filter(() => random(3));
+				await worker.send("/register", { ...worker.hello, holding: worker.held.map((offer) => offer.id) });
+			};
+			const cancel = async () => {
+				const run = pick(runs);
+				if (!run) return;
+				const force = random(2);
+				await farm.ok("POST", `/runs/${run.id}/cancel?force=${force}`);
+				run.forced ||= force;
+			};
+
+			const check = async () => {
+				const { items } = await farm.get("/workers?limit=2");
+				const runOf = (offer) => runs.find((run) => run.id === offer.run);
+				for (const worker of workers) {
+					const holders = Array(5).fill(null);
+					for (const offer of worker.held) {
+						assert.equal(offer.devices.length, runOf(offer).count);
+						for (const { id } of offer.devices) {
+							assert.ok(holders[id] === null && id !== seed % 5, `device ${id} is free and healthy`);
+							holders[id] = offer.job;
+						}
+					}
+					const { devices } = items.find((item) => item.name === worker.name);
+					assert.deepEqual(
+						devices.map((device) => device.holder?.job ?? null),
+						holders,
+					);
+				}
+				const counted = workers.flatMap((worker) => worker.held).filter((offer) => !runOf(offer).forced);
+				for (const { name, most } of people)
+					assert.ok(sum(counted, (offer) => (offer.user === name ? offer.devices.length : 0)) <= most);
+			};
+
+			for (let left = 70; left; left--) {
+				await pick([submit, submit, submit, claim, claim, claim, finish, finish, restart, cancel])(
+					pick(workers),
+				);
+				await check();
+			}
+			do {
+				for (const worker of workers) while (worker.held.length) await finish(worker);
+				await claim();
+				await check();
+			} while (workers.some((worker) => worker.held.length));
+			assert.deepEqual((await farm.get("/runs?state=queued")).items, []);
+			assert.deepEqual((await farm.get("/runs?state=running")).items, []);
+		});
 });

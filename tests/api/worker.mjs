@@ -27,8 +27,9 @@ export const ended = (verdict, sizes = {}) => ({
 	streams: Object.entries(sizes).map(([name, size]) => ({ name, size })),
 });
 
-export async function joinWorker(farm, name, more = {}) {
-	const { token } = await farm.ok("POST", "/tokens", { body: { role: "agent" } });
+/** `more` adds to its hello. Without a `token`, it gets one that serves everyone. */
+export async function joinWorker(farm, name, { token, ...more } = {}) {
+	token ??= (await farm.ok("POST", "/tokens", { body: { role: "agent" } })).token;
 	const options = (body) => ({ token, body, headers: { "Kiln-Session": name } });
 	const hello = {
 		protocol: 1,
@@ -42,8 +43,21 @@ export async function joinWorker(farm, name, more = {}) {
 	};
 	const send = (path, body) => farm.ok("POST", `/agent${path}`, options(body));
 	await send("/register", hello);
-	return { options, hello, send };
+	// A poll that holds an unknown attempt is told to stop it, and so never waits.
+	const offers = async () => (await send("/poll", { holding: [2 ** 40] })).offers;
+	const accept = (offer) => send(`/attempts/${offer.id}/accept`);
+	const end = (offer, verdict = "passed") => send(`/attempts/${offer.id}/report`, report(ended(verdict)));
+	/** Accepts all that is on offer. */
+	const take = async () => {
+		const taken = await offers();
+		for (const offer of taken) await accept(offer);
+		return taken;
+	};
+	return { options, hello, send, offers, accept, end, take };
 }
+
+export const gpus = (count, kind = "cuda") =>
+	Array.from({ length: count }, (_, id) => ({ kind, id, model: "test", healthy: true }));
 
 /** Gives whole numbers below its argument, the same for each seed. */
 export function seeded(seed) {

@@ -65,7 +65,7 @@ static void *claim(void *context)
 	struct orders orders = { 0 };
 	struct worker worker = { 0 };
 
-	if (worker_save(db, &hello, &worker.id, &claimant->error) >= 0 &&
+	if (worker_save(db, &hello, 0, 0, &worker.id, &claimant->error) >= 0 &&
 	    worker_by_name(db, name, &worker, &claimant->error) >= 0)
 		worker_orders(db, &worker, &(struct poll_request){ 0 }, &orders, &claimant->error);
 	EACH(offer, orders.offers)
@@ -108,9 +108,8 @@ static int insert_then_fail(struct db *db, void *unused, struct error *error)
 TEST(a_failed_transaction_leaves_nothing_and_migrating_twice_is_harmless)
 {
 	AUTO(db_free) struct db *db = start_database();
-	int64_t id;
 
 	assert_refused(db_transaction(db, insert_then_fail, NULL, err), "second thoughts");
 	assert_ok(db_transaction(db, migrate, NULL, err));
-	ck_assert_int_eq(user_find(db, "gone", &id, err), 0);
+	ck_assert_int_eq(user_find(db, "gone", &(struct user){ 0 }, err), 0);
 }

@@ -1,6 +1,6 @@
 -- fragment: attempts
 SELECT a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.number, a.state,
-	a.stop_reason, a.workspace_id AS workspace
+	a.stop_reason, a.workspace_id AS workspace, a.user_id AS user
 FROM attempts a
 
 -- name: attempt_find
@@ -32,13 +32,29 @@ UPDATE attempts a SET stop_reason = coalesce(a.stop_reason, $2)
 FROM jobs j
 WHERE j.run_id = $1 AND j.state = 'running' AND a.job_id = j.id AND a.number = j.attempt
 RETURNING a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.number, a.state,
-	a.stop_reason, a.workspace_id AS workspace
+	a.stop_reason, a.workspace_id AS workspace, a.user_id AS user
 
+-- name: attempt_start
+UPDATE attempts SET state = 'running', started_at = now() WHERE id = $1
+
+-- One that stops running is charged to its user. The earlier part of its time has faded already.
 -- name: attempt_save
-WITH freed AS (DELETE FROM device_leases WHERE attempt_id = $1 AND $2 = 'done')
-UPDATE attempts SET state = $2::attempt_state, stop_reason = $3,
-	started_at = CASE WHEN state = 'offered' THEN now() ELSE started_at END
-WHERE id = $1
+WITH freed AS (
+	DELETE FROM device_leases WHERE attempt_id = $1 AND $2 = 'done'
+), saved AS (
+	UPDATE attempts SET state = $2::attempt_state, stop_reason = $3,
+		finished_at = CASE WHEN state = 'running' THEN now() ELSE finished_at END
+	WHERE id = $1
+	RETURNING user_id, kind, greatest(device_count, 1) AS units, finished_at, ms(now() - started_at)
+), charged AS (
+	INSERT INTO device_time AS t
+	SELECT user_id, kind, $1 % 8, units * $4 / ln(2::float8) * (1 - faded(ms, $4)), units * ms, ms, now()
+	FROM saved WHERE finished_at = now()
+	ON CONFLICT (user_id, kind, shard) DO UPDATE
+	SET recent_ms = t.recent_ms * faded(ms(now() - t.at), $4) + excluded.recent_ms,
+		total_ms = t.total_ms + excluded.total_ms, last_ms = excluded.last_ms, at = now()
+)
+SELECT FROM users WHERE id = (SELECT user_id FROM saved) AND coalesce(max_jobs, max_devices) IS NOT NULL
 
 -- name: attempt_save_status
 UPDATE attempts SET revision = $2, status = $3 WHERE id = $1 AND revision < $2

@@ -1,5 +1,17 @@
--- name: blob_size
-SELECT size FROM blobs WHERE sha256 = $1
+-- Its run's upload and packs, and the artifacts of the jobs that it needs or names as inputs.
+-- name: blob_for_job
+SELECT b.size FROM blobs b, jobs j JOIN plans wants ON wants.id = j.plan_id
+WHERE b.sha256 = $1 AND j.id = $2 AND (
+	EXISTS (SELECT FROM run_blobs WHERE run_id = j.run_id AND sha256 = $1 OFFSET 0) OR (
+		SELECT true FROM artifacts f, LATERAL (
+			SELECT p.run_id, p.name FROM attempts a JOIN jobs m ON m.id = a.job_id JOIN plans p ON p.id = m.plan_id
+			WHERE a.id = f.attempt_id OFFSET 0
+		) maker
+		WHERE f.sha256 = $1 AND (maker.run_id = j.run_id AND wants.needs::jsonb ? maker.name
+			OR wants.inputs::jsonb @> jsonb_build_array(jsonb_build_object('run', maker.run_id, 'job', maker.name)))
+		ORDER BY f.attempt_id DESC LIMIT 1
+	)
+)
 
 -- name: blob_any
 SELECT sha256 FROM blobs WHERE size > 0 ORDER BY sha256 LIMIT 1

@@ -2,6 +2,8 @@
 SELECT j.id, j.run_id AS run, p.name, p.matrix, j.repeat, j.state, j.verdict, j.reason, j.attempt,
 	j.finished_at, p.step_names, p.retries, p.overlap,
 	p.control, p.needs, j.blocked, j.fault_shown, j.carried_from, l.demand, l.user_id AS user,
+	(SELECT disabled OR coalesce(max_jobs, max_devices) IS NOT NULL FROM users WHERE id = l.user_id) AS limited,
+	j.lane_id AS lane,
 	coalesce((
 		SELECT json_object_agg(k.name,
 			json_build_object('git', s.git, 'ref', nullif(s.ref, ''), 'commit', s.commit) ORDER BY k.name)

@@ -1,19 +1,37 @@
--- name: actor_find
-SELECT u.id AS user, u.name, coalesce(u.role::text, 'agent') AS role
-FROM tokens t LEFT JOIN users u ON u.id = t.user_id
-WHERE t.sha256 = $1
+-- fragment: users
+SELECT id, name, role, disabled, password, weight, created_at, coalesce(max_jobs, -1) AS max_jobs,
+	coalesce(max_devices, -1) AS max_devices, coalesce(max_storage, -1) AS max_storage
 
--- name: actor_by_id
-SELECT id AS user, name, role FROM users WHERE id = $1 AND NOT disabled
+-- fragment: with_held
+, held.* FROM users u, LATERAL (
+	SELECT count(*) AS jobs, sum(device_count)::bigint AS devices FROM attempts
+	WHERE state <> 'done' AND state <> 'abandoned' AND user_id = u.id
+) held
+
+-- name: user_find
+-- use: users
+FROM users WHERE name = $1
+
+-- name: user_by_id
+-- use: users
+-- use: with_held
+WHERE id = $1
+
+-- name: users_list
+-- use: users
+, (SELECT sum(size)::bigint FROM storage WHERE user_id = u.id) AS storage
+-- use: with_held
+WHERE id < $1 ORDER BY id DESC LIMIT $2
 
 -- name: user_insert
 INSERT INTO users (name, role) VALUES ($1, $2::role) ON CONFLICT DO NOTHING RETURNING id
 
--- name: user_find
-SELECT id FROM users WHERE name = $1
+-- name: user_update
+UPDATE users u SET (role, disabled, weight, max_jobs, max_devices, max_storage) = (
+	SELECT role, disabled, weight, max_jobs, max_devices, max_storage FROM json_populate_record(u, $2)
+)
+WHERE id = $1
 
--- name: token_insert
-INSERT INTO tokens (sha256, user_id) VALUES ($1, nullif($2, 0)) RETURNING id
-
--- name: token_delete
-DELETE FROM tokens WHERE id = $1 AND ($2 = 0 OR user_id = $2)
+-- name: user_set_password
+WITH ended AS (DELETE FROM tokens WHERE kind = 'session' AND user_id = $1 AND id <> $3)
+UPDATE users SET password = $2 WHERE id = $1

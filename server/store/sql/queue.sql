@@ -1,13 +1,13 @@
 -- name: lane_find
-SELECT id FROM lanes WHERE user_id = $1 AND demand_sha256 = $2
+SELECT id FROM lanes WHERE user_id = $1 AND demand_sha256 = $2 AND priority = $3 AND urgent = $4
 
 -- name: lane_insert
-INSERT INTO lanes (user_id, demand_sha256, demand) VALUES ($1, $2, $3)
-ON CONFLICT (user_id, demand_sha256) DO UPDATE SET demand = excluded.demand
+INSERT INTO lanes (user_id, demand_sha256, priority, urgent, demand) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (user_id, demand_sha256, priority, urgent) DO UPDATE SET demand = excluded.demand
 RETURNING id
 
 -- Hops along the index from one lane to the next, so its cost does not grow with the queue.
--- name: lanes_waiting
+-- fragment: heads
 WITH RECURSIVE head AS (
 	(SELECT lane_id, job_id FROM ready ORDER BY lane_id, job_id LIMIT 1)
 	UNION ALL
@@ -16,8 +16,22 @@ WITH RECURSIVE head AS (
 		ORDER BY lane_id, job_id LIMIT 1
 	) next
 )
-SELECT l.id, l.user_id AS user, l.demand
-FROM head, LATERAL (SELECT * FROM lanes WHERE id = lane_id OFFSET 0) l ORDER BY job_id
+SELECT l.id, l.user_id AS user, l.demand, l.priority, l.urgent, job_id AS job, u.weight,
+	coalesce(u.max_jobs, -1) AS max_jobs, coalesce(u.max_devices, -1) AS max_devices
+
+-- fragment: in_order
+FROM head, LATERAL (SELECT * FROM lanes WHERE id = lane_id OFFSET 0) l,
+	LATERAL (SELECT * FROM users WHERE id = l.user_id OFFSET 0) u
+WHERE NOT u.disabled ORDER BY l.user_id, l.urgent DESC, l.priority DESC, job_id
+
+-- name: lanes_waiting
+-- use: heads
+-- use: in_order
+
+-- name: lanes_with_jobs
+-- use: heads
+, to_json(ARRAY(SELECT job_id FROM ready WHERE lane_id = l.id ORDER BY lane_id, job_id LIMIT $1)) AS jobs
+-- use: in_order
 
 -- name: lane_offer
 WITH taken AS (
@@ -27,17 +41,20 @@ WITH taken AS (
 	)
 	RETURNING job_id
 )
-INSERT INTO attempts (job_id, number, run_id, worker_id, worker, facts)
-SELECT j.id, j.attempt + 1, j.run_id, w.id, w.name, w.facts
+INSERT INTO attempts AS a (job_id, number, run_id, user_id, worker_id, worker, facts)
+SELECT j.id, j.attempt + 1, j.run_id, $3, w.id, w.name, w.facts
 FROM taken JOIN jobs j ON j.id = taken.job_id, workers w WHERE w.id = $2
-RETURNING id
+RETURNING id AS attempt, (
+	SELECT job_id FROM ready WHERE (lane_id, job_id) > ($1, a.job_id) AND lane_id <= $1
+	ORDER BY lane_id, job_id LIMIT 1
+) AS next_job
 
 -- name: offers_list
 SELECT a.id, a.run_id AS run, a.job_id AS job, a.number AS attempt, p.plan, j.repeat,
 	a.devices, a.device_arch,
 	(SELECT site FROM workspaces WHERE id = a.workspace_id),
 	j.resumed_steps IS NOT NULL AS resuming, j.resumed_steps AS passed_steps,
-	(SELECT u.name FROM lanes l JOIN users u ON u.id = l.user_id WHERE l.id = j.lane_id) AS user
+	(SELECT name FROM users WHERE id = a.user_id) AS user
 FROM attempts a JOIN jobs j ON j.id = a.job_id JOIN plans p ON p.id = j.plan_id
 WHERE a.worker_id = $1 AND a.state = 'offered' AND a.id <> ALL ($2)
 ORDER BY a.id

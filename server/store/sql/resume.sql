@@ -6,12 +6,12 @@ WITH old AS MATERIALIZED (
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $2
 ), new AS MATERIALIZED (
-	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.workspace, p.repeats, l.demand,
+	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.workspace, p.repeats, l.demand, l.priority, l.urgent,
 		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements',
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $1
 )
-SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.demand,
+SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.demand, new.priority, new.urgent,
 	new.workspace IS NOT NULL AND new.repeats = 1 AS builds_in_kept,
 	old.id AS old_job, old.text = new.text AS unchanged, old.verdict, old.reason, old.control,
 	old.fault_shown, old.step_names, old.resumed_steps, a.status,
@@ -31,8 +31,12 @@ WITH old AS (
 ), job AS (
 	UPDATE jobs SET attempt = 1, carried_from = (SELECT first FROM old) WHERE id = $1 RETURNING run_id
 ), attempt AS (
-	INSERT INTO attempts (job_id, number, run_id, worker_id, worker, state, facts, status)
-	SELECT $1, 1, job.run_id, old.worker_id, old.worker, 'done', old.facts, $3 FROM old, job RETURNING id
+	INSERT INTO attempts (job_id, number, run_id, user_id, worker_id, worker, state, facts, status)
+	SELECT $1, 1, job.run_id, old.user_id, old.worker_id, old.worker, 'done', old.facts, $3
+	FROM old, job RETURNING id
+), counted AS (
+	INSERT INTO storage SELECT job.run_id, attempt.id, s.user_id, s.size
+	FROM job, attempt, old JOIN storage s ON s.run_id = old.run_id AND s.attempt_id = old.id
 ), copied AS (
 	INSERT INTO artifacts (attempt_id, path, step, mode, sha256, link)
 	SELECT attempt.id, f.path, f.step, f.mode, f.sha256, f.link

@@ -24,6 +24,7 @@ SELECT 'artifacts', id, (
 	-- use: attempts_of_run
 	JOIN artifacts f ON f.attempt_id = a.id WHERE j.run_id = run.id
 ) + coalesce((SELECT (upload #>> '{upload,size}')::bigint FROM submissions WHERE run_id = run.id), 0) FROM run
+ON CONFLICT DO NOTHING
 
 -- `total` is the size of this run's and all newer ones'. `wanted` runs are inputs of unfinished ones.
 -- name: holdings_doom
@@ -45,6 +46,8 @@ WITH held AS (
 		ORDER BY finished_at LIMIT $5
 	))
 	RETURNING id
+), uncounted AS (
+	DELETE FROM storage WHERE $1 = 'artifacts' AND run_id = ANY (ARRAY(SELECT id FROM marked))
 )
 UPDATE holdings SET doomed = true WHERE kind = $1 AND run_id = ANY (ARRAY(SELECT id FROM marked))
 RETURNING run_id

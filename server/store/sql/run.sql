@@ -105,6 +105,8 @@ WITH run AS (
 ), audited AS (
 	INSERT INTO audit (user_id, token_id, address, request, action, subject, detail)
 	SELECT $15, nullif($16, 0), $17, $18, 'run.submit', id, 'resumes ' || nullif($9, 0) FROM run
+), counted AS (
+	INSERT INTO storage SELECT id, 0, $1, ($11::json #>> '{upload,size}')::bigint FROM run WHERE $11 IS NOT NULL
 ), upload AS (
 	INSERT INTO run_blobs SELECT id, $11::json #>> '{upload,sha256}' FROM run WHERE $11 IS NOT NULL
 )

@@ -13,7 +13,9 @@ FROM attempts a, LATERAL (SELECT * FROM runs WHERE id = a.run_id OFFSET 0) r WHE
 
 -- name: share_grant
 WITH attempt AS (
-	UPDATE attempts SET devices = $2, device_arch = $3, cpus = $4, memory_mb = $5 WHERE id = $1
+	UPDATE attempts SET devices = $2, device_arch = $3, cpus = $4, memory_mb = $5,
+		kind = coalesce($2 -> 0 ->> 'kind', kind), device_count = coalesce(json_array_length($2), 0)
+	WHERE id = $1
 	RETURNING worker_id
 )
 INSERT INTO device_leases (worker_id, kind, device, attempt_id)

@@ -25,11 +25,12 @@ WHERE w.id < $1 ORDER BY w.id DESC LIMIT $2
 
 -- name: worker_save
 INSERT INTO workers (identity_sha256, name, session_sha256, version, slots, facts, seen_at,
-	seen_uptime_ms, devices, trouble)
-SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms, $7, $8 FROM farm
+	seen_uptime_ms, devices, trouble, token_id, owner_id)
+SELECT $1, $2, $3, $4, $5, $6, now(), uptime_ms, $7, $8, $9, nullif($10, 0) FROM farm
 ON CONFLICT (identity_sha256) DO UPDATE
 SET (name, session_sha256, version, slots, facts, departed, seen_at, seen_uptime_ms, devices,
-	trouble) = ($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms, $7, $8)
+	trouble, token_id, owner_id) =
+	($2, $3, $4, $5, $6, false, now(), excluded.seen_uptime_ms, $7, $8, $9, excluded.owner_id)
 RETURNING id
 
 -- name: worker_set_condition
@@ -43,7 +44,7 @@ UPDATE workers SET departed = true WHERE id = $1
 
 -- name: worker_drain
 UPDATE workers SET drain_reason = $2, drained_until = to_timestamp(nullif($3, 0) / 1e6)
-WHERE name = $1 RETURNING id
+WHERE id = $1
 
 -- name: worker_delete
 DELETE FROM workers WHERE id = $1

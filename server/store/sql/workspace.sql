@@ -9,7 +9,7 @@ EXISTS (
 -- fragment: workspaces
 SELECT s.id, s.user_id, (SELECT name FROM users WHERE id = s.user_id) AS user, s.name, s.worker_id,
 	w.name AS worker, w.facts, w.devices, s.run_id AS run, s.job_id AS job, s.size, s.used_at, s.expires_at,
-	coalesce(s.expires_at <= now(), false) AS expired,
+	coalesce(s.expires_at <= now(), false) AS expired, w.owner_id <> s.user_id AS barred,
 	w.departed OR w.trouble IS NOT NULL
 		OR w.drain_reason IS NOT NULL AND coalesce(w.drained_until > now(), true) AS withdrawn,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
@@ -54,7 +54,7 @@ FROM bound WHERE id = $1
 
 -- name: workspace_hold
 WITH attempt AS (
-	SELECT a.*, r.user_id, CASE WHEN NOT r.pinned THEN now() + $3 * interval '1 ms' END AS expiry
+	SELECT a.*, CASE WHEN NOT r.pinned THEN now() + $3 * interval '1 ms' END AS expiry
 	FROM attempts a JOIN runs r ON r.id = a.run_id WHERE a.id = $1
 ), renewed AS (
 	UPDATE workspaces s SET expires_at = a.expiry

@@ -1,0 +1,28 @@
+/*
+ * A waiting job's place in the queue. The turns are played out among its rivals: the jobs for the
+ * same kind of device that fit a worker which it fits.
+ */
+#pragma once
+
+#include "server/store/job.h"
+#include "server/store/queue.h"
+#include "server/store/usage.h"
+#include "server/store/worker.h"
+
+/* Ready to use when zeroed. It reads the queue once. */
+struct forecast {
+	bool loaded;
+	struct lanes lanes;
+	struct standings standings;
+	/* Lanes of one kind that fit the same workers have the same rivals. */
+	LIST_OF(struct heat {
+		const char *kind;
+		const char *fits;  /* a '1' or a '0' for each worker */
+		struct ints order; /* the first jobs, once played out */
+	}) heats;
+	struct ints heat_of_lane;
+};
+
+/* Sets `queue_position`, unless that is past 1000. */
+int forecast_place(struct db *db, struct forecast *forecast, struct workers workers,
+		   struct job *job, struct error *err);

@@ -1,0 +1,14 @@
+/* Passwords, as Argon2id hashes. Each call takes 19 MiB and tens of milliseconds. */
+#pragma once
+
+#include "server/store/people.h"
+
+#define PASSWORD_SIZE_MAX 1000
+
+/* Makes the actor that user. ERR_UNAUTHENTICATED takes as long, and says the same, for any cause.
+ */
+int password_check(struct db *db, const char *name, const char *password, struct actor *actor,
+		   struct error *err);
+/* The caller has checked the actor's right. */
+int password_set(struct db *db, const struct actor *actor, const struct user *user,
+		 const char *password, struct error *err);

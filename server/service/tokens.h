@@ -1,0 +1,29 @@
+/* Making, checking and revoking tokens and sessions. */
+#pragma once
+
+#include "server/store/token.h"
+
+/* Fills in all of the actor but `address` and `request`. ERR_UNAUTHENTICATED says what is wrong. */
+int authenticate(struct db *db, const char *secret, enum via via, struct actor *actor,
+		 struct error *err);
+
+/* What is asked of a new token. Each may be unset. */
+struct grant {
+	const char *name;
+	const char *user; /* by default the actor, except for an agent's */
+	enum role role;   /* ROLE_AGENT for an agent's */
+	struct texts scopes;
+	const char *expires_in;
+};
+
+int token_create(struct db *db, const struct actor *actor, const struct grant *grant,
+		 struct token *token, struct error *err);
+int token_revoke(struct db *db, const struct actor *actor, int64_t id, struct error *err);
+/* Gives it a secret and stores it, with no check. */
+int token_mint(struct db *db, struct token *token, struct error *err);
+
+/* It has the actor's scope, and ends with the actor's token if there is one. */
+int session_begin(struct db *db, const struct actor *actor, struct token *session,
+		  struct error *err);
+/* For an actor that came by a session. */
+int session_end(struct db *db, const struct actor *actor, struct error *err);

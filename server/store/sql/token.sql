@@ -1,0 +1,34 @@
+-- fragment: stale
+coalesce(t.used_at < now() - interval '1 min', true)
+
+-- fragment: tokens
+SELECT t.id, t.name, t.user_id, u.name AS user, t.scope, t.created_at, t.expires_at, t.used_at,
+	CASE t.kind WHEN 'agent' THEN 'agent' ELSE u.role::text END AS role,
+	t.expires_at <= now() AS expired, u.disabled,
+	-- use: stale
+	AS stale
+FROM tokens t LEFT JOIN users u ON u.id = t.user_id
+
+-- name: token_find
+-- use: tokens
+WHERE t.sha256 = $1 AND (t.kind = 'session') = $2
+
+-- name: tokens_list
+-- use: tokens
+WHERE t.kind <> 'session' AND ($1 IS NULL OR u.name = $1) AND t.id < $2 ORDER BY t.id DESC LIMIT $3
+
+-- name: token_insert
+INSERT INTO tokens (sha256, kind, user_id, name, scope, parent_id, expires_at)
+VALUES ($1, $2, nullif($3, 0), $4, $5::scope, nullif($6, 0),
+	least(now() + nullif($7, 0) * interval '1 ms', (SELECT expires_at FROM tokens WHERE id = $6)))
+RETURNING id, created_at, expires_at
+
+-- name: token_touch
+UPDATE tokens t SET used_at = now() WHERE id IN ($1, (SELECT parent_id FROM tokens WHERE id = $1)) AND
+-- use: stale
+
+-- name: token_delete
+DELETE FROM tokens WHERE id = $1 AND $2 IN (0, user_id) AND kind <> 'session' RETURNING name
+
+-- name: sessions_delete
+DELETE FROM tokens WHERE id > 0 AND kind = 'session' AND (id = $1 OR expires_at <= now())

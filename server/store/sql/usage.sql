@@ -1,0 +1,72 @@
+-- fragment: active
+FROM attempts a WHERE a.state <> 'done' AND a.state <> 'abandoned'
+
+-- An attempt that runs counts as at least as long as its user's last few, since it holds its place
+-- from the start.
+-- name: standings_list
+WITH past AS (
+	SELECT user_id, kind, sum(recent_ms * faded(ms(now() - at), $2)) AS used_ms, avg(last_ms) AS typical_ms
+	FROM device_time WHERE user_id = ANY ($1) GROUP BY user_id, kind
+)
+SELECT user_id AS user, kind, sum(used_ms)::bigint AS used_ms, max(typical_ms)::bigint AS typical_ms,
+	sum(jobs) AS jobs, sum(devices)::bigint AS devices
+FROM (
+	SELECT *, 0 AS jobs, 0 AS devices FROM past
+	UNION ALL
+	SELECT user_id, kind, greatest(device_count, 1) * $2 / ln(2::float8) * (1 - faded(greatest(
+			ms(now() - started_at),
+			coalesce((SELECT typical_ms FROM past WHERE user_id = a.user_id AND kind = a.kind), $3)
+		), $2)), NULL, 1, device_count
+	-- use: active
+	AND user_id = ANY ($1)
+) parts GROUP BY user_id, kind
+
+-- name: quotas_lock
+SELECT pg_advisory_xact_lock(10, id::int) FROM unnest($1) id
+
+-- name: usage_list
+WITH span (since, until) AS (
+	SELECT timestamptz 'epoch' + $1 * interval '1 us', timestamptz 'epoch' + $2 * interval '1 us'
+)
+SELECT u.name AS user, kind, attempts, ms::bigint FROM (
+	SELECT user_id, kind, count(*) AS attempts,
+		sum(greatest(device_count, 1) * ms(least(finished_at, (SELECT until FROM span))
+			- greatest(started_at, (SELECT since FROM span)))) AS ms
+	FROM (
+		SELECT user_id, kind, device_count, started_at, finished_at FROM attempts
+		WHERE finished_at > (SELECT since FROM span)
+		UNION ALL
+		SELECT user_id, kind, device_count, started_at, now()
+		-- use: active
+		AND a.state = 'running' AND now() > (SELECT since FROM span)
+	) a
+	WHERE started_at < (SELECT until FROM span) GROUP BY user_id, kind
+) sums JOIN users u ON u.id = user_id
+WHERE $3 IS NULL OR u.name = $3 ORDER BY u.name, kind
+
+-- fragment: user_name
+(SELECT name FROM users WHERE id = user_id)
+
+-- name: census_take
+SELECT 'jobs' AS metric, name AS first, state AS second, n::bigint AS value FROM (
+	SELECT
+		-- use: user_name
+		, sum(queued) AS queued, sum(running) AS running
+	FROM runs WHERE state < 'done' GROUP BY user_id
+) sums, LATERAL (VALUES ('queued', queued), ('running', running)) v (state, n)
+UNION ALL
+SELECT 'runs', verdict::text, NULL, count(*) FROM runs WHERE verdict IS NOT NULL GROUP BY verdict
+UNION ALL
+SELECT 'oldest', NULL, NULL, coalesce((
+	SELECT ms(now() - created_at)::bigint FROM runs WHERE state = ANY ('{queued}') ORDER BY state, id LIMIT 1
+), 0)
+UNION ALL
+SELECT 'time',
+	-- use: user_name
+	, kind, sum(total_ms)::bigint
+FROM device_time GROUP BY user_id, kind
+UNION ALL
+SELECT 'storage',
+	-- use: user_name
+	, NULL, sum(size)::bigint
+FROM storage GROUP BY user_id

@@ -1,0 +1,24 @@
+#include "server/store/storage.h"
+
+#include "sql/storage.h"
+
+int storage_reserve(struct db *db, const struct attempt *attempt, const struct artifact_list *list,
+		    struct error *err)
+{
+	json_auto_t *json = fields_encode_sparse(artifact_list_fields, list);
+
+	return db_run(db, &sql_storage_reserve,
+		      ARGS(INT(attempt->run), INT(attempt->id), INT(attempt->user),
+			   JSON(json_object_get(json, "items"))),
+		      err);
+}
+
+int storage_lock(struct db *db, int64_t user, struct error *err)
+{
+	return db_run(db, &sql_storage_lock, ARGS(INT(user)), err);
+}
+
+int storage_drop(struct db *db, int64_t run, struct error *err)
+{
+	return db_run(db, &sql_storage_drop, ARGS(INT(run)), err);
+}

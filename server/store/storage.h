@@ -1,0 +1,15 @@
+/* The bytes that count against users' quotas: artifacts and uploads. */
+#pragma once
+
+#include "common/protocol/supplies.h"
+#include "server/store/attempt.h"
+
+/* Counts what the attempt has stored, and what of the list is still to come. Returns 1 if that is
+ * news, or 0, or -1. */
+int storage_reserve(struct db *db, const struct attempt *attempt, const struct artifact_list *list,
+		    struct error *err);
+/* Returns 1 if the user has a quota, and then holds a lock to the transaction's end; or 0, or -1.
+ */
+int storage_lock(struct db *db, int64_t user, struct error *err);
+/* Hands a run's artifacts and upload to the sweep. Returns 0 if an attempt of it may be alive. */
+int storage_drop(struct db *db, int64_t run, struct error *err);
