@@ -106,7 +106,7 @@ int duration_parse(const char *text, int64_t *duration, struct error *err)
 	if (total > (double)DURATION_MAX)
 		return fail(err, ERR_INVALID, "'%.60s' is longer than the limit of ten years",
 			    text);
-	*duration = (int64_t)__builtin_round(total);
+	*duration = (int64_t)(total + 0.5);
 	return 0;
 }
 

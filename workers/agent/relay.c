@@ -87,7 +87,7 @@ static void read_spool(struct attempt *attempt, size_t known, struct batch *batc
 			attempt_give_up(attempt, VERDICT_ERROR,
 					"worker %s lost part of the job's log", agent.name);
 	}
-	if (attempt->own_end.verdict && !attempt->supervised)
+	if (attempt->own_end.verdict && (!attempt->supervised || batch->status.verdict))
 		impose_own_end(attempt, batch);
 }
 
@@ -118,6 +118,16 @@ static int add_chunks(struct relay *relay, struct batch *batch, size_t index, in
 	return 0;
 }
 
+/* A verdict counts only once the artifacts are in. The rest goes now, since it says which bytes of the log are a step's. */
+static void hold_verdict_back(struct batch *batch)
+{
+	batch->status.verdict = VERDICT_NONE;
+	batch->status.revision--;
+	json_object_del(batch->status_json, "verdict");
+	json_object_del(batch->status_json, "reason");
+	json_object_set_new(batch->status_json, "revision", json_integer(batch->status.revision));
+}
+
 static int fill_report(struct relay *relay, struct batch *batch, struct error *err)
 {
 	const struct attempt *attempt = relay->attempt;
@@ -126,11 +136,11 @@ static int fill_report(struct relay *relay, struct batch *batch, struct error *e
 
 	while (relay->stored.count < count)
 		*PUSH(&relay->attempt->arena, &relay->stored) = 0;
-	/* A verdict counts only once the artifacts are in. */
-	if (batch->status.verdict ? batch->status.publications <= relay->publications
-				  : batch->status.revision > relay->revision)
+	if (batch->status.verdict && batch->status.publications > relay->publications)
+		hold_verdict_back(batch);
+	if (batch->status.verdict || batch->status.revision > relay->revision)
 		batch->report.status = batch->status_json;
-	if (batch->report.status && batch->status.verdict && !attempt->measured &&
+	if (batch->status.verdict && !attempt->measured &&
 	    (attempt->keep_site || batch->status.verdict != VERDICT_PASSED)) {
 		int64_t size = tree_size(AT_FDCWD, attempt->order.site, clock_ms() + MEASURE_FOR);
 
