@@ -1,88 +1,74 @@
 /* kiln diff */
 #include "cli/cli.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "cli/follow.h"
 #include "common/base/digest.h"
-#include "common/base/terminal.h"
-#include "common/base/text.h"
+
+static const struct setting settings[] = { JOB_SETTING, { 0 } };
 
 /* Jobs that share their changes show them once. */
-static int print_changes(struct cli *cli, struct error *err)
+static int print_changes(struct error *err)
 {
-	json_t *jobs = remote_jobs(cli, err), *job;
+	json_t *jobs = remote_jobs(err), *job;
 	struct texts shown = { 0 };
 	size_t index;
 
 	json_array_foreach(jobs, index, job) {
 		const char *sha256 = json_get_text(job, "diff_sha256");
-		AUTO(buf_clear) struct buf diff = { 0 };
 
 		if (!sha256 || texts_contain(shown, sha256))
 			continue;
-		*PUSH(&cli->arena, &shown) = sha256;
-		if (remote_call(cli,
-				&(struct call){ .path = arena_format(&cli->arena,
-								     "/jobs/%" PRId64 "/diff",
-								     json_get_int(job, "id")) },
-				&diff, err) < 0)
+		*PUSH(&cli.arena, &shown) = sha256;
+		show_job_heading(job, jobs);
+		if (remote_print(job_route(job, "/diff"), err) < 0)
 			return -1;
-		fprintf(stderr, "== %s\n", job_title(&cli->arena, job));
-		fwrite(diff.data, 1, diff.size, stdout);
 	}
+	if (jobs && !shown.count)
+		note("run %s has not changed its sources", operand(0));
 	return jobs ? 0 : -1;
 }
 
-static void add_value(struct buf *line, const char *before, const json_t *value)
+static const char *side_of(const json_t *row, const char *key)
 {
-	const char *text = json_string_value(value);
+	const char *text = cell_value(row, key);
 
-	buf_add_text(line, before);
-	if (text)
-		terminal_add_line(line,
-				  (struct bytes){ text, is_sha256(text) ? 12 : strlen(text) });
-	else if (json_is_number(value))
-		json_print(line, value);
-	else
-		buf_add_text(line, "none");
+	return json_is_null(json_object_get(row, key)) ? "none"
+	       : is_sha256(text)                       ? text_of("%.12s", text)
+						       : text;
 }
 
-static int print_differences(struct cli *cli, struct error *err)
+static int print_differences(struct error *err)
 {
+	json_t *reply = remote_get(text_of("/runs/%s/compare/%s", operand(0), operand(1)), err),
+	       *row;
 	const char *heading = NULL;
-	json_t *reply, *row;
-	int64_t a, b;
 	size_t index;
 
-	if (cli_run_operand(cli, 0, &a, err) < 0 || cli_run_operand(cli, 1, &b, err) < 0 ||
-	    !(reply = remote_get(cli, &cli->arena, err, "/runs/%" PRId64 "/compare/%" PRId64, a,
-				 b)))
-		return -1;
-	printf("Run %" PRId64 " -> run %" PRId64 "\n", a, b);
+	if (!reply || cli.json)
+		return reply ? show_json(reply) : -1;
+	show(BOLD, "Run %s -> run %s\n", operand(0), operand(1));
 	json_array_foreach(json_object_get(reply, "differences"), index, row) {
-		AUTO(buf_clear) struct buf line = { 0 };
+		const char *job = json_get_text(row, "job"), *name = cell_value(row, "name");
 
-		if (!text_equal(heading, json_get_text(row, "job"))) {
-			heading = json_get_text(row, "job");
-			buf_format(&line, heading ? "Job %s\n" : "%s\n",
-				   heading ? heading : "The run");
-		}
-		add_value(&line, "  ", json_object_get(row, "kind"));
-		if (json_get_text(row, "name"))
-			add_value(&line, " ", json_object_get(row, "name"));
-		add_value(&line, ": ", json_object_get(row, "a"));
-		add_value(&line, " -> ", json_object_get(row, "b"));
-		puts(line.data);
+		if (!text_equal(heading, job))
+			show(BOLD, "%s\n", job ? text_of("Job %s", job) : "The run");
+		heading = job;
+		show(PLAIN, "  %s%s%s: %s -> %s\n", cell_value(row, "kind"), *name ? " " : "", name,
+		     side_of(row, "a"), side_of(row, "b"));
 	}
 	return 0;
 }
 
-int command_diff(struct cli *cli)
+static int diff(struct error *err)
 {
-	struct error err;
-
-	return (cli->operands.count == 1 ? print_changes : print_differences)(cli, &err) < 0
-		       ? cli_fail(&err)
-		       : 0;
+	if (operand(1) ? !!cli.job : texts_contain(cli.given, "--json"))
+		return fail(err, ERR_INVALID, "--job goes with one run, and --json with two");
+	return operand(1) ? print_differences(err) : print_changes(err);
 }
+
+const struct command diff_commands[] = {
+	{ "diff", "RUN [OTHER-RUN]", diff,
+	  "Prints what differs between two runs. Of one run, it prints how that has changed its "
+	  "sources.",
+	  settings },
+	{ 0 },
+};

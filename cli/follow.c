@@ -1,15 +1,10 @@
-/* Following logs. Each byte is printed once, whatever happens to the connection. */
-#include "cli/cli.h"
-
-#include "common/base/file.h"
-#include "common/base/program.h"
-#include "common/base/text.h"
-#include "common/base/units.h"
+#include "cli/follow.h"
 
 #include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/credentials.h"
+#include "common/base/units.h"
 
 /* A job that starts within this time has not waited, and needs no explanation. */
 #define QUIET_WAIT SECOND
@@ -17,45 +12,32 @@
 
 static int print_bytes(void *context, struct bytes data, struct error *err)
 {
-	*(int64_t *)context += (int64_t)data.size;
-	if (fd_write_all(STDOUT_FILENO, data.data, data.size) < 0)
-		return fail_errno(err, "cannot write the log");
-	return 0;
+	struct log_view *view = context;
+
+	view->offset += (int64_t)data.size;
+	return show_bytes(view->to, data, err);
 }
 
-static const char *log_path(struct cli *cli, struct arena *arena, int64_t job, int64_t attempt,
-			    int64_t offset, bool follow)
+static int print_rest(const json_t *job, struct log_view *view, bool follow, struct error *err)
 {
-	struct buf path = { 0 };
-
-	buf_format(&path, "/jobs/%" PRId64 "/log?attempt=%" PRId64 "&offset=%" PRId64 "&follow=%d",
-		   job, attempt, offset, follow);
-	if (cli->step)
-		buf_format(&path, "&step=%s", url_escape(arena, cli->step));
-	if (cli->stream)
-		buf_format(&path, "&stream=%s", url_escape(arena, cli->stream));
-	return buf_keep(&path, arena);
-}
-
-static int print_from(struct cli *cli, int64_t job, int64_t attempt, int64_t *offset, bool follow,
-		      struct error *err)
-{
+	const char *path = with_number(job_route(job, "/log"), "attempt", view->attempt);
 	struct outage outage = { 0 };
 
+	path = with_arg(with_arg(with_number(path, "follow", follow), "step", view->step), "stream",
+			view->stream);
 	for (;;) {
-		AUTO(arena_clear) struct arena arena = { 0 };
-		struct call call = { .path = log_path(cli, &arena, job, attempt, *offset, follow),
+		struct call call = { .path = with_number(path, "offset", view->offset),
 				     .patience_ms = DAY,
 				     .sink = print_bytes,
-				     .context = offset };
+				     .context = view };
 		int64_t began = clock_ms();
 
-		if (client_call(cli->client, &call, NULL, err) == 0)
+		if (remote_try(&call, NULL, err) == 0)
 			return 0;
 		/* A connection that lasted was cut by a proxy or a restart: a new outage. */
 		if (clock_ms() - began > SECOND)
 			outage = (struct outage){ 0 };
-		if (!outage_wait(cli, &outage, err))
+		if (!outage_wait(&outage, err))
 			return -1;
 	}
 }
@@ -73,139 +55,197 @@ static bool may_grow(const json_t *job, int64_t attempt)
  * A proxy may end a stream in good order when its server dies. So only the job says that the log is
  * over, and only a reply with a length says that all of it has come.
  */
-static int print_attempt(struct cli *cli, int64_t id, int64_t attempt, struct error *err)
+static int print_attempt(const json_t *job, struct log_view view, struct error *err)
 {
-	int64_t offset = 0;
+	struct call reread = { .path = job_route(job, "") };
 
-	while (cli->follow) {
+	while (view.follow) {
 		AUTO(arena_clear) struct arena arena = { 0 };
-		json_t *job;
+		json_t *now;
 
-		if (print_from(cli, id, attempt, &offset, true, err) < 0 ||
-		    !(job = remote_get(cli, &arena, err, "/jobs/%" PRId64, id)))
+		if (print_rest(job, &view, true, err) < 0 ||
+		    !(now = remote_json(&arena, &reread, err)))
 			return -1;
-		if (!may_grow(job, attempt))
+		if (!may_grow(now, view.attempt))
 			break;
 		sleep_ms(100);
 	}
-	if (print_from(cli, id, attempt, &offset, false, err) == 0)
-		return 0;
 	/* What a follower waited for may never have appeared. */
-	return cli->follow && err->code == ERR_NOT_FOUND ? 0 : -1;
+	if (print_rest(job, &view, false, err) < 0 && !(view.follow && err->code == ERR_NOT_FOUND))
+		return -1;
+	show_bytes_end();
+	return 0;
 }
 
-/* Returns the job once that attempt has begun, or never will. It says why it waits meanwhile. */
-static json_t *await_attempt(struct cli *cli, struct arena *arena, int64_t id, int64_t attempt,
-			     struct error *err)
+/* Returns 1 once that attempt has begun, or 0 if it never will. It says why it waits meanwhile. */
+static int await_attempt(const json_t *job, int64_t attempt, struct error *err)
 {
+	struct call reread = { .path = job_route(job, "") };
+	struct call first_byte = { .path = with_number(job_route(job, "/log?follow=1&length=1"),
+						       "attempt", attempt) };
 	const char *told = NULL;
 
 	for (int64_t wait = QUIET_WAIT;; wait = QUEUE_RECHECK) {
-		json_t *job = remote_get(cli, arena, err, "/jobs/%" PRId64, id);
-		const char *reason = json_get_text(job, "reason");
-		AUTO(arena_clear) struct arena scratch = { 0 };
-		struct call first_byte = { .patience_ms = wait };
+		AUTO(arena_clear) struct arena arena = { 0 };
+		json_t *now = remote_json(&arena, &reread, err);
+		const char *reason = json_get_text(now, "reason");
 
-		if (!job || json_get_int(job, "attempt") >= attempt ||
-		    text_equal(json_get_text(job, "state"), "done"))
-			return job;
+		if (!now || json_get_int(now, "attempt") >= attempt)
+			return now ? 1 : -1;
+		if (text_equal(json_get_text(now, "state"), "done"))
+			return 0;
 		if (wait != QUIET_WAIT && reason && !text_equal(reason, told))
-			program_say("%s", told = reason);
-		first_byte.path = arena_format(
-			&scratch, "/jobs/%" PRId64 "/log?attempt=%" PRId64 "&follow=1&length=1", id,
-			attempt);
-		if (client_call(cli->client, &first_byte, NULL, err) < 0)
+			note("%s", told = text_of("%s", reason));
+		first_byte.patience_ms = wait;
+		if (remote_try(&first_byte, NULL, err) < 0)
 			sleep_ms(100);
 	}
 }
 
-int follow_job(struct cli *cli, int64_t id, struct error *err)
+int follow_job(const json_t *job, struct log_view view, struct error *err)
 {
-	AUTO(arena_clear) struct arena arena = { 0 };
-	json_t *job = remote_get(cli, &arena, err, "/jobs/%" PRId64, id);
-	int64_t attempt = json_get_int(job, "attempt");
+	bool only_one = view.attempt || !view.follow;
+	int result;
 
-	if (!job)
-		return -1;
-	if (cli->attempt || !cli->follow)
-		return cli->attempt || attempt
-			       ? print_attempt(cli, id, cli->attempt ? cli->attempt : attempt, err)
-			       : 0;
-	for (attempt = MAX(attempt, 1);; attempt++) {
-		job = await_attempt(cli, &arena, id, attempt, err);
-		if (!job || json_get_int(job, "attempt") < attempt)
-			return job ? 0 : -1;
-		if (print_attempt(cli, id, attempt, err) < 0)
-			return -1;
+	if (!view.attempt)
+		view.attempt = json_get_int(job, "attempt");
+	if (only_one)
+		return view.attempt ? print_attempt(job, view, err) : 0;
+	watch_job(job);
+	view.attempt = MAX(view.attempt, 1);
+	while ((result = await_attempt(job, view.attempt, err)) > 0 &&
+	       (result = print_attempt(job, view, err)) == 0) {
+		view.attempt++;
+		view.offset = 0;
 	}
+	watch_job(NULL);
+	return result;
 }
 
-const char *job_title(struct arena *arena, const json_t *job)
+const char *job_title(const json_t *job)
 {
-	struct buf title = { 0 };
-	const char *key;
-	json_t *value;
+	const char *matrix = cell_value(job, "matrix");
+	int64_t repeat = json_get_int(job, "repeat");
 
-	buf_format(&title, "job %" PRId64 ": %s", json_get_int(job, "id"),
-		   json_get_text(job, "name"));
-	json_object_foreach(json_object_get(job, "matrix"), key, value)
-		buf_format(&title, " %s=%s", key, json_string_value(value));
-	if (json_get_int(job, "repeat") > 1)
-		buf_format(&title, " #%" PRId64, json_get_int(job, "repeat"));
-	return buf_keep(&title, arena);
+	return text_of("job %" PRId64 ": %s%s%s%s", json_get_int(job, "id"),
+		       cell_value(job, "name"), *matrix ? " " : "", matrix,
+		       repeat > 1 ? text_of(" #%" PRId64, repeat) : "");
 }
 
-static char farewell[120];
-
-static void leave_running(int number)
+void show_job_heading(const json_t *job, const json_t *jobs)
 {
-	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only calls write(). */
-	fd_write_all(STDERR_FILENO, farewell, strlen(farewell));
-	signal(number, SIG_DFL);
-	raise(number);
+	if (json_array_size(jobs) > 1)
+		show_on(stderr, BOLD, "== %s\n", job_title(job));
 }
 
-static int report_verdict(struct cli *cli, int64_t id, struct error *err)
+/* Where a line of the summary gives a verdict: after a run's or a job's name, or before a step's.
+ */
+static const char *find_verdict(const char *line)
+{
+	if (*line == ' ')
+		return text_after(line, "  ");
+	for (const char *at = line; (at = strstr(at, ") ")); at++)
+		if (style_of(text_of("%.*s", (int)strcspn(at + 2, " :,"), at + 2)) != PLAIN)
+			return at + 2;
+	return NULL;
+}
+
+int show_summary(FILE *to, const char *id, struct error *err)
 {
 	AUTO(buf_clear) struct buf summary = { 0 };
-	struct call call = { .path = arena_format(&cli->arena, "/runs/%" PRId64 "/summary", id) };
-	const char *name = NULL;
+
+	if (remote_call(&(struct call){ .path = text_of("/runs/%s/summary", id) }, &summary, err) <
+	    0)
+		return -1;
+	for (char *rest = summary.data; rest && *rest;) {
+		const char *line = strsep(&rest, "\n"), *verdict = find_verdict(line);
+		const char *word =
+			verdict ? text_of("%.*s", (int)strcspn(verdict, " :,"), verdict) : "";
+
+		if (*word) {
+			show_on(to, PLAIN, "%.*s", (int)(verdict - line), line);
+			show_on(to, style_of(word), "%s", word);
+		}
+		show_on(to, PLAIN, "%s\n", *word ? verdict + strlen(word) : line);
+	}
+	return 0;
+}
+
+/* For one command, whose whole output has just been printed. */
+static void report_briefly(const json_t *run)
+{
+	json_t *job = json_array_get(json_object_get(run, "jobs"), 0), *item;
+	size_t index;
+
+	json_array_foreach(json_object_get(job, "warnings"), index, item)
+		note("warning: %s", json_string_value(item));
+	if (text_equal(json_get_text(run, "verdict"), "passed"))
+		return;
+	note("run %s %s: %s", cell_value(run, "id"), cell_value(run, "verdict"),
+	     cell_value(run, "reason"));
+	json_array_foreach(json_object_get(job, "diagnoses"), index, item)
+		note("%s", cell_value(item, "advice"));
+}
+
+static int report_verdict(const char *id, const struct log_view *part, struct error *err)
+{
+	struct call call = { .path = text_of("/runs/%s?wait=25", id) };
+	AUTO(arena_clear) struct arena arena = { 0 };
 	enum verdict verdict = VERDICT_CANCELLED;
+	json_t *run = NULL;
 
-	while (!name) {
-		json_t *run = remote_get(cli, &cli->arena, err, "/runs/%" PRId64 "?wait=25", id);
-
+	while (!json_get_text(run, "verdict")) {
+		arena_clear(&arena);
+		run = remote_json(&arena, &call, err);
 		if (!run)
 			return -1;
-		name = json_get_text(run, "verdict");
 	}
-	if (remote_call(cli, &call, &summary, err) < 0)
-		return -1;
-	fprintf(stderr, "\n%s", buf_text(&summary));
-	while (verdict && !text_equal(verdict_names[verdict], name))
+	while (verdict && !text_equal(verdict_names[verdict], json_get_text(run, "verdict")))
 		verdict--;
+	if (cli.json) {
+		show_json(run);
+	} else if (part && (!part->stream || verdict == VERDICT_PASSED)) {
+		report_briefly(run);
+	} else {
+		fputc('\n', stderr);
+		if (show_summary(stderr, id, err) < 0)
+			return -1;
+	}
 	return verdict_exit_status(verdict);
 }
 
-int follow_run(struct cli *cli, int64_t run)
+void follow_detach_on_interrupt(const char *id)
 {
-	struct error err;
+	on_interrupt("run %s goes on; 'kiln follow %s' returns to it, and 'kiln cancel %s' ends it",
+		     id, id, id);
+}
+
+int follow_run(const char *id, const struct log_view *part, struct error *err)
+{
+	struct log_view view = part ? *part : (struct log_view){ 0 };
 	json_t *jobs, *job;
 	size_t index;
-	int status;
 
-	snprintf(farewell, sizeof(farewell),
-		 "\nkiln: the run goes on; 'kiln cancel %" PRId64 "' ends it\n", run);
-	signal(SIGINT, leave_running);
-	cli->follow = true;
-	jobs = remote_list(cli, &cli->arena,
-			   arena_format(&cli->arena, "/runs/%" PRId64 "/jobs", run), &err);
+	view.to = cli.json ? stderr : stdout;
+	view.follow = true;
+	follow_detach_on_interrupt(id);
+	jobs = remote_list(text_of("/runs/%s/jobs", id), 0, err);
 	json_array_foreach(jobs, index, job) {
-		if (json_array_size(jobs) > 1)
-			fprintf(stderr, "== %s\n", job_title(&cli->arena, job));
-		if (follow_job(cli, json_get_int(job, "id"), &err) < 0)
-			return cli_fail(&err);
+		show_job_heading(job, jobs);
+		if (follow_job(job, view, err) < 0)
+			return -1;
 	}
-	status = jobs ? report_verdict(cli, run, &err) : -1;
-	return status < 0 ? cli_fail(&err) : status;
+	return jobs ? report_verdict(id, part, err) : -1;
+}
+
+const char *run_link(const char *id)
+{
+	return credentials_link(text_of("/#/runs/%s", id));
+}
+
+int follow_new_run(const char *id, const struct log_view *part, struct error *err)
+{
+	follow_detach_on_interrupt(id);
+	note("run %s: %s", id, run_link(id));
+	return follow_run(id, part, err);
 }

@@ -1,14 +1,32 @@
-/* kiln get */
+/* kiln get and kiln artifacts */
 #include "cli/cli.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "common/base/file.h"
-#include "common/base/text.h"
+#include "common/base/units.h"
 #include "common/client/download.h"
 #include "common/job/plan.h"
+
+#define REDRAW_EVERY 200
+
+static const char *output;
+static bool removing;
+
+static const struct setting get_settings[] = {
+	SETTING_AT("output", TEXT, output, .value = "DIR", .letter = 'o', .fallback = ".",
+		   .help = "where to put them"),
+	JOB_SETTING,
+	{ 0 },
+};
+
+static const struct setting list_settings[] = {
+	JOB_SETTING,
+	SETTING_AT("remove", FLAG, removing,
+		   .help = "delete all of them for good, to free storage"),
+	{ 0 },
+};
 
 struct wanted {
 	json_t *job;
@@ -19,60 +37,85 @@ struct wishes {
 	LIST_OF(struct wanted) all;
 	struct texts matched; /* the globs that have */
 	bool several_jobs;
+	int64_t size;
 };
 
 struct transfer {
-	struct cli *cli;
 	struct outage outage;
+	const struct call *call;
+	const char *path;
+	int64_t done, size; /* of all the artifacts */
+	int64_t drawn_at;
 };
+
+static int receive(void *context, struct bytes data, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct transfer *transfer = context;
+
+	transfer->done += (int64_t)data.size;
+	if (clock_ms() - transfer->drawn_at >= REDRAW_EVERY) {
+		transfer->drawn_at = clock_ms();
+		show_status(arena_format(
+			&arena, "%s %s of %s  %s",
+			progress_bar(&arena, (double)transfer->done / (double)transfer->size),
+			size_label(transfer->done).text, size_label(transfer->size).text,
+			transfer->path));
+	}
+	return transfer->call->sink(transfer->call->context, data, err);
+}
 
 static int perform(void *context, const struct call *call, struct error *err)
 {
-	return client_call(((struct transfer *)context)->cli->client, call, NULL, err);
+	struct call counted = *call;
+
+	((struct transfer *)context)->call = call;
+	counted.sink = receive;
+	counted.context = context;
+	return remote_try(&counted, NULL, err);
 }
 
 static bool again(void *context, const struct error *err)
 {
 	struct transfer *transfer = context;
 
-	return !err || outage_wait(transfer->cli, &transfer->outage, err);
+	if (!err)
+		transfer->outage = (struct outage){ 0 };
+	return !err || outage_wait(&transfer->outage, err);
 }
 
-static bool is_wanted(struct cli *cli, const char *path, struct wishes *wishes)
+static bool is_wanted(const char *path, struct wishes *wishes)
 {
-	bool wanted = cli->operands.count == 1;
+	bool wanted = cli.operands.count == 1;
 
-	for (size_t i = 1; i < cli->operands.count; i++) {
-		const char *glob = cli->operands.items[i];
+	for (size_t i = 1; i < cli.operands.count; i++) {
+		const char *glob = cli.operands.items[i];
 
 		if (!text_equal(glob, path) && fnmatch(glob, path, FNM_LEADING_DIR) != 0)
 			continue;
 		wanted = true;
 		if (!texts_contain(wishes->matched, glob))
-			*PUSH(&cli->arena, &wishes->matched) = glob;
+			*PUSH(&cli.arena, &wishes->matched) = glob;
 	}
 	return wanted;
 }
 
-static int list_wishes(struct cli *cli, json_t *job, struct wishes *wishes, struct error *err)
+static int list_wishes(json_t *job, struct wishes *wishes, struct error *err)
 {
-	json_t *items = remote_list(cli, &cli->arena,
-				    arena_format(&cli->arena, "/jobs/%" PRId64 "/artifacts",
-						 json_get_int(job, "id")),
-				    err),
-	       *each;
+	json_t *items = remote_list(job_route(job, "/artifacts"), 0, err), *each;
 	size_t index;
 
 	json_array_foreach(items, index, each) {
 		struct wanted wanted = { job };
 
-		if (fields_decode(&cli->arena, each, item_fields, UNKNOWN_IGNORED, &wanted.item,
+		if (fields_decode(&cli.arena, each, item_fields, UNKNOWN_IGNORED, &wanted.item,
 				  err) < 0)
 			return -1;
-		if (!wanted.item.path || !is_wanted(cli, wanted.item.path, wishes))
+		if (!wanted.item.path || !is_wanted(wanted.item.path, wishes))
 			continue;
 		wishes->several_jobs |= wishes->all.count && wishes->all.items->job != job;
-		*PUSH(&cli->arena, &wishes->all) = wanted;
+		wishes->size += wanted.item.size;
+		*PUSH(&cli.arena, &wishes->all) = wanted;
 	}
 	return items ? 0 : -1;
 }
@@ -97,48 +140,76 @@ static const char *folder_of(struct arena *arena, const json_t *job, const json_
 		repeated ? arena_format(arena, "%" PRId64 "/", json_get_int(job, "repeat")) : "");
 }
 
-static int get(struct cli *cli, struct error *err)
+static int download_all(const struct wishes *wishes, const json_t *jobs, struct error *err)
 {
-	json_t *jobs = remote_jobs(cli, err), *job;
+	json_t *paths = json_keep(&cli.arena, json_array());
+	struct transfer transfer = { .size = wishes->size, .drawn_at = clock_ms() };
+
+	EACH(wanted, wishes->all) {
+		struct item item = wanted->item;
+		struct download download = { output, &item, { 0 }, perform, again, &transfer };
+		int64_t before = transfer.done;
+
+		download.call.path = job_route(
+			wanted->job, text_of("/artifacts/%s", url_escape(&cli.arena, item.path)));
+		if (wishes->several_jobs)
+			item.path = text_of("%s%s", folder_of(&cli.arena, wanted->job, jobs),
+					    item.path);
+		transfer.path = item.path;
+		if (download_item(&download, err) < 0)
+			return -1;
+		transfer.done = before + item.size;
+		show_status(NULL);
+		if (cli.json)
+			json_array_append_new(paths, json_text(item.path));
+		else
+			show(PLAIN, "%s\n", item.path);
+	}
+	return cli.json ? show_json(paths) : 0;
+}
+
+static int get(struct error *err)
+{
+	json_t *jobs = remote_jobs(err), *job;
 	struct wishes wishes = { 0 };
 	size_t index;
 
-	json_array_foreach(jobs, index, job)
-		if (list_wishes(cli, job, &wishes, err) < 0)
-			return -1;
-	for (size_t i = 1; jobs && i < cli->operands.count; i++)
-		if (!texts_contain(wishes.matched, cli->operands.items[i]))
-			return fail(err, ERR_NOT_FOUND, "no artifact matches '%s'",
-				    cli->operands.items[i]);
-	if (!jobs || !wishes.all.count)
-		return jobs ? fail(err, ERR_NOT_FOUND, "run %s has no artifacts",
-				   cli->operands.items[0])
-			    : -1;
-	if (!dir_ensure(&cli->arena, cli->output, 0777, err))
+	if (!jobs)
 		return -1;
-	EACH(wanted, wishes.all) {
-		AUTO(arena_clear) struct arena arena = { 0 };
-		struct download download = {
-			cli->output, &wanted->item, { 0 }, perform, again, &(struct transfer){ cli }
-		};
-
-		download.call.path = arena_format(&arena, "/jobs/%" PRId64 "/artifacts/%s",
-						  json_get_int(wanted->job, "id"),
-						  url_escape(&arena, wanted->item.path));
-		if (wishes.several_jobs)
-			wanted->item.path =
-				arena_format(&arena, "%s%s", folder_of(&arena, wanted->job, jobs),
-					     wanted->item.path);
-		if (download_item(&download, err) < 0)
+	json_array_foreach(jobs, index, job)
+		if (list_wishes(job, &wishes, err) < 0)
 			return -1;
-		puts(wanted->item.path);
-	}
-	return 0;
+	for (size_t i = 1; operand(i); i++)
+		if (!texts_contain(wishes.matched, operand(i)))
+			return fail(err, ERR_NOT_FOUND, "no artifact matches '%s'", operand(i));
+	if (!wishes.all.count)
+		return fail(err, ERR_NOT_FOUND, "run %s has no artifacts", operand(0));
+	return dir_ensure(&cli.arena, output, 0777, err) ? download_all(&wishes, jobs, err) : -1;
 }
 
-int command_get(struct cli *cli)
+static int artifacts(struct error *err)
 {
-	struct error err;
+	static const struct column columns[] = { { "JOB", "job" },
+						 { "STEP", "step" },
+						 { "SIZE", "size", cell_size },
+						 { "PATH", "path" },
+						 { 0 } };
 
-	return get(cli, &err) < 0 ? cli_fail(&err) : 0;
+	if (removing && cli.job)
+		return fail(err, ERR_INVALID, "--remove is for a whole run, and takes no --job");
+	if (removing)
+		return show_outcome(remote_change("DELETE", route("/runs/%s/artifacts"), NULL, err),
+				    "Run %s's artifacts are removed", operand(0));
+	return show_table(columns, remote_of_jobs("/artifacts", "items", err),
+			  "it has no artifacts");
 }
+
+const struct command get_commands[] = {
+	{ "artifacts", "RUN", artifacts, "Lists a run's artifacts, or removes them.",
+	  list_settings },
+	{ "get", "RUN [GLOB]...", get,
+	  "Downloads a run's artifacts, and checks them. Those of several jobs go into folders, as "
+	  "under $KILN_INPUTS.",
+	  get_settings },
+	{ 0 },
+};

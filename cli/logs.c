@@ -1,21 +1,178 @@
 /* kiln logs */
 #include "cli/cli.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 
-int command_logs(struct cli *cli)
+#include "cli/follow.h"
+
+static struct log_view view;
+static int64_t tail;
+static const char *sought;
+static bool regex, match_case;
+
+static const struct setting settings[] = {
+	SETTING_AT("follow", FLAG, view.follow, .letter = 'f',
+		   .help = "go on until the job is done"),
+	SETTING_AT("tail", COUNT, tail, .value = "N", .letter = 'n', .min = 1, .max = 100000,
+		   .help = "start that many lines before the end"),
+	JOB_SETTING,
+	SETTING_AT("step", TEXT, view.step, .value = "NAME", .help = "only this step's own output"),
+	SETTING_AT("stream", TEXT, view.stream, .value = "NAME",
+		   .help = "this stream, and not main"),
+	SETTING_AT("attempt", COUNT, view.attempt, .value = "N", .min = 1,
+		   .help = "this attempt, and not the latest"),
+	SETTING_AT(
+		"grep", TEXT, sought, .value = "TEXT", .letter = 'g',
+		.help = "have the server find the lines that hold this, in every stream; exit with "
+			"1 if there are none"),
+	SETTING_AT("regex", FLAG, regex, .help = "that text is a regular expression"),
+	SETTING_AT("case", FLAG, match_case, .help = "tell A from a in it"),
+	{ 0 },
+};
+
+static const char *stream_route(const json_t *job, const char *rest, const char *stream)
 {
-	struct error err;
-	json_t *jobs = remote_jobs(cli, &err), *job;
-	size_t index;
+	return with_number(with_arg(job_route(job, rest), "stream", stream), "attempt",
+			   view.attempt);
+}
 
-	if (!jobs)
-		return cli_fail(&err);
+/* Prints the matches as they come, since a large log takes several pages. Returns how many. */
+static int64_t search_stream(const json_t *job, const char *stream, const char *label, json_t *all,
+			     struct error *err)
+{
+	const char *path =
+		with_arg(stream_route(job, "/log/search?limit=1000", stream), "q", sought);
+	const char *cursor = NULL;
+	int64_t count = 0;
+
+	path = with_number(with_number(path, "regex", regex), "case", match_case);
+	do {
+		AUTO(arena_clear) struct arena arena = { 0 };
+		json_t *page = remote_json(
+			&arena, &(struct call){ .path = with_arg(path, "cursor", cursor) }, err);
+		json_t *match;
+		size_t index;
+
+		if (!page)
+			return -1;
+		show_status(NULL);
+		json_array_foreach(json_object_get(page, "items"), index, match) {
+			count++;
+			json_object_set(match, "job", json_object_get(job, "id"));
+			json_object_set_new(match, "stream", json_text(stream));
+			if (cli.json) {
+				json_array_append(all, match);
+				continue;
+			}
+			show(DIM, "%s%" PRId64 ":", label, json_get_int(match, "line_number"));
+			show(PLAIN, "%s\n", cell_value(match, "line"));
+		}
+		cursor = arena_text(&cli.arena, json_get_text(page, "next"));
+		if (cursor)
+			show_status(
+				progress_bar(&arena, (double)json_get_int(page, "searched") /
+							     (double)json_get_int(page, "size")));
+	} while (cursor);
+	return count;
+}
+
+/* As grep does with files, it names the job and the stream only where there are several. */
+static int search(const json_t *jobs, struct error *err)
+{
+	json_t *all = json_keep(&cli.arena, json_array()), *job, *stream;
+	bool found = false, searched = false;
+	size_t index, at;
+
 	json_array_foreach(jobs, index, job) {
-		if (json_array_size(jobs) > 1)
-			fprintf(stderr, "== %s\n", job_title(&cli->arena, job));
-		if (follow_job(cli, json_get_int(job, "id"), &err) < 0)
-			return cli_fail(&err);
+		json_t *streams = json_object_get(job, "streams");
+		const char *label = json_array_size(jobs) > 1 ? text_of("%s:", job_title(job)) : "";
+
+		json_array_foreach(streams, at, stream) {
+			const char *name = json_string_value(stream);
+			bool several = json_array_size(streams) > 1 && !view.stream;
+			int64_t count;
+
+			if (view.stream && !text_equal(name, view.stream))
+				continue;
+			count = search_stream(job, name,
+					      several ? text_of("%s%s:", label, name) : label, all,
+					      err);
+			if (count < 0)
+				return -1;
+			found |= count > 0;
+			searched = true;
+		}
+	}
+	if (view.stream && !searched)
+		return fail(err, ERR_NOT_FOUND, "run %s has no stream '%s'", operand(0),
+			    view.stream);
+	if (cli.json)
+		show_json(all);
+	return !found;
+}
+
+/* Reads backwards from the end, a window at a time, to where the last lines start. */
+static int find_tail(const json_t *job, int64_t *offset, struct error *err)
+{
+	json_t *reply = remote_get(stream_route(job, "/log/lines?count=1", view.stream), err);
+	int64_t lines = tail;
+
+	if (!reply)
+		return -1;
+	/* The last byte ends the last line, whatever it is. */
+	for (*offset = MAX(json_get_int(reply, "size") - 1, 0); *offset;) {
+		AUTO(buf_clear) struct buf window = { 0 };
+		int64_t size = MIN(*offset, 256 * KIB);
+		const char *path =
+			with_number(stream_route(job, "/log", view.stream), "length", size);
+
+		*offset -= size;
+		if (remote_call(&(struct call){ .path = with_number(path, "offset", *offset) },
+				&window, err) < 0)
+			return -1;
+		for (size_t at = window.size; at; at--)
+			if (window.data[at - 1] == '\n' && !--lines) {
+				*offset += (int64_t)at;
+				return 0;
+			}
 	}
 	return 0;
 }
+
+static int logs(struct error *err)
+{
+	json_t *jobs, *job;
+	size_t index;
+
+	if (sought ? view.follow || view.step || tail : regex || match_case)
+		return fail(err, ERR_INVALID,
+			    sought ? "--grep does not go with --follow, --step or --tail"
+				   : "--regex and --case go with --grep");
+	if (tail && view.step)
+		return fail(err, ERR_INVALID, "--tail does not go with --step");
+	if (texts_contain(cli.given, "--json") && !sought)
+		return fail(err, ERR_INVALID, "a log is bytes, so --json goes only with --grep");
+	jobs = remote_jobs(err);
+	if (!jobs || sought)
+		return jobs ? search(jobs, err) : -1;
+	if (view.follow)
+		follow_detach_on_interrupt(operand(0));
+	view.to = stdout;
+	json_array_foreach(jobs, index, job) {
+		bool begun = json_get_int(job, "attempt");
+
+		show_job_heading(job, jobs);
+		view.offset = 0;
+		if (!begun && !view.follow)
+			note("it has no log: %s", cell_value(job, "reason"));
+		if ((tail && begun && find_tail(job, &view.offset, err) < 0) ||
+		    follow_job(job, view, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+const struct command log_commands[] = {
+	{ "logs", "RUN", logs, "Prints, follows or searches a run's logs.", settings },
+	{ 0 },
+};

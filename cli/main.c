@@ -1,184 +1,129 @@
-/* kiln: the command line. This file finds the command, and reads its settings. */
-#include "cli/cli.h"
+/* kiln: the command line. This file runs the command that its arguments name. */
+#include <locale.h>
 
-#include "common/base/file.h"
+#include "cli/commands.h"
+#include "cli/credentials.h"
 #include "common/base/program.h"
-#include "common/base/text.h"
+#include "common/base/usage.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+struct cli cli;
 
-#define FILE_SIZE_MAX (64 * MIB)
-
-struct command {
-	const char *name;
-	int (*run)(struct cli *cli);
-	const char *operands;
-	size_t least, most;
-	const char *about;
-	bool offline;
-};
-
-static const struct command commands[] = {
-	{ "run", command_run, "[FILE]", 0, 1,
-	  "Submits a job file or a recipe, follows its log, and exits with the verdict's status." },
-	{ "resume", command_resume, "RUN [FILE]", 1, 2,
-	  "Runs again what did not pass, with the same commits, and perhaps a corrected file." },
-	{ "recipes", command_recipes, "[NAME]", 0, 1,
-	  "Lists the recipes, or shows, saves or removes one." },
-	{ "logs", command_logs, "RUN", 1, 1, "Prints a run's logs." },
-	{ "get", command_get, "RUN [GLOB]...", 1, SIZE_MAX,
-	  "Downloads a run's artifacts, and checks them." },
-	{ "diff", command_diff, "RUN [OTHER]", 1, 2,
-	  "Prints what differs between two runs, or how one has changed its sources." },
-	{ "why", command_why, "RUN", 1, 1,
-	  "Says why each job waits, worker by worker, or why it did not pass." },
-	{ "workers", command_workers, "", 0, 0, "Lists the workers and their devices." },
-	{ "cancel", command_cancel, "RUN", 1, 1,
-	  "Cancels a run, and waits until its processes are gone." },
-	{ "pin", command_pin, "RUN", 1, 1,
-	  "Keeps a run's logs, artifacts and workspaces past the farm's retention limits." },
-	{ "check", command_check, "FILE", 1, 1,
-	  "Checks a job file, and tries a step's rules on a saved log. Needs no server.", true },
-};
-
-static const struct setting settings[] = {
-	SETTING("url", TEXT, struct cli, url, .value = "URL", .fallback = "http://127.0.0.1:8640",
-		.help = "the server's address"),
-	SETTING("token", TEXT, struct cli, token, .value = "TOKEN",
-		.help = "your token; the variable keeps it out of the process list"),
-	SETTING("token-file", TEXT, struct cli, token_file, .value = "FILE",
-		.help = "a file that holds it instead"),
-	SETTING("param", PAIRS, struct cli, params, .value = "NAME=VALUE", .letter = 'p',
-		.commands = "run resume check", .help = "sets a param"),
-	SETTING("recipe", TEXT, struct cli, recipe, .value = "NAME[@VERSION]",
-		.commands = "run resume", .help = "run this in place of a file"),
-	SETTING("text", FLAG, struct cli, text, .commands = "recipes",
-		.help = "print its job file"),
-	SETTING("save", TEXT, struct cli, save, .value = "FILE", .commands = "recipes",
-		.help = "save this job file as its next version"),
-	SETTING("remove", FLAG, struct cli, remove, .commands = "recipes pin",
-		.help = "remove the recipe, with every version, or the pin"),
-	SETTING("upload", TEXT, struct cli, upload, .value = "PATH", .commands = "run resume",
-		.help = "put a folder's contents, a file, or a tarball's contents into the "
-			"workspace"),
-	SETTING("output", TEXT, struct cli, output, .value = "DIR", .letter = 'o', .fallback = ".",
-		.commands = "get", .help = "where to put them"),
-	SETTING("detach", FLAG, struct cli, detach, .letter = 'd', .commands = "run resume",
-		.help = "print the run's number, and do not wait"),
-	/* In a step, KILN_JOB and KILN_ATTEMPT are that step's own. */
-	SETTING("job", TEXT, struct cli, job, .value = "JOB", .variable = "KILN_ONLY_JOB",
-		.commands = "logs check get diff why",
-		.help = "only the jobs of this name or number"),
-	SETTING("attempt", COUNT, struct cli, attempt, .value = "N", .min = 1,
-		.variable = "KILN_ONLY_ATTEMPT", .commands = "logs",
-		.help = "this attempt, and not the latest"),
-	SETTING("step", TEXT, struct cli, step, .value = "NAME", .commands = "logs check",
-		.help = "only this step"),
-	SETTING("stream", TEXT, struct cli, stream, .value = "NAME", .commands = "logs",
-		.help = "this stream, and not main"),
-	SETTING("follow", FLAG, struct cli, follow, .letter = 'f', .commands = "logs",
-		.help = "go on until the job is done"),
-	SETTING("force", FLAG, struct cli, force, .commands = "cancel",
-		.help = "do not wait for a silent worker"),
-	SETTING("reason", TEXT, struct cli, reason, .value = "TEXT", .commands = "cancel",
-		.help = "why, for those who read the run later"),
-	SETTING("log", TEXT, struct cli, log, .value = "SAVED", .commands = "check",
-		.help = "the step's output, as a file"),
-	SETTING("diagnoses", TEXT, struct cli, diagnoses, .value = "FILE", .commands = "check",
-		.help = "a site's own known failures"),
-	SETTING("read-size", SIZE, struct cli, read_size, .value = "SIZE", .fallback = "256K",
-		.min = 1, .commands = "check", .help = "read the log in pieces of this size"),
-	{ 0 },
-};
-
-int cli_fail(const struct error *err)
+static int print_help(const struct command *command)
 {
-	bool farms = err->code == ERR_UNAVAILABLE || err->code == ERR_INTERNAL;
+	struct usage usage;
 
-	return program_fail(farms ? verdict_exit_status(VERDICT_ERROR) : EXIT_BAD_REQUEST, "%s",
-			    err->text);
-}
-
-int cli_run_operand(const struct cli *cli, size_t index, int64_t *run, struct error *err)
-{
-	if (!text_to_int(cli->operands.items[index], run) || *run < 1)
-		return fail(err, ERR_INVALID, "'%s' is not a run's number",
-			    cli->operands.items[index]);
+	if (!command) {
+		puts("Usage: kiln COMMAND [OPTION]...\n");
+		commands_print_overview();
+		puts("Start with 'kiln login URL'. 'kiln COMMAND --help' and 'man kiln' say more.\n"
+		     "Exit status: 0 passed, 1 failed, 2 bad request, 3 error, 4 inconclusive,\n"
+		     "5 cancelled.");
+		return 0;
+	}
+	usage = command_usage(command);
+	if (command->run)
+		usage_print(&cli.arena, &usage);
+	else
+		printf("Usage: kiln %s COMMAND [OPTION]...\n\n%s\n", command->name, command->about);
+	if (command_next_words(command).count) {
+		putchar('\n');
+		commands_print_under(command);
+	}
 	return 0;
 }
 
-int cli_read(const char *path, struct buf *out, struct error *err)
+static bool asks_for_help(const char *word)
 {
-	if ((text_equal(path, "-") ? fd_read_all(STDIN_FILENO, FILE_SIZE_MAX, out, err)
-				   : file_read(AT_FDCWD, path, FILE_SIZE_MAX, out, err)) == 0)
+	return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+static int unknown_command(const struct command *parent, const char *word, struct error *err)
+{
+	if (*word == '-')
+		return fail(err, ERR_INVALID, "options such as %.*s go after the command",
+			    (int)MIN(strcspn(word, "="), 60), word);
+	return fail(err, ERR_INVALID, "unknown command '%.60s'; did you mean '%s'?", word,
+		    text_nearest(word, command_next_words(parent)));
+}
+
+/* Puts the number of the user's latest run in place of "last". */
+static int resolve_runs(const struct command *command, struct error *err)
+{
+	for (size_t i = 0; i < cli.operands.count; i++) {
+		const char *me;
+		json_t *runs;
+
+		if (!text_equal(operand(i), "last") ||
+		    !text_ends_with(command_placeholder(command, i), "RUN"))
+			continue;
+		me = remote_user(err);
+		runs = me ? remote_list(with_arg("/runs", "user", me), 1, err) : NULL;
+		if (!json_array_size(runs))
+			return runs ? fail(err, ERR_NOT_FOUND, "you have no runs yet") : -1;
+		cli.operands.items[i] = cell_value(json_array_get(runs, 0), "id");
+	}
+	return 0;
+}
+
+static int perform(const struct command *command, char **args, struct error *err)
+{
+	struct usage usage = command_usage(command);
+	int parsed = options_parse(&cli.arena, &usage, args, NULL, &cli.operands, err);
+
+	if (parsed > 0)
 		return 0;
-	err->code = ERR_INVALID;
-	return -1;
-}
-
-static int overview(FILE *out, int status)
-{
-	fputs("Usage: kiln COMMAND [OPTION]...\n\n", out);
-	for (size_t i = 0; i < LENGTH(commands); i++)
-		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].about);
-	fputs("\nSet KILN_URL and KILN_TOKEN first. 'kiln COMMAND --help' lists its options.\n"
-	      "Exit status: 0 passed, 1 failed, 2 bad request, 3 error, 4 inconclusive, "
-	      "5 cancelled.\n",
-	      out);
-	return status;
-}
-
-static int connect_client(struct cli *cli, struct error *err)
-{
-	if (cli->token_file && !(cli->token = file_read_word(&cli->arena, cli->token_file, err)))
+	if (parsed < 0 || command_check_operands(command, cli.operands, err) < 0 ||
+	    (!(command->traits & (OFFLINE | CONNECTS_ITSELF)) && credentials_connect(err) < 0)) {
+		err->code = ERR_INVALID;
 		return -1;
-	if (!cli->token)
-		return fail(err, ERR_INVALID, "there is no token: set KILN_TOKEN, or --token-file");
-	client_global_init();
-	cli->client = client_new(text_trim(arena_text(&cli->arena, cli->url)),
-				 text_trim(arena_text(&cli->arena, cli->token)), err);
-	return cli->client ? 0 : -1;
+	}
+	return resolve_runs(command, err) < 0 ? -1 : command->run(err);
 }
 
-static int perform(struct cli *cli, const struct command *command, char **args)
+static int dispatch(char **args, struct error *err)
 {
-	const struct usage usage = { arena_format(&cli->arena, "kiln %s %s [OPTION]...",
-						  command->name, command->operands),
-				     command->about, command->name, .settings = settings };
-	struct error err;
-	int parsed = options_parse(&cli->arena, &usage, args, cli, &cli->operands, &err);
+	bool helping = text_equal(*args, "help");
+	const struct command *command;
 
-	if (parsed)
-		return parsed < 0 ? program_fail(EXIT_BAD_REQUEST, "%s", err.text) : 0;
-	if (cli->operands.count < command->least || cli->operands.count > command->most)
-		return program_fail(EXIT_BAD_REQUEST, "usage: %s", usage.synopsis);
-	if (!command->offline && connect_client(cli, &err) < 0)
-		return program_fail(EXIT_BAD_REQUEST, "%s", err.text);
-	return command->run(cli);
+	if (text_equal(*args, "--version"))
+		return puts("Kiln " KILN_VERSION) < 0;
+	if (text_equal(*args, "--help=json"))
+		return show_json(commands_describe());
+	if (text_equal(*args, "--complete")) {
+		complete(args + 1);
+		return 0;
+	}
+	args += helping;
+	command = command_find(&args);
+	if (asks_for_help(*args) || (helping && !*args))
+		return print_help(command);
+	if (command && command->run && !helping &&
+	    (!*args || **args == '-' || !command_next_words(command).count))
+		return perform(command, args, err);
+	if (*args && command_next_words(command).count)
+		return unknown_command(command, *args, err);
+	print_help(command);
+	return helping ? 0 : EXIT_BAD_REQUEST;
 }
 
 int main(int argc, char **argv)
 {
-	static struct cli cli;
-	struct texts names = { 0 };
+	struct error err = { 0 };
+	int status;
 
 	program_init("kiln");
 	/* So that `kiln logs 7 | head` ends quietly. libcurl's own writes never raise it. */
 	signal(SIGPIPE, SIG_DFL);
-	if (argc < 2)
-		return overview(stderr, EXIT_BAD_REQUEST);
-	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
-	    text_equal(argv[1], "help"))
-		return overview(stdout, 0);
-	if (text_equal(argv[1], "--version"))
-		return puts("kiln " KILN_VERSION) < 0;
-	for (size_t i = 0; i < LENGTH(commands); i++) {
-		if (text_equal(argv[1], commands[i].name))
-			return perform(&cli, &commands[i], argv + 2);
-		*PUSH(&cli.arena, &names) = commands[i].name;
+	setlocale(LC_CTYPE, "");
+	status = dispatch(argv + 1, &err);
+	if ((fflush(stdout) != 0 || ferror(stdout)) && status >= 0)
+		status = fail(&err, ERR_INTERNAL, "cannot write to standard output");
+	show_status(NULL);
+	if (status < 0) {
+		note("%s%s", err.text, err.code == ERR_UNAUTHENTICATED ? credentials_advice() : "");
+		status = err.code == ERR_UNAVAILABLE || err.code == ERR_INTERNAL
+				 ? verdict_exit_status(VERDICT_ERROR)
+				 : EXIT_BAD_REQUEST;
 	}
-	return program_fail(EXIT_BAD_REQUEST, "unknown command '%s'; did you mean '%s'?", argv[1],
-			    text_nearest(argv[1], names));
+	program_exit(status);
 }

@@ -1,102 +1,97 @@
 /* kiln recipes */
 #include "cli/cli.h"
+#include "cli/input.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "common/base/program.h"
-
-static void print_heading(const json_t *recipe)
+static const char *cell_owner(const json_t *recipe, const char *key)
 {
-	const char *owner = json_get_text(recipe, "owner"),
-		   *description = json_get_text(recipe, "description");
-
-	printf("%s@%" PRId64 " (%s)\n", json_get_text(recipe, "name"),
-	       json_get_int(recipe, "version"), owner ? owner : "built in");
-	if (description)
-		printf("    %s\n", description);
+	return json_get_text(recipe, key) ? json_get_text(recipe, key) : "built in";
 }
 
-static void print_list(const json_t *param, const char *key, const char *label)
+static int list(struct error *err)
 {
-	json_t *items = json_object_get(param, key), *item;
-	size_t index;
+	static const struct column columns[] = { { "RECIPE", "name" },
+						 { "VERSION", "version" },
+						 { "OWNER", "owner", cell_owner },
+						 { "DESCRIPTION", "description" },
+						 { 0 } };
 
-	json_array_foreach(items, index, item)
-		printf("%s%s", index ? ", " : label, json_string_value(item));
+	return show_table(columns, remote_list("/recipes", 0, err), "there are no recipes");
 }
 
-static void print_param(const char *name, const json_t *param)
+static int versions(struct error *err)
 {
-	const char *description = json_get_text(param, "description"),
-		   *pattern = json_get_text(param, "pattern");
+	static const struct column columns[] = { { "VERSION", "version" },
+						 { "AUTHOR", "author", cell_owner },
+						 { "SAVED", "created_at", cell_time },
+						 { "DESCRIPTION", "description" },
+						 { 0 } };
 
-	printf("  %s=%s", name, json_get_text(param, "default"));
-	if (json_is_true(json_object_get(param, "required")))
-		printf("  required");
-	print_list(param, "choices", "  one of ");
-	if (pattern)
-		printf("  matching %s", pattern);
-	print_list(param, "needs", "  needs ");
-	printf("%s%s\n", description ? "\n      " : "", description ? description : "");
+	return show_table(columns, remote_list(route("/recipes/%s/versions"), 0, err),
+			  "it has none");
 }
 
-static int list(struct cli *cli, struct error *err)
+static void show_rule(const json_t *param, const char *key, const char *label)
 {
-	json_t *recipes = remote_list(cli, &cli->arena, "/recipes", err), *recipe;
-	size_t index;
-
-	json_array_foreach(recipes, index, recipe)
-		print_heading(recipe);
-	return recipes ? 0 : -1;
+	if (*cell_value(param, key))
+		show(DIM, "  %s %s", label, cell_value(param, key));
 }
 
-/* Saves it first, if the settings say to. */
-static int show(struct cli *cli, const char *path, struct error *err)
+static int show_recipe(struct error *err)
 {
-	AUTO(buf_clear) struct buf file = { 0 };
-	json_t *recipe, *param;
+	json_t *recipe = remote_get(route("/recipes/%s"), err), *param;
 	const char *name;
 
-	if (cli->save && cli_read(cli->save, &file, err) < 0)
-		return -1;
-	recipe = remote_json(cli, &cli->arena,
-			     &(struct call){ cli->save ? "PUT" : NULL, path,
-					     .body = buf_bytes(&file),
-					     .content_type = "application/yaml" },
-			     err);
-	if (!recipe)
-		return -1;
-	print_heading(recipe);
-	json_object_foreach(json_object_get(recipe, "params"), name, param)
-		print_param(name, param);
+	if (!recipe || cli.json)
+		return recipe ? show_json(recipe) : -1;
+	show(BOLD, "%s@%s (%s)\n", cell_value(recipe, "name"), cell_value(recipe, "version"),
+	     cell_owner(recipe, "owner"));
+	if (json_get_text(recipe, "description"))
+		show_paragraph(0, json_get_text(recipe, "description"));
+	json_object_foreach(json_object_get(recipe, "params"), name, param) {
+		show(BOLD, "  %s", name);
+		show(PLAIN, "=%s", cell_value(param, "default"));
+		if (json_is_true(json_object_get(param, "required")))
+			show(YELLOW, "  required");
+		show_rule(param, "choices", "one of");
+		show_rule(param, "pattern", "matching");
+		show_rule(param, "needs", "needs");
+		putchar('\n');
+		if (json_get_text(param, "description"))
+			show_paragraph(6, json_get_text(param, "description"));
+	}
 	return 0;
 }
 
-static int act_on(struct cli *cli, const char *name, struct error *err)
+static int text(struct error *err)
 {
-	const char *path = arena_format(&cli->arena, "/recipes/%s%s", url_escape(&cli->arena, name),
-					cli->text ? "/text" : "");
-	AUTO(buf_clear) struct buf reply = { 0 };
-
-	if (!cli->text && !cli->remove)
-		return show(cli, path, err);
-	if (remote_call(cli, &(struct call){ cli->remove ? "DELETE" : NULL, path }, &reply, err) <
-	    0)
-		return -1;
-	fwrite(buf_text(&reply), 1, reply.size, stdout);
-	return 0;
+	return remote_print(route("/recipes/%s/text"), err);
 }
 
-int command_recipes(struct cli *cli)
+static int save(struct error *err)
 {
-	size_t actions = (size_t)cli->text + cli->remove + !!cli->save;
-	struct error err;
+	struct call call = { "PUT", route("/recipes/%s"), .content_type = "application/yaml" };
+	AUTO(buf_clear) struct buf file = { 0 };
+	json_t *recipe;
 
-	if (actions > cli->operands.count)
-		return program_fail(EXIT_BAD_REQUEST,
-				    "usage: kiln recipes [NAME [--text | --save FILE | --remove]]");
-	if ((cli->operands.count ? act_on(cli, cli->operands.items[0], &err) : list(cli, &err)) < 0)
-		return cli_fail(&err);
-	return 0;
+	if (input_read(operand(1), &file, err) < 0)
+		return -1;
+	call.body = buf_bytes(&file);
+	recipe = remote_json(&cli.arena, &call, err);
+	return show_outcome(recipe, "Saved %s@%s", operand(0), cell_value(recipe, "version"));
 }
+
+static int remove_recipe(struct error *err)
+{
+	return show_outcome(remote_change("DELETE", route("/recipes/%s"), NULL, err),
+			    "Removed recipe %s", operand(0));
+}
+
+const struct command recipe_commands[] = {
+	{ "recipes", "", list, "Lists the recipes." },
+	{ "recipes show", "RECIPE", show_recipe, "Prints the params of NAME or NAME@VERSION." },
+	{ "recipes text", "RECIPE", text, "Prints a recipe's job file.", .traits = NO_JSON },
+	{ "recipes versions", "RECIPE", versions, "Lists a recipe's versions." },
+	{ "recipes save", "RECIPE FILE", save, "Saves a job file as a recipe's next version." },
+	{ "recipes remove", "RECIPE", remove_recipe, "Removes a recipe, with every version." },
+	{ 0 },
+};

@@ -1,18 +1,25 @@
-/* kiln run, and kiln resume */
-#include "cli/cli.h"
+/* kiln run and kiln resume, and the sending of any run. */
+#include "cli/submit.h"
 
-#include <inttypes.h>
 #include <libgen.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
+#include "cli/cli.h"
+#include "cli/input.h"
 #include "common/base/draft.h"
 #include "common/base/file.h"
-#include "common/base/program.h"
 #include "common/base/spawn.h"
-#include "common/base/text.h"
 #include "common/base/units.h"
+
+struct submission submission;
+
+static const struct setting settings[] = {
+	PARAM_SETTING,
+	SETTING_AT("recipe", TEXT, submission.recipe, .value = "RECIPE",
+		   .help = "run this recipe, as NAME or NAME@VERSION, in place of a file"),
+	SUBMIT_SETTINGS,
+	{ 0 },
+};
 
 static bool is_tarball(const char *path)
 {
@@ -61,63 +68,87 @@ static const char *pack_upload(struct arena *arena, const char *path, struct err
 	return NULL;
 }
 
-/* Returns the new run's id, or 0. */
-static int64_t send_run(struct cli *cli, const char *route, const char *file, struct error *err)
+static json_t *send_run(const char *path, struct bytes file, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
-	AUTO(buf_clear) struct buf text = { 0 };
-	struct call call = { "POST", .content_type = "application/yaml",
+	struct call call = { "POST", .body = file, .content_type = "application/yaml",
 			     .patience_ms = 10 * MINUTE };
-	struct buf path = { 0 };
+	json_t *run;
 
-	if ((file && cli_read(file, &text, err) < 0) ||
-	    (cli->upload && !(call.upload = pack_upload(&arena, cli->upload, err))))
-		return 0;
-	if (file && !text.size) {
-		error_set(err, ERR_INVALID, 0, "%s is empty", file);
-		return 0;
+	if (submission.upload) {
+		show_status(text_of("packing and sending %s", submission.upload));
+		call.upload = pack_upload(&arena, submission.upload, err);
+		if (!call.upload)
+			return NULL;
 	}
-	buf_format(&path, "%s?", route);
-	if (cli->recipe)
-		buf_format(&path, "recipe=%s&", url_escape(&arena, cli->recipe));
-	EACH(param, cli->params)
-		buf_format(&path, "param.%s=%s&", url_escape(&arena, param->name),
-			   url_escape(&arena, param->value));
-	call.path = buf_keep(&path, &arena);
+	call.path = with_number(with_arg(path, "recipe", submission.recipe), "dry_run",
+				submission.dry_run);
+	EACH(param, submission.params)
+		call.path = with_arg(call.path, text_of("param.%s", param->name), param->value);
 	/* With the key, a request that is sent again makes no second run. */
-	call.header = arena_format(&arena, "Idempotency-Key: %s", random_hex(&arena, 16));
-	call.body = buf_bytes(&text);
-	return json_get_int(remote_json(cli, &arena, &call, err), "id");
+	call.header = text_of("Idempotency-Key: %s", random_hex(&arena, 16));
+	on_interrupt("the run may have been submitted; 'kiln ls' shows whether it was");
+	run = remote_json(&cli.arena, &call, err);
+	show_status(NULL);
+	return run;
 }
 
-static int submit(struct cli *cli, const char *route, const char *file)
+static int show_dry_run(const json_t *run)
 {
-	struct error err;
-	int64_t id = send_run(cli, route, file, &err);
+	static const struct column columns[] = { { "JOB", "name" },
+						 { "MATRIX", "matrix" },
+						 { "REPEAT", "repeat" },
+						 { "OUTLOOK", "reason" },
+						 { 0 } };
 
-	if (!id)
-		return cli_fail(&err);
-	if (cli->detach)
-		return printf("%" PRId64 "\n", id) < 0;
-	program_say("run %" PRId64 ": %s/#/runs/%" PRId64, id, cli->url, id);
-	return follow_run(cli, id);
+	note("the job file is valid, and nothing was submitted");
+	return cli.json ? show_json(run) : show_table(columns, json_object_get(run, "jobs"), "");
 }
 
-int command_run(struct cli *cli)
+int submit(const char *path, struct bytes file, const struct log_view *part, struct error *err)
 {
-	if (!cli->operands.count && !cli->recipe)
-		return program_fail(EXIT_BAD_REQUEST,
-				    "usage: kiln run FILE, or kiln run --recipe NAME");
-	return submit(cli, "/runs", cli->operands.count ? cli->operands.items[0] : NULL);
+	json_t *run = send_run(path, file, err);
+	const char *id = cell_value(run, "id");
+
+	if (run && submission.dry_run)
+		return show_dry_run(run);
+	if (!run || submission.detach)
+		return show_outcome(run, "%s", id);
+	return follow_new_run(id, part, err);
 }
 
-int command_resume(struct cli *cli)
+static int submit_file(const char *path, const char *file, struct error *err)
 {
-	struct error err;
-	int64_t run;
+	AUTO(buf_clear) struct buf text = { 0 };
 
-	if (cli_run_operand(cli, 0, &run, &err) < 0)
-		return cli_fail(&err);
-	return submit(cli, arena_format(&cli->arena, "/runs/%" PRId64 "/resume", run),
-		      cli->operands.count > 1 ? cli->operands.items[1] : NULL);
+	if (file && input_read(file, &text, err) < 0)
+		return -1;
+	if (file && !text.size)
+		return fail(err, ERR_INVALID, "%s is empty", file);
+	return submit(path, buf_bytes(&text), NULL, err);
 }
+
+static int run(struct error *err)
+{
+	if (!operand(0) && !submission.recipe)
+		return fail(err, ERR_INVALID,
+			    "give a job file or --recipe NAME; 'kiln exec' runs a single command");
+	return submit_file("/runs", operand(0), err);
+}
+
+static int resume(struct error *err)
+{
+	return submit_file(route("/runs/%s/resume"), operand(1), err);
+}
+
+const struct command submit_commands[] = {
+	{ "run", "[FILE]", run,
+	  "Submits a job file or a recipe, and follows it. Logs go to standard output and the "
+	  "summary to standard error, and the exit status is the verdict's. Ctrl-C leaves the run "
+	  "going.",
+	  .shared = settings },
+	{ "resume", "RUN [FILE]", resume,
+	  "Runs again what did not pass. It keeps the commits, and takes a corrected job file.",
+	  .shared = settings },
+	{ 0 },
+};

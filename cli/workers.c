@@ -1,85 +1,146 @@
-/* kiln workers, and kiln why */
+/* kiln workers */
 #include "cli/cli.h"
+#include "cli/moment.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+static const char *reason;
 
-#include "common/base/text.h"
+static const struct setting settings[] = {
+	SETTING_AT("reason", TEXT, reason, .value = "TEXT",
+		   .help = "why, for those whose jobs wait"),
+	{ 0 },
+};
 
-/* Ends a line with those of an object's two members that are set. */
-static void print_notes(const json_t *object, const char *first, const char *second)
+/* Those of an object's two members that are set. */
+static const char *notes_of(const json_t *object, const char *first, const char *second)
 {
-	for (const char *const *key = (const char *const[]){ first, second, NULL }; *key; key++)
-		if (json_get_text(object, *key))
-			printf("; %s", json_get_text(object, *key));
-	putchar('\n');
+	const char *one = cell_value(object, first), *other = cell_value(object, second);
+
+	return text_of("%s%s%s", one, *one && *other ? "; " : "", other);
 }
 
-static void print_worker(const json_t *worker)
+static const char *cell_state(const json_t *worker, const char *key)
 {
-	const json_t *facts = json_object_get(worker, "facts");
-	const char *cpu = json_get_text(facts, "cpu");
+	return !json_is_true(json_object_get(worker, "online")) ? "offline"
+	       : json_get_text(worker, "drain_reason")          ? "drained"
+								: "online";
+}
+
+static const char *cell_jobs(const json_t *worker, const char *key)
+{
+	return text_of("%s/%s", cell_value(worker, "busy"), cell_value(worker, "slots"));
+}
+
+static const char *cell_fact(const json_t *worker, const char *key)
+{
+	return cell_value(json_object_get(worker, "facts"), key);
+}
+
+static const char *cell_notes(const json_t *worker, const char *key)
+{
+	const char *notes = notes_of(worker, "drain_reason", "trouble"),
+		   *owner = json_get_text(worker, "owner");
+
+	return owner ? text_of("only for %s%s%s", owner, *notes ? "; " : "", notes) : notes;
+}
+
+static void show_devices(const json_t *worker)
+{
 	json_t *device;
 	size_t index;
 
-	printf("%-20s %-8s %" PRId64 " of %" PRId64 " slots in use  %s",
-	       json_get_text(worker, "name"),
-	       json_is_true(json_object_get(worker, "online")) ? "online" : "offline",
-	       json_get_int(worker, "busy"), json_get_int(worker, "slots"), cpu ? cpu : "");
-	print_notes(worker, "drain_reason", "trouble");
 	json_array_foreach(json_object_get(worker, "devices"), index, device) {
-		const char *arch = json_get_text(device, "arch");
+		const char *arch = json_get_text(device, "arch"),
+			   *notes = notes_of(device, "note", "outside");
+		const json_t *holder = json_object_get(device, "holder");
 
-		printf("  %s %" PRId64 ": %s, %s, %" PRId64 " MiB", json_get_text(device, "kind"),
-		       json_get_int(device, "id"), json_get_text(device, "model"),
-		       arch ? arch : "unknown arch", json_get_int(device, "memory_mb"));
-		print_notes(device, "note", "outside");
+		show(PLAIN, "  %s %s: %s, %s, %s MiB", cell_value(device, "kind"),
+		     cell_value(device, "id"), cell_value(device, "model"),
+		     arch ? arch : "unknown arch", cell_value(device, "memory_mb"));
+		if (json_is_object(holder))
+			show(CYAN, "; held by %s%s%s since %s", cell_value(holder, "user"),
+			     json_get_int(holder, "run") ? ", run " : "", cell_value(holder, "run"),
+			     cell_age(holder, "since"));
+		show(YELLOW, "%s%s\n", *notes ? "; " : "", notes);
 	}
 }
 
-int command_workers(struct cli *cli)
-{
-	struct error err;
-	json_t *workers = remote_list(cli, &cli->arena, "/workers", &err), *worker;
-	size_t index;
+static const struct column columns[] = {
+	{ "WORKER", "name" },          { "STATE", "online", cell_state, .styled = true },
+	{ "JOBS", "busy", cell_jobs }, { "CPU", "cpu", cell_fact },
+	{ "OS", "os", cell_fact },     { "NOTES", "trouble", cell_notes },
+	{ .under = show_devices },
+};
 
-	json_array_foreach(workers, index, worker)
-		print_worker(worker);
-	return workers ? 0 : cli_fail(&err);
+static int list(struct error *err)
+{
+	return show_table(columns, remote_list("/workers", 0, err), "no worker has joined yet");
 }
 
-static int explain_job(struct cli *cli, const json_t *job, struct error *err)
+static int show_worker(struct error *err)
 {
-	json_t *why = remote_get(cli, &cli->arena, err, "/jobs/%" PRId64 "/why",
-				 json_get_int(job, "id")),
-	       *reason;
-	const char *worker;
-
-	json_object_foreach(json_object_get(why, "workers"), worker, reason)
-		printf("  %s: %s\n", worker, json_string_value(reason));
-	return why ? 0 : -1;
-}
-
-int command_why(struct cli *cli)
-{
-	struct error err;
-	json_t *jobs = remote_jobs(cli, &err), *job;
-	const char *last = NULL;
+	json_t *workers = remote_list("/workers", 0, err), *worker, *value;
+	const char *fact;
 	size_t index;
 
-	json_array_foreach(jobs, index, job) {
-		const char *reason = json_get_text(job, "reason"),
-			   *verdict = json_get_text(job, "verdict"),
-			   *state = json_get_text(job, "state");
-
-		/* Repeats that wait for the same thing are told once. */
-		if (reason && json_get_int(job, "repeat") > 1 && text_equal(reason, last))
+	json_array_foreach(workers, index, worker) {
+		if (!text_equal(json_get_text(worker, "name"), operand(0)))
 			continue;
-		last = reason;
-		printf("%s: %s%s%s\n", job_title(&cli->arena, job), verdict ? verdict : state,
-		       reason ? ": " : "", reason ? reason : "");
-		if (text_equal(state, "queued") && explain_job(cli, job, &err) < 0)
-			return cli_fail(&err);
+		if (cli.json)
+			return show_json(worker);
+		show_table(columns, json_keep(&cli.arena, json_pack("[O]", worker)), "");
+		putchar('\n');
+		show_detail("Agent", text_of("%s, last heard %s", cell_value(worker, "version"),
+					     cell_age(worker, "seen_at")));
+		json_object_foreach(json_object_get(worker, "facts"), fact, value)
+			show_detail(fact, json_string_value(value));
+		return 0;
 	}
-	return jobs ? 0 : cli_fail(&err);
+	return workers ? fail(err, ERR_NOT_FOUND, "there is no worker '%s'", operand(0)) : -1;
 }
+
+/* With a second operand, until then. */
+static int drain(struct error *err)
+{
+	const char *until = operand(1);
+	json_t *body;
+
+	if (moment_resolve(&until, FUTURE, err) < 0)
+		return -1;
+	body = json_keep(&cli.arena, json_pack("{s:o*, s:s*}", "reason",
+					       reason ? json_text(reason) : NULL, "until", until));
+	if (until && moment_of(body, "until") < moment_now())
+		return fail(err, ERR_INVALID, "%s has passed", cell_time(body, "until"));
+	return show_outcome(
+		remote_change("POST", route("/workers/%s/drain"), json_incref(body), err),
+		"%s finishes its jobs, and takes no more until %s", operand(0),
+		until ? cell_time(body, "until")
+		      : text_of("'kiln workers release %s'", operand(0)));
+}
+
+static int release(struct error *err)
+{
+	return show_outcome(remote_change("DELETE", route("/workers/%s/drain"), NULL, err),
+			    "%s takes jobs again", operand(0));
+}
+
+static int remove_worker(struct error *err)
+{
+	return show_outcome(remote_change("DELETE", route("/workers/%s"), NULL, err),
+			    "Removed worker %s", operand(0));
+}
+
+const struct command worker_commands[] = {
+	{ "workers", "", list, "Lists the workers and their devices." },
+	{ "workers show", "WORKER", show_worker,
+	  "Prints a worker's facts, which jobs can require." },
+	{ "workers drain", "WORKER", drain, "Gives a worker no new jobs, and lets its own finish.",
+	  settings },
+	{ "workers hold", "WORKER UNTIL", drain,
+	  "Drains a worker until a time. That is such as 4h, 18:00 or '2030-01-31 18:00'.",
+	  settings },
+	{ "workers release", "WORKER", release, "Ends a drain or a hold." },
+	{ "workers remove", "WORKER", remove_worker,
+	  "Forgets a worker that is offline. Its jobs count as dead, and may be tried again "
+	  "elsewhere." },
+	{ 0 },
+};

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/base/usage.h"
 
 /* A value as it was given, before its type is checked. */
 struct given {
@@ -20,20 +21,27 @@ struct parser {
 	LIST_OF(struct given) given; /* the weakest first, once all are gathered */
 };
 
-static const char *variable_of(struct arena *arena, const struct setting *setting)
+const char *setting_key(struct arena *arena, const struct setting *setting)
 {
-	char *name = arena_format(arena, "KILN_%s", setting->name);
+	return setting->scope ? arena_format(arena, "%s-%s", setting->scope, setting->name)
+			      : setting->name;
+}
+
+const char *setting_variable(struct arena *arena, const struct setting *setting)
+{
+	char *name = arena_format(arena, "KILN_%s", setting_key(arena, setting));
 
 	for (char *at = name; *at; at++)
 		*at = (char)(*at == '-' ? '_' : is_letter(*at) ? *at & ~0x20 : *at);
-	return setting->variable ? setting->variable : name;
+	return name;
 }
 
-static bool applies(const struct parser *parser, const struct setting *setting)
+bool setting_applies(const struct setting *setting, const struct usage *usage)
 {
+	AUTO(arena_clear) struct arena arena = { 0 };
+
 	return !setting->commands ||
-	       texts_contain(text_split(parser->arena, setting->commands, " "),
-			     parser->usage->command);
+	       texts_contain(text_split(&arena, setting->commands, " "), usage->command);
 }
 
 static void give(struct parser *parser, const struct setting *setting, const char *text,
@@ -42,42 +50,30 @@ static void give(struct parser *parser, const struct setting *setting, const cha
 	*PUSH(parser->arena, &parser->given) = (struct given){ setting, text, origin };
 }
 
-static const struct setting *find(const struct parser *parser, const char *name, struct error *err)
+/* Of several rows with that name, it prefers the one that the subcommand takes. */
+static const struct setting *find(const struct parser *parser, const char *name, bool is_key,
+				  struct error *err)
 {
+	const struct setting *elsewhere = NULL;
 	struct texts names = { 0 };
 
 	for (const struct setting *setting = parser->usage->settings; setting->name; setting++) {
-		if (text_equal(setting->name, name) ||
-		    (setting->letter && name[0] == setting->letter && !name[1]))
-			return setting;
-		if (applies(parser, setting))
-			*PUSH(parser->arena, &names) = setting->name;
-	}
-	error_set(err, ERR_INVALID, 0, "unknown setting '%.60s'; did you mean '%s'?", name,
-		  text_nearest(name, names));
-	return NULL;
-}
+		const char *own = is_key ? setting_key(parser->arena, setting) : setting->name;
+		bool applies = setting_applies(setting, parser->usage);
 
-static int print_help(const struct parser *parser)
-{
-	printf("Usage: %s\n\n%s\n\n", parser->usage->synopsis, parser->usage->about);
-	for (const struct setting *setting = parser->usage->settings; setting->name; setting++) {
-		if (!applies(parser, setting))
-			continue;
-		printf("  ");
-		if (setting->letter)
-			printf("-%c, ", setting->letter);
-		printf("--%s%s%s  (%s)\n        %s", setting->name, setting->value ? " " : "",
-		       setting->value ? setting->value : "", variable_of(parser->arena, setting),
-		       setting->help);
-		if (setting->fallback)
-			printf(" Default: %s.", setting->fallback);
-		printf("\n");
+		if (text_equal(own, name) ||
+		    (!is_key && setting->letter && name[0] == setting->letter && !name[1])) {
+			if (applies)
+				return setting;
+			elsewhere = setting;
+		}
+		if (applies || is_key)
+			*PUSH(parser->arena, &names) = own;
 	}
-	printf("  --config FILE  (KILN_CONFIG)\n"
-	       "        Lines of NAME = VALUE, named as the flags are.\n"
-	       "  --help, --version\n");
-	return 1;
+	if (!elsewhere)
+		error_set(err, ERR_INVALID, 0, "unknown setting '%.60s'; did you mean '%s'?", name,
+			  names.count ? text_nearest(name, names) : "help");
+	return elsewhere;
 }
 
 /* Reads the flag at **args, and moves past its value if that is the next argument. */
@@ -91,10 +87,10 @@ static int read_flag(struct parser *parser, char ***args, struct error *err)
 	const struct setting *setting = NULL;
 
 	if (!text_equal(flag, "--config")) {
-		setting = find(parser, flag + 1 + is_long, err);
+		setting = find(parser, flag + 1 + is_long, false, err);
 		if (!setting)
 			return -1;
-		if (!applies(parser, setting))
+		if (!setting_applies(setting, parser->usage))
 			return fail(err, ERR_INVALID, "%s does not go with this command", flag);
 	}
 	if (!value)
@@ -116,10 +112,15 @@ static int read_arguments(struct parser *parser, char **args, struct texts *oper
 			if (!operands)
 				return fail(err, ERR_INVALID, "unexpected argument '%s'", *args);
 			*PUSH(parser->arena, operands) = *args;
+			flags &= !parser->usage->wraps;
 		} else if (text_equal(*args, "--")) {
 			flags = false;
 		} else if (text_equal(*args, "--help") || text_equal(*args, "-h")) {
-			return print_help(parser);
+			usage_print(parser->arena, parser->usage);
+			return 1;
+		} else if (text_equal(*args, "--help=json")) {
+			json_dumpf(usage_describe(parser->arena, parser->usage), stdout, 0);
+			return 1;
 		} else if (text_equal(*args, "--version")) {
 			puts("Kiln " KILN_VERSION);
 			return 1;
@@ -133,7 +134,7 @@ static int read_arguments(struct parser *parser, char **args, struct texts *oper
 static void read_variables(struct parser *parser)
 {
 	for (const struct setting *setting = parser->usage->settings; setting->name; setting++) {
-		const char *variable = variable_of(parser->arena, setting);
+		const char *variable = setting_variable(parser->arena, setting);
 		const char *value = getenv(variable);
 		struct texts values;
 
@@ -176,7 +177,7 @@ static int read_config_line(struct parser *parser, char *line, const char *origi
 	*equals = '\0';
 	for (char *at = line; *at; at++)
 		*at = (char)(*at == '_' ? '-' : *at);
-	setting = find(parser, text_trim(line), err);
+	setting = find(parser, text_trim(line), true, err);
 	if (!setting)
 		return -1;
 	give(parser, setting, config_value(equals + 1), origin);
@@ -227,9 +228,14 @@ static int store_number(const struct setting *setting, const char *text, int64_t
 	return 0;
 }
 
+static void *member_of(const struct setting *setting, void *values)
+{
+	return setting->address ? setting->address : (char *)values + setting->offset;
+}
+
 static int store(struct arena *arena, const struct given *given, void *values, struct error *err)
 {
-	void *member = (char *)values + given->setting->offset;
+	void *member = member_of(given->setting, values);
 	struct pair pair;
 
 	switch (given->setting->type) {
@@ -239,6 +245,9 @@ static int store(struct arena *arena, const struct given *given, void *values, s
 		return 0;
 	case SETTING_TEXT:
 		*(const char **)member = given->text;
+		return 0;
+	case SETTING_TEXTS:
+		*PUSH(arena, (struct texts *)member) = given->text;
 		return 0;
 	case SETTING_PAIRS:
 		if (!text_to_pair(arena, given->text, &pair))
@@ -252,9 +261,16 @@ static int store(struct arena *arena, const struct given *given, void *values, s
 
 static int store_all(const struct parser *parser, void *values, struct error *err)
 {
-	EACH(given, parser->given)
-		if (applies(parser, given->setting) && store(parser->arena, given, values, err) < 0)
+	EACH(given, parser->given) {
+		if (!setting_applies(given->setting, parser->usage))
+			continue;
+		if (store(parser->arena, given, values, err) < 0)
 			return fail_within(err, "%s", given->origin);
+		if (!parser->usage->given)
+			continue;
+		*PUSH(parser->arena, parser->usage->given) = given->setting->name;
+		*PUSH(parser->arena, parser->usage->given) = given->origin;
+	}
 	return 0;
 }
 
@@ -276,8 +292,8 @@ int options_parse(struct arena *arena, const struct usage *usage, char **args, v
 	if (store_all(&weaker, values, err) < 0 || store_all(&flags, values, err) < 0)
 		return -1;
 	for (const struct setting *setting = usage->settings; setting->name; setting++)
-		if (setting->required && applies(&flags, setting) &&
-		    !*(const char **)((char *)values + setting->offset))
+		if (setting->required && setting_applies(setting, usage) &&
+		    !*(const char **)member_of(setting, values))
 			return fail(err, ERR_INVALID, "--%s %s is required; see --help",
 				    setting->name, setting->value);
 	return 0;
@@ -287,5 +303,5 @@ void options_hide(struct arena *arena, const struct setting *settings, struct pa
 {
 	pairs_set(arena, environment, "KILN_CONFIG", NULL);
 	for (; settings->name; settings++)
-		pairs_set(arena, environment, variable_of(arena, settings), NULL);
+		pairs_set(arena, environment, setting_variable(arena, settings), NULL);
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "common/base/error.h"
-#include "common/base/mem.h"
+#include "common/base/json.h"
 
 enum setting_type {
 	SETTING_FLAG,     /* bool */
@@ -14,17 +13,20 @@ enum setting_type {
 	SETTING_DURATION, /* int64_t */
 	SETTING_SIZE,     /* int64_t */
 	SETTING_PAIRS,    /* struct pairs: NAME=VALUE, repeatable; with commas in a variable */
+	SETTING_TEXTS,    /* struct texts: repeatable */
 };
 
 struct setting {
 	const char *name;
 	enum setting_type type;
 	size_t offset;
+	void *address;     /* of the value, in place of an offset */
 	const char *value; /* what --help calls its value */
 	const char *help;
 	const char *fallback; /* the default, as it would be typed */
-	const char *variable; /* where the usual name is taken */
+	const char *scope;    /* leads its key and its variable, where subcommands share a name */
 	const char *commands; /* the subcommands that take it, between blanks; NULL for all */
+	const char *member; /* for a program that passes it on as JSON: its path there, with dots */
 	char letter;
 	bool required;
 	int64_t min, max; /* a max of 0 is none */
@@ -36,12 +38,19 @@ struct setting {
 		__VA_ARGS__                                                                  \
 	}
 
+#define SETTING_AT(name_, type_, variable, ...)                                               \
+	{                                                                                     \
+		.name = (name_), .type = SETTING_##type_, .address = &(variable), __VA_ARGS__ \
+	}
+
 struct usage {
 	const char *synopsis;
 	const char *about;
 	const char *command;            /* the subcommand being run, if the program has them */
 	const char *default_config;     /* read if it exists and --config is not given */
 	const struct setting *settings; /* ends with a zeroed row */
+	struct texts *given; /* takes each name that got a value, and its flag or other origin */
+	bool wraps;          /* the first operand starts a command line, with its flags */
 };
 
 /*
@@ -53,3 +62,9 @@ int options_parse(struct arena *arena, const struct usage *usage, char **args, v
 
 /* Marks the variables of these settings, and KILN_CONFIG, to be left out of `environment`. */
 void options_hide(struct arena *arena, const struct setting *settings, struct pairs *environment);
+
+/* Whether the subcommand being run takes it. */
+bool setting_applies(const struct setting *setting, const struct usage *usage);
+/* Its name in a config file, and in the environment. */
+const char *setting_key(struct arena *arena, const struct setting *setting);
+const char *setting_variable(struct arena *arena, const struct setting *setting);

@@ -7,17 +7,22 @@ GLIBC := $(CROSS)/glibc/conda-meta/history
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all headers $(ARCHES)
+.PHONY: all headers manuals $(ARCHES)
 
 all: $(ARCHES)
 
-$(ARCHES): %: $(CROSS)/%/usr/lib/libcurl.a | headers
+$(ARCHES): %: $(CROSS)/%/usr/lib/libcurl.a | headers manuals
 	@$(MAKE) -s -f scripts/build.mk VARIANT=dist ARCH=$* $(addprefix $(CROSS)/$*/bin/,$(PROGRAMS))
 	@scripts/dist/pack.sh $* $(PROGRAMS)
 
 # The three builds share these, and would race to write them.
 headers:
 	@$(MAKE) -s -f scripts/build.mk queries
+
+# They come from the programs' own tables, so from programs that this machine can run.
+manuals: | headers
+	@$(MAKE) -s -f scripts/build.mk build/bin/kiln build/bin/kiln-agent
+	@node man/build.mjs build/bin $(CROSS)/manuals kiln kiln-agent
 
 $(CROSS)/%/usr/lib/libcurl.a: $(CROSS)/fetched scripts/dist/curl.sh | $(GLIBC)
 	@scripts/dist/curl.sh $*

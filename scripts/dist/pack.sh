@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: pack.sh ARCH PROGRAM...
-# Checks those programs, and packs them with the join script, the unit and their libraries' licences.
+# Checks those programs, and packs them with the join script, the unit, the manuals and their
+# libraries' licences.
 set -euo pipefail
 
 name=kiln-$1
@@ -11,9 +12,12 @@ scripts/dist/check.sh "${programs[@]}"
 
 stage=$built/$name
 rm -rf "$stage"
-mkdir -p "$stage/licences" build/dist
+mkdir -p "$stage"/{licences,man/man1,man/man8} build/dist
 cp "${programs[@]}" scripts/dist/kiln-agent.service "$stage"
 cp scripts/dist/join.sh "$stage/join"
+cp cli/completion.bash "$stage/kiln.bash"
+cp build/cross/manuals/kiln.1 "$stage/man/man1"
+cp build/cross/manuals/kiln-agent.8 "$stage/man/man8"
 cp build/cross/curl/COPYING "$stage/licences/libcurl"
 cp /usr/share/common-licenses/Apache-2.0 "$stage/licences"
 for package in libjansson4 libyaml-0-2 libpcre2-8-0 libzstd1 libssl-dev; do

@@ -1,0 +1,209 @@
+/* Whether this host would make a worker. Most of it is what `kiln-agent probe` finds. */
+#include "cli/doctor.h"
+
+#include "cli/cli.h"
+#include "common/base/capture.h"
+#include "common/base/file.h"
+#include "common/base/units.h"
+
+#define GIT_OLDEST "1.8.3"
+/* An agent's default --min-free, and what a small build needs. */
+#define DISK_FULL (256 * MIB)
+#define DISK_LOW (5 * GIB)
+
+static const struct vendor {
+	const char *kind;
+	const char *sign; /* a file that its driver brings */
+	const char *advice;
+} vendors[] = {
+	{ "cuda", "/proc/driver/nvidia/version",
+	  "Put nvidia-smi on the agent's PATH, and see that it lists the GPUs. After a driver "
+	  "upgrade, reboot." },
+	{ "rocm", "/sys/class/kfd/kfd/topology",
+	  "Add the agent's user to the groups render and video, and see that rocminfo lists the "
+	  "GPUs." },
+	{ "ascend", "/etc/ascend_install.info",
+	  "Put npu-smi on the agent's PATH, add the agent's user to the group HwHiAiUser, and try "
+	  "'npu-smi info'." },
+};
+
+static void check_disk(const char *folder)
+{
+	int64_t room = disk_free(folder);
+
+	if (access(folder, W_OK) < 0)
+		doctor_tell(
+			"disk", "problem", text_of("cannot write in %s: %m", folder),
+			"Make the folder and give it to this user, or choose another with --data.");
+	else if (room == INT64_MAX)
+		doctor_tell("disk", "skipped", text_of("%s does not say how much is free", folder),
+			    NULL);
+	else
+		doctor_tell("disk",
+			    room < DISK_FULL  ? "problem"
+			    : room < DISK_LOW ? "warning"
+					      : "ok",
+			    text_of("%s is free in %s", size_label(room).text, folder),
+			    room < DISK_LOW ? "An agent takes no work on a full disk. Remove "
+					      "workspaces with 'kiln "
+					      "workspaces', or give it a --data on a larger disk."
+					    : NULL);
+}
+
+/* The word after `lead` in what the tool says of its version. */
+static const char *version_of(const char *tool, const char *lead)
+{
+	const char *const argv[] = { program_on_path(&cli.arena, tool, getenv("PATH")), "--version",
+				     NULL };
+	const char *const env[] = {
+		"LC_ALL=C", text_of("PATH=%s", argv[0] && getenv("PATH") ? getenv("PATH") : ""),
+		NULL
+	};
+	AUTO(buf_clear) struct buf said = { 0 };
+	const char *version = NULL;
+	struct error err;
+
+	if (argv[0] && capture((struct spawn){ argv, env }, 10 * SECOND, &said, &err) == 0)
+		version = text_after(buf_text(&said), lead);
+	return version ? text_of("%.*s", (int)strspn(version, "0123456789."), version) : NULL;
+}
+
+static void check_tools(void)
+{
+	const char *git = version_of("git", "git version "),
+		   *bash = version_of("bash", "GNU bash, version "),
+		   *tar = version_of("tar", "tar (GNU tar) ");
+	bool recent = git && strverscmp(git, GIT_OLDEST) >= 0;
+
+	doctor_tell("git", recent ? "ok" : "warning", git ? git : "it is not on the PATH",
+		    recent ? NULL
+			   : "Jobs with sources need git " GIT_OLDEST
+			     " or later on a worker. Install it, or load its module before the "
+			     "agent starts.");
+	if (bash && tar)
+		doctor_tell("tools", "ok", text_of("bash %s, GNU tar %s", bash, tar), NULL);
+	else
+		doctor_tell("tools", "warning",
+			    text_of("%s is not on the PATH", bash ? "GNU tar" : "bash"),
+			    "Install it: steps run in bash, and uploads need tar.");
+}
+
+static void check_containment(const json_t *facts)
+{
+	const char *isolation = cell_value(facts, "isolation"),
+		   *gap = json_get_text(facts, "isolation_gap");
+
+	if (text_equal(json_get_text(facts, "containment"), "subreaper"))
+		doctor_tell("containment", "ok", "a job's stray processes are found and ended",
+			    NULL);
+	else
+		doctor_tell("containment", "warning",
+			    "a process that detaches and clears its environment outlives its job",
+			    "Run the agent natively on Linux 3.4 or later; qemu-user refuses the "
+			    "call that it needs.");
+	if (text_equal(json_get_text(facts, "limits"), "none"))
+		doctor_tell("limits", "warning",
+			    "jobs' cpus and memory are booked, but no control group enforces them",
+			    "Start the agent from its systemd unit, which has Delegate=yes.");
+	else
+		doctor_tell("limits", "ok",
+			    text_of("control groups enforce %s", cell_value(facts, "limits")),
+			    NULL);
+	doctor_tell("isolation", gap ? "warning" : "ok", gap ? gap : text_of("by %s", isolation),
+		    !gap ? NULL
+		    : text_equal(isolation, "none")
+			    ? "Allow user namespaces (sysctl user.max_user_namespaces), or give "
+			      "the agent an --owner."
+			    : "If its users must not see each other's work, give each a "
+			      "--map-user, or an agent with --owner.");
+}
+
+/* Returns whether the host has anything of that vendor's. */
+static bool check_vendor(const struct vendor *vendor, const json_t *devices, const char *sysroot)
+{
+	size_t index, count = 0, healthy = 0;
+	const char *model = NULL;
+	json_t *device;
+
+	json_array_foreach(devices, index, device) {
+		if (!text_equal(json_get_text(device, "kind"), vendor->kind))
+			continue;
+		count++;
+		if (json_is_true(json_object_get(device, "healthy"))) {
+			healthy++;
+			model = cell_value(device, "model");
+		} else {
+			doctor_tell(vendor->kind, "warning",
+				    text_of("device %s gets no jobs: %s", cell_value(device, "id"),
+					    cell_value(device, "note")),
+				    "Look at it with the vendor's tool. The agent offers it again "
+				    "once it is well.");
+		}
+	}
+	if (healthy)
+		doctor_tell(vendor->kind, "ok", text_of("%zu x %s", healthy, model), NULL);
+	if (count || !file_exists(AT_FDCWD, text_of("%s%s", sysroot, vendor->sign)))
+		return count;
+	doctor_tell(vendor->kind, "problem", "its driver is installed, but no device was found",
+		    vendor->advice);
+	return true;
+}
+
+/* The probe's warnings come before its JSON. */
+static json_t *probe(const char *agent, const struct host_settings *host, struct error *err)
+{
+	const char *const argv[] = { agent, "probe", NULL };
+	struct pairs env = environment_copy(&cli.arena);
+	AUTO(buf_clear) struct buf said = { 0 };
+	char *rest;
+	int status;
+
+	pairs_set(&cli.arena, &env, "KILN_CONFIG", host->agent_config);
+	pairs_set(&cli.arena, &env, "KILN_SYSROOT", host->sysroot);
+	show_status("asking the vendors' tools");
+	status = capture((struct spawn){ argv, environment_block(&cli.arena, env) }, 5 * MINUTE,
+			 &said, err);
+	show_status(NULL);
+	rest = text_trim(text_of("%s", buf_text(&said)));
+	if (status > 0)
+		error_set(err, ERR_INVALID, 0, "%s", rest);
+	while (!status && rest && *rest != '{') {
+		const char *line = strsep(&rest, "\n"), *warning = strstr(line, "warning: ");
+
+		doctor_tell("vendor tools", "warning",
+			    warning ? warning + strlen("warning: ") : line,
+			    "Try that by hand, as the agent's user. Until it works, jobs that "
+			    "require it wait.");
+	}
+	return status ? NULL : json_parse(&cli.arena, text_bytes(rest ? rest : ""), err);
+}
+
+void doctor_check_host(const struct host_settings *host)
+{
+	struct error err;
+	const char *agent = program_beside(&cli.arena, "kiln-agent", &err), *home = getenv("HOME");
+	bool accelerated = false;
+	json_t *found;
+
+	check_disk(host->data ? host->data : home && *home ? home : ".");
+	check_tools();
+	if (!agent && !(agent = program_on_path(&cli.arena, "kiln-agent", getenv("PATH")))) {
+		doctor_tell("agent", "skipped",
+			    "kiln-agent is neither beside this program nor on the PATH",
+			    "Only a worker needs it. With it, containment and vendor tools are "
+			    "checked too.");
+		return;
+	}
+	found = probe(agent, host, &err);
+	if (!found) {
+		doctor_tell("agent", "problem", err.text,
+			    text_of("Run '%s probe' by hand, and mend what it names.", agent));
+		return;
+	}
+	check_containment(json_object_get(found, "facts"));
+	for (size_t i = 0; i < LENGTH(vendors); i++)
+		accelerated |= check_vendor(&vendors[i], json_object_get(found, "devices"),
+					    host->sysroot ? host->sysroot : "");
+	if (!accelerated)
+		doctor_tell("devices", "ok", "there is no NVIDIA, AMD or Ascend driver here", NULL);
+}

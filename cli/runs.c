@@ -1,0 +1,210 @@
+/* Looking at runs: kiln ls, show, why and metrics. */
+#include "cli/follow.h"
+#include "cli/members.h"
+#include "cli/moment.h"
+#include "common/base/units.h"
+#include "common/evidence/number.h"
+
+static int64_t limit;
+static bool mine, junit, job_file;
+
+static const struct setting list_settings[] = {
+	MEMBER("user", TEXT, "user", .value = "USER", .letter = 'u', .help = "only this user's"),
+	SETTING_AT("mine", FLAG, mine, .letter = 'm', .help = "only your own"),
+	MEMBER("state", TEXT, "state", .value = "queued|running|done",
+	       .help = "only those in this state"),
+	MEMBER("verdict", TEXT, "verdict", .value = "passed|failed|error|inconclusive|cancelled",
+	       .help = "only those with this verdict"),
+	MEMBER("worker", TEXT, "worker", .value = "WORKER",
+	       .help = "only those with a job that ran there"),
+	MEMBER("name", TEXT, "name", .value = "GLOB",
+	       .help = "only those of this name, in which * is any text"),
+	MEMBER("recipe", TEXT, "recipe", .value = "RECIPE", .help = "only those of this recipe"),
+	PERIOD_MEMBERS,
+	LIMIT_SETTING(limit),
+	{ 0 },
+};
+
+static const struct setting show_settings[] = {
+	SETTING_AT("junit", FLAG, junit, .help = "print it as JUnit XML"),
+	SETTING_AT("job-file", FLAG, job_file, .help = "print the job file that made it"),
+	{ 0 },
+};
+
+static const struct setting job_settings[] = { JOB_SETTING, { 0 } };
+
+static const char *cell_took(const json_t *run, const char *key)
+{
+	int64_t start = moment_of(run, key), end = moment_of(run, "finished_at");
+
+	return start ? text_of("%s",
+			       duration_label(MAX((end ? end : moment_now()) - start, 0)).text)
+		     : NULL;
+}
+
+static int list(struct error *err)
+{
+	static const struct column columns[] = {
+		{ "RUN", "id" },
+		{ "STATE", "state", cell_standing, .styled = true },
+		{ "USER", "user" },
+		{ "NAME", "name" },
+		{ "SUBMITTED", "created_at", cell_age },
+		{ "TOOK", "started_at", cell_took },
+		{ "REASON", "reason" },
+		{ 0 },
+	};
+	const char *path = members_query("/runs", list_settings, err), *me = NULL;
+
+	mine &= !texts_contain(cli.given, "user");
+	if (!path || (mine && !(me = remote_user(err))))
+		return -1;
+	return show_table(columns, remote_list(with_arg(path, "user", me), limit, err),
+			  "no run matches");
+}
+
+/* What the jobs have under that key, each value once. */
+static const char *gather(const json_t *run, const char *key)
+{
+	struct texts found = { 0 };
+	json_t *job, *item;
+	const char *name;
+	size_t index, at;
+
+	json_array_foreach(json_object_get(run, "jobs"), index, job) {
+		struct texts own = { 0 };
+
+		json_array_foreach(json_object_get(job, key), at, item)
+			*PUSH(&cli.arena, &own) = json_string_value(item);
+		json_object_foreach(json_object_get(job, key), name, item)
+			*PUSH(&cli.arena, &own) = text_of(
+				"%s at %.12s", name,
+				cell_value(item, json_get_text(item, "commit") ? "commit" : "ref"));
+		EACH(text, own)
+			if (!texts_contain(found, *text))
+				*PUSH(&cli.arena, &found) = *text;
+	}
+	return text_join(&cli.arena, found, ", ");
+}
+
+static void show_particulars(const json_t *run)
+{
+	const char *streams = gather(run, "streams");
+
+	putchar('\n');
+	show_detail("Submitted",
+		    text_of("%s by %s%s%s", cell_time(run, "created_at"), cell_value(run, "user"),
+			    json_is_true(json_object_get(run, "private")) ? "; private" : "",
+			    json_is_true(json_object_get(run, "pinned")) ? "; pinned" : ""));
+	if (json_get_text(run, "recipe"))
+		show_detail("Recipe", text_of("%s@%s", cell_value(run, "recipe"),
+					      cell_value(run, "recipe_version")));
+	show_detail("Trigger", cell_value(run, "trigger"));
+	show_detail("Resumes", cell_value(run, "resumed_from"));
+	show_detail("Params", cell_value(run, "params"));
+	show_detail("Sources", gather(run, "sources"));
+	show_detail("Streams", text_equal(streams, "main") ? NULL : streams);
+	show_detail("Dashboard", run_link(operand(0)));
+}
+
+static int show_run(struct error *err)
+{
+	json_t *reply;
+
+	if (junit)
+		return remote_print(route("/runs/%s/junit.xml"), err);
+	reply = remote_get(route(job_file ? "/runs/%s/submission" : "/runs/%s"), err);
+	if (!reply || cli.json)
+		return reply ? show_json(reply) : -1;
+	if (job_file)
+		return show_document(text_bytes(cell_value(reply, "job_file")), err);
+	if (show_summary(stdout, operand(0), err) < 0)
+		return -1;
+	show_particulars(reply);
+	return 0;
+}
+
+static void explain(const json_t *job)
+{
+	const char *reason = json_get_text(job, "reason"), *standing = cell_standing(job, "state"),
+		   *worker;
+	json_t *item;
+	size_t index;
+
+	show(PLAIN, "%s: ", job_title(job));
+	show(style_of(standing), "%s", standing);
+	show(PLAIN, "%s%s\n", reason ? ": " : "", reason ? reason : "");
+	if (json_get_int(job, "queue_position"))
+		show(PLAIN, "  it is number %s in its queue\n", cell_value(job, "queue_position"));
+	json_object_foreach(json_object_get(job, "workers"), worker, item)
+		show(PLAIN, "  %s: %s\n", worker, json_string_value(item));
+	json_array_foreach(json_object_get(job, "diagnoses"), index, item) {
+		show(DIM, "  | %s\n", cell_value(item, "line"));
+		show(PLAIN, "  %s\n", cell_value(item, "advice"));
+	}
+}
+
+static int why(struct error *err)
+{
+	json_t *jobs = remote_jobs(err), *job, *reply;
+	const char *last = NULL;
+	size_t index;
+
+	json_array_foreach(jobs, index, job) {
+		const char *reason = json_get_text(job, "reason");
+
+		/* Repeats that wait for the same thing are told once. */
+		if (reason && json_get_int(job, "repeat") > 1 && text_equal(reason, last))
+			continue;
+		last = reason;
+		if (text_equal(json_get_text(job, "state"), "queued")) {
+			reply = remote_get(job_route(job, "/why"), err);
+			if (!reply)
+				return -1;
+			json_object_update(job, reply);
+		}
+		if (!cli.json)
+			explain(job);
+	}
+	return !jobs ? -1 : cli.json ? show_json(jobs) : 0;
+}
+
+static const char *cell_point(const json_t *series, const char *key)
+{
+	json_t *points = json_object_get(series, "points");
+	json_t *value = json_array_get(
+		json_array_get(points, text_equal(key, "first") ? 0 : json_array_size(points) - 1),
+		1);
+
+	return json_is_number(value) ? text_of("%s", number_label(json_number_value(value)).text)
+				     : json_string_value(value);
+}
+
+static int metrics(struct error *err)
+{
+	static const struct column columns[] = {
+		{ "JOB", "job" },
+		{ "STEP", "step" },
+		{ "STREAM", "stream" },
+		{ "METRIC", "name" },
+		{ "POINTS", "count" },
+		{ "FIRST", "first", cell_point },
+		{ "LAST", "last", cell_point },
+		{ 0 },
+	};
+
+	return show_table(
+		columns, remote_of_jobs(cli.json ? "/metrics" : "/metrics?points=4", "series", err),
+		"its output has shown no metric");
+}
+
+const struct command run_commands[] = {
+	{ "ls", "", list, "Lists runs, newest first.", list_settings },
+	{ "show", "RUN", show_run,
+	  "Prints a run's jobs and steps, and the evidence for its verdict.", show_settings },
+	{ "why", "RUN", why, "Says why each job waits, worker by worker, or did not pass.",
+	  job_settings },
+	{ "metrics", "RUN", metrics,
+	  "Lists a run's metrics. With --json, it gives their points too.", job_settings },
+	{ 0 },
+};

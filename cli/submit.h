@@ -1,0 +1,30 @@
+/* Sending a run, for the commands that start one. */
+#pragma once
+
+#include "cli/follow.h"
+#include "common/base/options.h"
+
+struct submission {
+	struct pairs params;
+	const char *recipe;
+	const char *upload;
+	bool detach, dry_run;
+};
+
+extern struct submission submission;
+
+#define PARAM_SETTING                                                                       \
+	SETTING_AT("param", PAIRS, submission.params, .value = "NAME=VALUE", .letter = 'p', \
+		   .help = "sets a param")
+
+#define SUBMIT_SETTINGS                                                                         \
+	SETTING_AT("upload", TEXT, submission.upload, .value = "PATH",                          \
+		   .help = "put a folder's contents, a file, or a tarball's contents into the " \
+			   "workspace"),                                                        \
+		SETTING_AT("detach", FLAG, submission.detach, .letter = 'd',                    \
+			   .help = "print the run's number, and do not wait"),                  \
+		SETTING_AT("dry-run", FLAG, submission.dry_run,                                 \
+			   .help = "have the server check it and list its jobs, and run nothing")
+
+/* Sends the job file, which may be empty, and follows the run as follow_run() does. */
+int submit(const char *path, struct bytes file, const struct log_view *part, struct error *err);

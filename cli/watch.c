@@ -1,0 +1,87 @@
+/* The status line of a job that is being followed. A thread keeps it, since the log may be silent.
+ */
+#include "cli/follow.h"
+
+#include <inttypes.h>
+
+#include "cli/cli.h"
+#include "common/base/thread.h"
+#include "common/base/units.h"
+#include "common/evidence/model.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int64_t watched;
+
+static const char *progress_of(struct arena *arena, json_t *job)
+{
+	struct progress progress = { 0 };
+	struct error err;
+
+	if (!json_is_object(json_object_get(job, "progress")) ||
+	    fields_decode(arena, json_object_get(job, "progress"), progress_fields, UNKNOWN_IGNORED,
+			  &progress, &err) < 0)
+		return "";
+	return arena_format(arena, " %s %s", progress_bar(arena, progress.fraction),
+			    progress_text(arena, &progress));
+}
+
+/* NULL for a job that is done. */
+static const char *status_of(struct arena *arena, json_t *job)
+{
+	json_t *steps = json_object_get(job, "steps"), *step;
+	const char *state = json_get_text(job, "state"), *worker = json_get_text(job, "worker");
+	size_t index;
+
+	if (!text_equal(state, "running"))
+		return text_equal(state, "queued") ? "queued" : NULL;
+	json_array_foreach(steps, index, step) {
+		const char *batch = json_get_text(step, "batch_state");
+
+		if (text_equal(json_get_text(step, "state"), "running"))
+			return arena_format(arena, "%s: %s (%zu of %zu)%s%s%s", worker,
+					    json_get_text(step, "name"), index + 1,
+					    json_array_size(steps), batch ? ", batch job " : "",
+					    batch ? batch : "", progress_of(arena, job));
+	}
+	return arena_format(arena, "%s: running", worker);
+}
+
+static void *watch(void *client)
+{
+	for (;;) {
+		AUTO(arena_clear) struct arena arena = { 0 };
+		struct error err;
+		json_t *job = NULL;
+		int64_t id;
+
+		sleep_ms(SECOND);
+		pthread_mutex_lock(&lock);
+		id = watched;
+		pthread_mutex_unlock(&lock);
+		if (id)
+			job = client_json(client, &arena,
+					  &(struct call){ .path = arena_format(
+								  &arena, "/jobs/%" PRId64, id) },
+					  &err);
+		pthread_mutex_lock(&lock);
+		if (id && id == watched)
+			show_status(job ? status_of(&arena, job) : "waiting for the server");
+		pthread_mutex_unlock(&lock);
+	}
+	return NULL;
+}
+
+void watch_job(const json_t *job)
+{
+	static struct client *client;
+	struct error err;
+
+	if (!has_status_line())
+		return;
+	if (!client && (client = client_new(cli.url, cli.token, &err)))
+		pthread_detach(thread_start(watch, client));
+	pthread_mutex_lock(&lock);
+	watched = json_get_int(job, "id");
+	show_status(NULL);
+	pthread_mutex_unlock(&lock);
+}
