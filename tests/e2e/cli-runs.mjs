@@ -79,7 +79,7 @@ export function runCases(farm, kiln) {
 		});
 		assert.deepEqual(await kiln.json("check -", piped(file)), { passed: true });
 		const repo = new Repository(farm, "exec-source", { f: "in git\n" });
-		await kiln(`exec --git ${repo.path} --publish src/f -- test -f f`);
+		assert.equal(await kiln(`exec --git ${repo.path} --publish src/f -- cat f`), "in git\n");
 		assert.match(await kiln("show last"), new RegExp(`Sources +src at ${repo.first.slice(0, 12)}`));
 		assert.match(await kiln("artifacts last"), /exec +7 bytes +src\/f$/m);
 		assert.deepEqual(await kiln.json(`get last -o ${farm.path("fetched")}`), ["src/f"]);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { it } from "node:test";
-import { joinWorker } from "../api/worker.mjs";
+import { joinWorker, seeded } from "../api/worker.mjs";
 import { bin, cleanEnvironment, until } from "../support/programs.mjs";
 
 const ESC = "\x1b";
@@ -59,6 +59,20 @@ export function terminalCases(farm, kiln) {
 			`green 1%\r${ESC}[K2% € end\r\n`,
 		);
 		assert.ok((await kiln(`logs ${id}`)).includes(`${ESC}]0;title\x07`));
+	});
+
+	it("lets no jumble of bytes through to a terminal as any other sequence", async () => {
+		const pick = seeded(10);
+		const bytes = Buffer.from("\x1b\x1b\x1b[[]P(;?0mKJc\\\x07\x00\r\n\xc2\x9b\xe2\x80\xae", "latin1");
+		const noise = farm.write(
+			"noise",
+			Buffer.from(Array.from({ length: 50_000 }, () => bytes[pick(bytes.length)])),
+		);
+		const { id } = await farm.run({ steps: [`cat ${noise}`] });
+		const [plain, ...sequences] = (await terminal(`logs ${id}`).done).split(ESC);
+		assert.ok(sequences.length > 50);
+		for (const text of sequences) assert.match(text, /^\[[\d;:]*[mK]/);
+		assert.doesNotMatch(plain + sequences.join(""), /(?![\r\n])\p{Cc}|\u202e/u);
 	});
 
 	it("prints other people's text as text", async () => {
