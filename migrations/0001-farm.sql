@@ -125,11 +125,13 @@ CREATE TABLE runs (
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
 ) WITH (fillfactor = 80);
 CREATE INDEX runs_unmeasured ON runs (id) WHERE NOT measured;
-CREATE INDEX runs_by_recipe ON runs (recipe, id) WHERE recipe IS NOT NULL;
-CREATE INDEX runs_by_user ON runs (user_id, id);
-CREATE INDEX runs_by_name ON runs (name, id);
-CREATE INDEX runs_by_state ON runs (state, id);
-CREATE INDEX runs_by_verdict ON runs (verdict, id) WHERE verdict IS NOT NULL;
+-- These order by `id + 0`, which the primary key cannot serve. Else the planner may walk that in search
+-- of a rare value.
+CREATE INDEX runs_by_recipe ON runs (recipe, (id + 0)) WHERE recipe IS NOT NULL;
+CREATE INDEX runs_by_user ON runs (user_id, (id + 0));
+CREATE INDEX runs_by_name ON runs (name, (id + 0));
+CREATE INDEX runs_by_state ON runs (state, (id + 0));
+CREATE INDEX runs_by_verdict ON runs (verdict, (id + 0)) WHERE verdict IS NOT NULL;
 CREATE INDEX runs_by_time ON runs (created_at);
 
 -- What was sent. It is apart from `runs`, whose rows are rewritten as jobs end.

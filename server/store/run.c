@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/base/text.h"
 #include "sql/run.h"
 
 #define COUNT_FIELDS                                                                     \
@@ -99,37 +98,31 @@ static const char *name_pattern(struct arena *arena, const char *name)
 	return buf_keep(&pattern, arena);
 }
 
-/* Each query walks one index and tests the other filters, so the likely rarest leads. */
-static const struct query *choose_index(const struct run_filter *filter, const char *name)
-{
-	if (filter->worker)
-		return &sql_runs_by_worker;
-	if (name)
-		return &sql_runs_by_name;
-	if (filter->state && !text_equal(filter->state, state_names[STATE_DONE]))
-		return &sql_runs_by_state;
-	if (filter->recipe)
-		return &sql_runs_by_recipe;
-	if (filter->user)
-		return &sql_runs_by_user;
-	return filter->verdict ? &sql_runs_by_verdict
-	       : filter->state ? &sql_runs_by_state
-			       : &sql_runs_by_id;
-}
-
+/* Each query walks one filter's index, and tests the others. Of several, the rarest leads. */
 int runs_list(struct db *db, const struct run_filter *filter, struct page page, struct runs *runs,
 	      struct error *err)
 {
+	static const struct query *const queries[] = {
+		&sql_runs_by_name,  &sql_runs_by_recipe, &sql_runs_by_user, &sql_runs_by_verdict,
+		&sql_runs_by_state, &sql_runs_by_worker, &sql_runs_by_id,
+	};
 	const char *pattern = name_pattern(db_arena(db), filter->name),
 		   *name = pattern ? NULL : filter->name;
+	const char *const given[] = { name,            filter->recipe, filter->user,
+				      filter->verdict, filter->state,  filter->worker };
+	const struct arg *args =
+		ARGS(INT(page_below(page)), INT(page.limit), INT(filter->sight), TEXT(filter->user),
+		     TEXT(filter->state), TEXT(filter->verdict), TEXT(name), TEXT(pattern),
+		     TEXT(filter->recipe), INT(filter->recipe_version), INT(filter->since),
+		     INT(filter->until), TEXT(filter->worker));
+	int64_t leader = LENGTH(given), count = 0;
 
-	return db_rows(db, choose_index(filter, name),
-		       ARGS(INT(page_below(page)), INT(page.limit), INT(filter->sight),
-			    TEXT(filter->user), TEXT(filter->state), TEXT(filter->verdict),
-			    TEXT(name), TEXT(pattern), TEXT(filter->recipe),
-			    INT(filter->recipe_version), INT(filter->since), INT(filter->until),
-			    TEXT(filter->worker)),
-		       run_columns, runs, err);
+	for (size_t i = 0; i < LENGTH(given); i++)
+		if (given[i] && !count++)
+			leader = (int64_t)i;
+	if (count > 1 && db_int(db, &sql_rarest_filter, args, &leader, err) < 0)
+		return -1;
+	return db_rows(db, queries[leader], args, run_columns, runs, err);
 }
 
 int run_insert(struct db *db, const struct run_spec *spec, bool staged,

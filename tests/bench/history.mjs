@@ -13,7 +13,7 @@ const copies = {
 	runs: { id: "n", user_id: user, name: "'build-' || n % 500", verdict, created_at: time, measured: "true" },
 	plans: { id: "n", run_id: "n" },
 	jobs: { id: "n", run_id: "n", plan_id: "n", verdict },
-	attempts: { id: "n", job_id: "n", run_id: "n", worker: "'host-' || n % 40" },
+	attempts: { id: "n", job_id: "n", run_id: "n", user_id: user, worker: "'host-' || n % 40" },
 };
 
 async function copy(farm, from, to) {

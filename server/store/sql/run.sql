@@ -40,43 +40,50 @@ WITH RECURSIVE span AS MATERIALIZED (
 )
 
 -- fragment: filters
-WHERE r.id > (SELECT above FROM span) AND r.id < (SELECT below FROM span)
-	AND (r.created_at >= (SELECT since FROM span) AND r.created_at < (SELECT until FROM span)) IS TRUE
+WHERE (r.created_at >= (SELECT since FROM span) AND r.created_at < (SELECT until FROM span)) IS TRUE
 	AND (NOT r.private OR $3 IN (r.user_id, -1))
 	AND ($4 IS NULL OR r.user_id = (SELECT user_id FROM span))
 	AND ($5 IS NULL OR r.state = $5::state) AND ($6 IS NULL OR r.verdict = $6::verdict)
 	AND ($7 IS NULL OR r.name = $7) AND ($8 IS NULL OR r.name ILIKE $8)
 	AND ($9 IS NULL OR r.recipe = $9 AND $10 IN (0, r.recipe_version))
+	AND ($13 IS NULL OR (SELECT true FROM attempts WHERE worker = $13 AND run_id = r.id AND state <> 'offered' LIMIT 1))
 
 -- fragment: search
 -- use: span
 -- use: runs
 -- use: filters
 
+-- fragment: in_span
+AND r.id + 0 > (SELECT above FROM span) AND r.id + 0 < (SELECT below FROM span) ORDER BY r.id + 0 DESC LIMIT $2
+
 -- name: runs_by_id
 -- use: search
-ORDER BY r.id DESC LIMIT $2
+AND r.id > (SELECT above FROM span) AND r.id < (SELECT below FROM span) ORDER BY r.id DESC LIMIT $2
 
--- With a plain `=`, the planner would be free to walk all runs by id in search of a rare value.
 -- name: runs_by_user
 -- use: search
-AND r.user_id = ANY (ARRAY[(SELECT user_id FROM span)]) ORDER BY r.user_id DESC, r.id DESC LIMIT $2
+AND r.user_id = (SELECT user_id FROM span)
+-- use: in_span
 
 -- name: runs_by_state
 -- use: search
-AND r.state = ANY (ARRAY[$5::state]) ORDER BY r.state DESC, r.id DESC LIMIT $2
+AND r.state = $5::state
+-- use: in_span
 
 -- name: runs_by_verdict
 -- use: search
-AND r.verdict = ANY (ARRAY[$6::verdict]) ORDER BY r.verdict DESC, r.id DESC LIMIT $2
+AND r.verdict = $6::verdict
+-- use: in_span
 
 -- name: runs_by_name
 -- use: search
-AND r.name = ANY (ARRAY[$7]) ORDER BY r.name DESC, r.id DESC LIMIT $2
+AND r.name = $7
+-- use: in_span
 
 -- name: runs_by_recipe
 -- use: search
-AND r.recipe = ANY (ARRAY[$9]) ORDER BY r.recipe DESC, r.id DESC LIMIT $2
+AND r.recipe = $9
+-- use: in_span
 
 -- Hops down the index from one run to the next, however many attempts each has, until the page is full.
 -- name: runs_by_worker
@@ -93,9 +100,31 @@ SELECT * FROM (
 	SELECT r.* FROM hop, LATERAL (
 		-- use: runs
 		-- use: filters
-		AND r.id = hop.id OFFSET 0
+		AND r.id = hop.id AND r.id < (SELECT below FROM span) OFFSET 0
 	) r LIMIT $2
 ) page ORDER BY id DESC
+
+-- fragment: sample
+ORDER BY id + 0 LIMIT 2000) sample
+
+-- Of the filters that are given, the place in this list of the one that fewest runs meet.
+-- name: rarest_filter
+SELECT place::bigint FROM (VALUES
+	(0, $7, (SELECT count(*) FROM (SELECT FROM runs WHERE name = $7
+		-- use: sample
+	)), (1, $9, (SELECT count(*) FROM (SELECT FROM runs WHERE recipe = $9
+		-- use: sample
+	)), (2, $4, (SELECT count(*) FROM (SELECT FROM runs WHERE user_id = (SELECT id FROM users WHERE name = $4)
+		-- use: sample
+	)), (3, $6, (SELECT count(*) FROM (SELECT FROM runs WHERE verdict = $6::verdict
+		-- use: sample
+	)), (4, $5, (SELECT count(*) FROM (SELECT FROM runs WHERE state = $5::state
+		-- use: sample
+	)), (5, $13, (SELECT count(*) FROM (SELECT FROM attempts WHERE worker = $13 AND state <> 'offered'
+		ORDER BY run_id LIMIT 2000) sample
+	))
+) filters (place, given, meeting)
+WHERE given IS NOT NULL ORDER BY meeting, place LIMIT 1
 
 -- A second insert with the same key waits here for the first to commit, and then gives no row.
 -- name: run_insert
@@ -122,7 +151,7 @@ SELECT run_id AS run, fingerprint FROM submissions WHERE user_id = $1 AND idempo
 SELECT job_file, params, upload FROM submissions WHERE run_id = $1
 
 -- name: run_conclude
-UPDATE runs SET state = 'done', verdict = $2::verdict, reason = $3, finished_at = now()
+UPDATE runs SET state = 'done', verdict = $2::verdict, reason = $3, finished_at = greatest(now(), created_at)
 WHERE id = $1
 
 -- name: runs_unfinished

@@ -58,7 +58,7 @@ UNION ALL
 SELECT 'runs', verdict::text, NULL, count(*) FROM runs WHERE verdict IS NOT NULL GROUP BY verdict
 UNION ALL
 SELECT 'oldest', NULL, NULL, coalesce((
-	SELECT ms(now() - created_at)::bigint FROM runs WHERE state = ANY ('{queued}') ORDER BY state, id LIMIT 1
+	SELECT ms(now() - created_at)::bigint FROM runs WHERE state = 'queued' ORDER BY id + 0 LIMIT 1
 ), 0)
 UNION ALL
 SELECT 'time',
