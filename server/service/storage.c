@@ -18,8 +18,8 @@ int storage_check(struct db *db, int64_t id, bool more, struct error *err)
 	if (user.max_storage == NO_LIMIT || user.storage + more <= user.max_storage)
 		return 0;
 	return fail(err, ERR_TOO_LARGE,
-		    "%s would keep %s%s, and has a storage quota of %s; free some with DELETE "
-		    "/runs/ID/artifacts, or ask an admin",
+		    "%s would keep %s%s, and has a storage quota of %s; free some with 'kiln "
+		    "artifacts RUN --remove', or ask an admin",
 		    user.name, more ? "more than " : "", size_label(user.storage).text,
 		    size_label(user.max_storage).text);
 }

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { before, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
+import { until } from "../support/programs.mjs";
 import { gpus, joinWorker } from "./worker.mjs";
 
 withFarm("private runs and personal workers", { agents: {} }, (farm) => {
@@ -63,6 +64,15 @@ withFarm("private runs and personal workers", { agents: {} }, (farm) => {
 		await farm.submit(body, "", ann);
 		const corrected = { ...ann, body: "{requires: {name: none}, steps: [pwd]}" };
 		assert.equal((await farm.ok("POST", `/runs/${hidden.id}/resume`, corrected)).private, true);
+	});
+
+	it("tells others of no private run's events", async () => {
+		const feeds = [await farm.open("GET", "/events", ann), await farm.open("GET", "/events", bo)];
+		const [hidden, open] = [await on("none", { private: true }, ann), await on("none", {}, ann)];
+		const heard = (feed, run) => feed.text.includes(`event: run\ndata: {"id":${run.id}}`);
+		await until("both have heard of the later run", () => feeds.every((feed) => heard(feed, open)));
+		assert.deepEqual(feeds.map((feed) => heard(feed, hidden)), [true, false]);
+		for (const feed of feeds) feed.close();
 	});
 
 	it("gives a worker only the blobs that its attempt is to have", async () => {
