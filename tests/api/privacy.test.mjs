@@ -71,7 +71,10 @@ withFarm("private runs and personal workers", { agents: {} }, (farm) => {
 		const [hidden, open] = [await on("none", { private: true }, ann), await on("none", {}, ann)];
 		const heard = (feed, run) => feed.text.includes(`event: run\ndata: {"id":${run.id}}`);
 		await until("both have heard of the later run", () => feeds.every((feed) => heard(feed, open)));
-		assert.deepEqual(feeds.map((feed) => heard(feed, hidden)), [true, false]);
+		assert.deepEqual(
+			feeds.map((feed) => heard(feed, hidden)),
+			[true, false],
+		);
 		for (const feed of feeds) feed.close();
 	});
 
