@@ -34,7 +34,8 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 	it("joins with the dashboard's command, which spares a running job the second time", async (t) => {
 		const page = await openPage(t);
 		await page.goto(`${farm.url}/#token=${farm.token}`);
-		await page.getByRole("link", { name: "Workers" }).click();
+		await page.getByRole("link", { name: "Machines", exact: true }).click();
+		await page.getByRole("button", { name: "Join a host" }).click();
 		await page.getByRole("button", { name: "Add a new token" }).click();
 		const command = await page.getByText(/^T=/).textContent();
 		assert.deepEqual(page.complaints, []);
@@ -58,7 +59,8 @@ withFarm("joining a host", { agents: {} }, (farm) => {
 		const first = await exec("bash", ["-c", `${command} 'name = newcomer'`], { env });
 		assert.equal(first.status, 0, first.stderr);
 		assert.equal(fs.statSync(`${state}/agent.token`).mode & 0o777, 0o600);
-		await page.getByRole("row", { name: /newcomer online/ }).waitFor();
+		await page.getByRole("button", { name: "Close" }).click();
+		await page.getByRole("region", { name: "newcomer" }).getByText("Idle").waitFor();
 
 		const gate = farm.gate();
 		const run = await farm.submit({ retries: 0, steps: [`echo $((6 * 7))!; ${gate.wait}`] });

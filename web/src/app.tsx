@@ -1,89 +1,153 @@
-// The dashboard's frame: signing in, and choosing a page by the address's fragment.
-import { type JSX, render, type TargetedSubmitEvent } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { messageOf, read, setToken, token, type User } from "./api";
-import { listen, useLive } from "./live";
-import { Problem } from "./parts";
-import { RunPage } from "./run";
-import { Runs } from "./runs";
-import { Workers } from "./workers";
+// The frame round every page, and which page an address shows.
+import "../style/app.css";
+import { render } from "preact";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ComparePage } from "./charts/compare";
+import { call, messageOf, Refusal, type User } from "./core/api";
+import { useConnection } from "./core/live";
+import { type Route, useRoute } from "./core/route";
+import { canWrite, Me, switchTheme } from "./core/session";
+import { MachinesPage } from "./machines/page";
+import { RunsPage } from "./runs/list";
+import { JobRedirect, RunPage } from "./runs/page";
+import { SettingsPage } from "./settings/page";
+import { findUser, SignIn } from "./sign-in";
+import { NewRunPage } from "./submit/page";
+import { RecipePage, RecipesPage } from "./submit/recipes";
+import { useWork } from "./ui/form";
+import { Icon, type IconName } from "./ui/icon";
+import { Empty, Heading, Loaded, Problem, Tool } from "./ui/parts";
 
-/** A link may carry a token in its fragment, which reaches no server. It leaves the history at once. */
-function takeToken(): void {
-	const given = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
-	if (!given) return;
-	history.replaceState(null, "", "#/");
-	setToken(given);
-}
+const SECTIONS: [string, string, IconName][] = [
+	["runs", "Runs", "list"],
+	["machines", "Machines", "host"],
+	["recipes", "Recipes", "book"],
+	["settings", "Settings", "sliders"],
+];
 
-function SignIn(props: { problem: string | undefined; onProblem: (text: string) => void }): JSX.Element {
-	const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
-		event.preventDefault();
-		setToken(String(new FormData(event.currentTarget).get("token")).replace(/[^!-~]/g, ""));
-		read("/me").catch((error) => props.onProblem(messageOf(error)));
-	};
-	return (
-		<main>
-			<h1>Sign in to Kiln</h1>
-			<form class="row" onSubmit={submit}>
-				<label>
-					Token <input name="token" type="password" autocomplete="off" required />
-				</label>
-				<button type="submit">Sign in</button>
-			</form>
-			<Problem text={props.problem} />
-			<p class="quiet">An admin can make you one. The first admin's is in the server's admin.token file.</p>
-		</main>
-	);
-}
-
-function CurrentPage({ hash }: { hash: string }): JSX.Element {
-	const [, run, job] = /^#\/runs\/(\d+)(?:\/jobs\/(\d+))?$/.exec(hash) ?? [];
-	if (run) return <RunPage key={run} id={Number(run)} job={job ? Number(job) : undefined} />;
-	if (hash === "#/workers") return <Workers />;
-	return <Runs cursor={/^#\/before\/(\d+)$/.exec(hash)?.[1]} />;
-}
-
-function Farm({ hash }: { hash: string }): JSX.Element {
-	const me = useLive<User>("/me", () => false).value;
-	useEffect(() => {
-		const control = new AbortController();
-		void listen(control.signal);
-		return () => control.abort();
-	}, []);
+function Page({ parts: [section = "runs", first, second], query }: Route) {
+	const [error] = useErrorBoundary(reportError);
+	const [id, other] = [Number(first), Number(second)];
+	if (error) return <Problem text={`This page cannot be shown: ${messageOf(error)}`} />;
+	if (section === "runs" && !first) return <RunsPage query={query} />;
+	if (section === "runs" && id) return <RunPage id={id} query={query} />;
+	if (section === "jobs" && id) return <JobRedirect id={id} query={query} />;
+	if (section === "compare" && id && other) return <ComparePage a={id} b={other} query={query} />;
+	if (section === "machines") return <MachinesPage query={query} />;
+	if (section === "recipes") return first ? <RecipePage name={first} /> : <RecipesPage />;
+	if (section === "new") return <NewRunPage query={query} />;
+	if (section === "settings") return <SettingsPage name={first} query={query} />;
 	return (
 		<>
-			<nav>
-				<img src="assets/icon.svg" alt="Kiln" />
-				<a href="#/">Runs</a>
-				<a href="#/workers">Workers</a>
-				<span class="far quiet">{me?.name}</span>
-				<button type="button" onClick={() => setToken(null)}>
-					Sign out
-				</button>
-			</nav>
-			<main>
-				<CurrentPage hash={hash} />
-			</main>
+			<Heading title="Not found" />
+			<Empty icon="search" title="There is no page at this address">
+				<a href="#/runs">Go to the runs</a>
+			</Empty>
 		</>
 	);
 }
 
-const whereabouts = (): { hash: string; token: string | null } => ({ hash: location.hash, token: token() });
+/** `/` goes to the page's search box. */
+function focusSearch(event: KeyboardEvent): void {
+	const box = document.querySelector<HTMLElement>("input[type=search]");
+	if (event.key !== "/" || !box || (event.target as Element).closest("input, textarea, select")) return;
+	event.preventDefault();
+	box.focus();
+}
 
-function App(): JSX.Element {
-	const [now, setNow] = useState(whereabouts);
-	const [problem, setProblem] = useState<string>();
-	useEffect(() => {
-		for (const name of ["hashchange", "kiln-token"]) addEventListener(name, () => setNow(whereabouts()));
-	}, []);
-	return now.token ? (
-		<Farm key={now.token} hash={now.hash} />
-	) : (
-		<SignIn problem={problem} onProblem={setProblem} />
+function Frame({ me }: { me: User }) {
+	const route = useRoute();
+	const online = useConnection(me.name);
+	const main = useRef<HTMLElement>(null);
+	const leaving = useWork();
+	const path = route.parts.join("/");
+	const shown = useRef(path);
+	useLayoutEffect(() => {
+		if (shown.current === path) return;
+		shown.current = path;
+		scrollTo(0, 0);
+		main.current?.focus({ preventScroll: true });
+	}, [path]);
+	const signOut = async () => {
+		await call("/session", { method: "DELETE" });
+		dispatchEvent(new Event("kiln-signed-out"));
+	};
+	return (
+		<Me.Provider value={me}>
+			<header class="bar">
+				<button type="button" class="skip" onClick={() => main.current?.focus()}>
+					Skip to the page
+				</button>
+				<a class="brand" href="#/">
+					<img src="assets/icon.svg" alt="" width={22} height={22} />
+					Kiln
+				</a>
+				<nav aria-label="Sections">
+					{SECTIONS.map(([name, label, icon]) => (
+						<a
+							key={name}
+							href={`#/${name}`}
+							aria-current={name === (route.parts[0] ?? "runs") ? "page" : undefined}
+						>
+							<Icon name={icon} />
+							{label}
+						</a>
+					))}
+				</nav>
+				{canWrite(me) && (
+					<a class="button primary" href="#/new">
+						<Icon name="plus" />
+						New run
+					</a>
+				)}
+				<a class="who" href="#/settings/account">
+					{me.name}
+				</a>
+				<Tool label="Switch between light and dark" icon="theme" onClick={switchTheme} />
+				{me.via !== "proxy" && <Tool label="Sign out" icon="leave" onClick={() => leaving.run(signOut)} />}
+			</header>
+			<main ref={main} tabIndex={-1}>
+				{!online && (
+					<p class="offline is-inconclusive" role="status">
+						<Icon name="running" />
+						Reconnecting to the server. Jobs go on meanwhile.
+					</p>
+				)}
+				<Problem text={leaving.problem} />
+				<Page key={path} {...route} />
+			</main>
+		</Me.Provider>
 	);
 }
 
-takeToken();
-addEventListener("hashchange", takeToken);
+function App() {
+	const [state, setState] = useState<{ me?: User | null; problem?: string }>({});
+	useEffect(() => {
+		const look = (): void => {
+			const byLink = location.hash.startsWith("#token=");
+			if (byLink) setState({});
+			findUser().then(
+				(me) => setState({ me }),
+				(error) => {
+					const refused = error instanceof Refusal;
+					const expected = refused && error.status === 401 && !byLink;
+					setState({ me: refused ? null : undefined, problem: expected ? undefined : messageOf(error) });
+					if (!refused) setTimeout(look, 2000);
+				},
+			);
+		};
+		addEventListener("kiln-signed-out", () => setState({ me: null }));
+		addEventListener("hashchange", () => location.hash.startsWith("#token=") && look());
+		addEventListener("keydown", focusSearch);
+		look();
+	}, []);
+	if (state.me) return <Frame me={state.me} />;
+	if (state.me === null) return <SignIn problem={state.problem} onDone={(me) => setState({ me })} />;
+	return (
+		<main>
+			<Loaded live={{ problem: state.problem }}>{() => null}</Loaded>
+		</main>
+	);
+}
+
 render(<App />, document.body);

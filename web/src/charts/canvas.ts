@@ -1,0 +1,83 @@
+// How uPlot draws: axes and lines in the theme's colours, and a cross on the edge for each stray point.
+import uPlot from "uplot";
+import { figure } from "../core/format";
+import type { Line, Stray } from "./lines";
+
+export const HEIGHT = 210;
+const COLOURS = 8;
+const WHOLE_STEPS = Array.from({ length: 15 }, (_, power) =>
+	[1, 2, 5].map((each) => each * 10 ** power),
+).flat();
+
+const cssValue = (name: string) => getComputedStyle(document.documentElement).getPropertyValue(name);
+export const colourOf = (index: number): string => `--line-${index % COLOURS}`;
+export const isDashed = (line: Line, index: number): boolean => line.dashed || index >= COLOURS;
+
+export function drawStrays(plot: uPlot, strays: Stray[]): void {
+	const { ctx, bbox } = plot;
+	const size = 4 * devicePixelRatio;
+	let crossed = -Infinity;
+	ctx.save();
+	ctx.strokeStyle = ctx.fillStyle = cssValue("--failed");
+	ctx.lineWidth = size / 2.5;
+	ctx.setLineDash([]);
+	for (const { x: at, value, line } of strays) {
+		const x = plot.valToPos(at, "x", true);
+		const y = value === "nan" || value === "inf" ? bbox.top + size : bbox.top + bbox.height - size;
+		if (!plot.series[line + 1]?.show || x < bbox.left - 1 || x > bbox.left + bbox.width + 1) continue;
+		ctx.globalAlpha = 0.15;
+		ctx.fillRect(x - size / 4, bbox.top, size / 2, bbox.height);
+		ctx.globalAlpha = 1;
+		if (Math.abs(x - crossed) < 3 * size) continue;
+		crossed = x;
+		ctx.stroke(
+			new Path2D(`M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`),
+		);
+	}
+	ctx.restore();
+}
+
+/** uPlot's own are powers of ten, which a loss seldom spans. */
+const logTicks: uPlot.Axis.Splits = (_, _axis, min, max) => {
+	const digits = max / min > 30 ? 1 : max / min > 1.5 ? 2 : 3;
+	return [0.1, 0.3, 0.5, 0.7, 0.9].map((part) => Number((min * (max / min) ** part).toPrecision(digits)));
+};
+
+export function settings(lines: Line[], log: boolean, width: number): uPlot.Options {
+	const axis: uPlot.Axis = {
+		stroke: cssValue("--muted"),
+		font: `11px ${cssValue("--sans")}`,
+		grid: { stroke: cssValue("--grid"), width: 1 },
+		ticks: { show: false },
+		values: (_, ticks) => ticks.map((tick) => figure(tick)),
+	};
+	// With no finite value, or just one x, there would be no axis to draw on.
+	const xRange: uPlot.Range.Function = (_, min, max) => (min < max ? [min, max] : [min - 1, max + 1]);
+	const yRange: uPlot.Range.Function = (_, min, max) =>
+		!Number.isFinite(min) ? [0.1, 1] : log ? [min / 1.1, max * 1.1] : uPlot.rangeNum(min, max, 0.1, true);
+	return {
+		width,
+		height: HEIGHT,
+		padding: [8, 16, 0, 0],
+		legend: { show: false },
+		cursor: { y: false, points: { size: 7 } },
+		focus: { alpha: 0.2 },
+		scales: { x: { time: false, range: xRange }, y: { distr: log ? 3 : 1, range: yRange } },
+		axes: [
+			{ ...axis, size: 26, gap: 6, space: 60, incrs: WHOLE_STEPS },
+			{ ...axis, size: 54, space: 32, ...(log && { splits: logTicks, filter: (_, ticks) => ticks }) },
+		],
+		series: [
+			{},
+			...lines.map((line, i) => {
+				const stroke = cssValue(colourOf(i));
+				return {
+					stroke,
+					width: 1.6,
+					dash: isDashed(line, i) ? [6, 4] : undefined,
+					points: { size: 5, space: 10, fill: stroke },
+				};
+			}),
+		],
+	};
+}

@@ -1,0 +1,43 @@
+// From a metric's points to what a chart draws.
+import type { Schemas } from "../core/api";
+
+export type Value = Schemas["Value"];
+export type Line = { label: string; points: Value[][]; dashed?: boolean };
+/** A point that the y axis has no place for. */
+export type Stray = { x: number; value: Value; line: number };
+export type Options = { log?: boolean; smoothing?: number };
+
+/** A chart needs x to rise. Points that share one are spread up to the next, and after a step back they are counted. */
+function rising(xs: number[]): number[] {
+	if (xs.some((x, i) => !(x >= (xs[i - 1] ?? x)))) return xs.map((_, i) => i + 1);
+	let [start, end] = [0, 0];
+	return xs.map((x, i) => {
+		if (i === end) for (start = i; xs[end] === x; ) end++;
+		return x + ((i - start) / (end - start)) * Math.min(1, (xs[end] ?? Infinity) - x);
+	});
+}
+
+/** A moving average with the bias of its start taken out. */
+function smoother(weight: number): (value: number) => number {
+	let [sum, total] = [0, 0];
+	return (value) => {
+		sum = weight * sum + value;
+		total = weight * total + 1;
+		return sum / total;
+	};
+}
+
+export function prepare(lines: Line[], { log, smoothing = 0 }: Options) {
+	const strays: Stray[] = [];
+	const tables = lines.map(({ points }, line): [number[], (number | null)[]] => {
+		const xs = rising(points.map(([x]) => Number(x)));
+		const smooth = smoother(smoothing);
+		const ys = points.map(([, value = "nan"], i) => {
+			if (typeof value === "number" && (!log || value > 0)) return smooth(value);
+			strays.push({ x: xs[i] ?? 0, value, line });
+			return null;
+		});
+		return [xs, ys];
+	});
+	return { tables, strays };
+}

@@ -1,0 +1,119 @@
+// One chart, with its legend, and a note of the points that are not on its y axis.
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import uPlot from "uplot";
+import { counted, figure, groupBy } from "../core/format";
+import { Icon } from "../ui/icon";
+import { colourOf, drawStrays, HEIGHT, isDashed, settings } from "./canvas";
+import { type Line, type Options, prepare } from "./lines";
+
+type Props = Options & {
+	title: string;
+	note?: string;
+	unit?: string;
+	lines: Line[];
+	onPick?: (x: number) => void;
+};
+
+export function Plot({ title, note, unit = "x =", lines, log = false, smoothing, onPick }: Props) {
+	const box = useRef<HTMLDivElement>(null);
+	const [theme, setTheme] = useState(0);
+	const [cursor, setCursor] = useState<number>();
+	const [hidden, setHidden] = useState<string[]>([]);
+	const drawn = useMemo(() => prepare(lines, { log, smoothing }), [lines, log, smoothing]);
+	const own = useRef<{ plot?: uPlot; drawn: typeof drawn; zoomed?: boolean }>({ drawn }).current;
+	own.drawn = drawn;
+
+	useEffect(() => {
+		const retheme = () => setTheme(Date.now());
+		addEventListener("kiln-theme", retheme);
+		return () => removeEventListener("kiln-theme", retheme);
+	}, []);
+
+	const shape = JSON.stringify([lines.map(({ label }) => label), log, theme]);
+	useLayoutEffect(() => {
+		const element = box.current;
+		if (!element) return;
+		const pointed = (plot: uPlot) => plot.data[0][plot.cursor.idx ?? -1];
+		const hooks: uPlot.Hooks.Arrays = {
+			draw: [(self) => drawStrays(self, own.drawn.strays)],
+			setCursor: [(self) => setCursor(pointed(self))],
+			setSelect: [(self) => (own.zoomed ||= self.select.width > 0)],
+		};
+		const plot = new uPlot(
+			{ ...settings(lines, log, element.clientWidth), hooks },
+			uPlot.join(drawn.tables),
+			element,
+		);
+		const resizes = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT }));
+		plot.over.addEventListener("dblclick", () => (own.zoomed = false));
+		plot.over.addEventListener("click", () => onPick?.(pointed(plot) ?? 0));
+		resizes.observe(element);
+		Object.assign(own, { plot, zoomed: false });
+		return () => {
+			resizes.disconnect();
+			plot.destroy();
+		};
+	}, [shape]);
+
+	useLayoutEffect(() => {
+		own.plot?.setData(uPlot.join(drawn.tables), !own.zoomed);
+		if (own.zoomed) own.plot?.redraw();
+	}, [drawn]);
+
+	useLayoutEffect(() => {
+		for (const [i, { label }] of lines.entries()) {
+			const show = !hidden.includes(label);
+			if (own.plot?.series[i + 1]?.show !== show) own.plot?.setSeries(i + 1, { show });
+		}
+	}, [hidden, shape]);
+
+	/** As it was printed, whatever the smoothing. */
+	const valueAt = (line: number) => {
+		const xs = drawn.tables[line]?.[0] ?? [];
+		const after = cursor === undefined ? -1 : xs.findIndex((x) => x > cursor);
+		const value = lines[line]?.points[(after < 0 ? xs.length : after) - 1]?.[1];
+		return value === undefined ? "–" : figure(value);
+	};
+	const toggle = (label: string) =>
+		setHidden(hidden.includes(label) ? hidden.filter((each) => each !== label) : [...hidden, label]);
+	const focus = (series: number | null) => () => own.plot?.setSeries(series, { focus: true });
+	const points = lines.reduce((sum, line) => sum + line.points.length, 0);
+	const strays = groupBy(drawn.strays, ({ value }) =>
+		typeof value === "string" ? figure(value) : "Zero or less",
+	);
+	return (
+		<figure class="card plot">
+			<figcaption>
+				<strong>{title}</strong>
+				<span class="muted">{cursor === undefined ? note : `${unit} ${figure(cursor)}`}</span>
+			</figcaption>
+			<div ref={box} role="img" aria-label={`Chart of ${title}, with ${counted(points, "point")}`} />
+			<div class="legend">
+				{lines.map((line, i) => (
+					<button
+						key={line.label}
+						type="button"
+						aria-pressed={!hidden.includes(line.label)}
+						onClick={() => toggle(line.label)}
+						onMouseEnter={focus(i + 1)}
+						onFocus={focus(i + 1)}
+						onMouseLeave={focus(null)}
+						onBlur={focus(null)}
+					>
+						<i style={{ borderTop: `2px ${isDashed(line, i) ? "dashed" : "solid"} var(${colourOf(i)})` }} />
+						<span>{line.label}</span>
+						<b>{valueAt(i)}</b>
+					</button>
+				))}
+			</div>
+			{strays.map(([name, [first, ...rest]]) => (
+				<p key={name} class="strays is-failed">
+					<Icon name="close" />
+					{name} at {unit} {figure(first.x)}
+					{lines.length > 1 && ` in ${lines[first.line]?.label}`}
+					{rest.length > 0 && `, and at ${rest.length} more`}
+				</p>
+			))}
+		</figure>
+	);
+}

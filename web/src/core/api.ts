@@ -1,0 +1,76 @@
+// Calls to the public API, with the session's cookie. Addresses are relative, so a path prefix works.
+import type { components } from "../../../build/gen/api";
+
+export type Schemas = components["schemas"];
+export type Run = Schemas["Run"];
+export type Job = Schemas["Job"];
+export type Step = Schemas["Step"];
+export type User = Schemas["User"];
+export type Worker = Schemas["Worker"];
+export type Recipe = Schemas["Recipe"];
+export type Page<Item> = { items: Item[]; next: string | null };
+export type Query = Record<string, string | number | null | undefined>;
+
+/** The server's own refusal, as opposed to a broken connection. Asking again will not help. */
+export class Refusal extends Error {
+	constructor(
+		message: string,
+		readonly status: number,
+		readonly line?: number,
+	) {
+		super(message);
+	}
+}
+
+/** Leaves out arguments that are absent or empty. */
+export function withQuery(path: string, query: Query): string {
+	const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+	return given.length ? `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams(given)}` : path;
+}
+
+export const apiUrl = (path: string): string => `api/v1${path}`;
+export const serverUrl = (): string => new URL(".", location.href).href.replace(/\/$/, "");
+
+let skew = 0;
+/** The time by the server's clock, which this browser's may not match. */
+export const now = (): number => Date.now() + skew;
+
+export async function call(path: string, init: RequestInit = {}): Promise<Response> {
+	const began = Date.now();
+	const reply = await fetch(apiUrl(path), { ...init, headers: { "Kiln-CSRF": "1", ...init.headers } }).catch(
+		() => Promise.reject(new Error("The server cannot be reached.")),
+	);
+	const offset = Date.parse(reply.headers.get("Date") ?? "") + 500 - Date.now();
+	if (Date.now() - began < 1000 && Math.abs(offset - skew) > 2000) skew = offset;
+	if (reply.ok) return reply;
+	if (reply.status === 401 && path !== "/session") dispatchEvent(new Event("kiln-signed-out"));
+	const problem: Partial<Schemas["Problem"]> = await reply.json().catch(() => ({}));
+	const detail = problem.detail ?? `The server answered with status ${reply.status}.`;
+	throw reply.status < 500 && reply.status !== 429
+		? new Refusal(detail, reply.status, problem.line)
+		: new Error(detail);
+}
+
+export const read = async <Value>(path: string, init?: RequestInit): Promise<Value> =>
+	(await call(path, init)).json();
+
+export const readText = async (path: string): Promise<string> => (await call(path)).text();
+
+/** Makes a change, and has the page read everything again. Text is sent as it is, and the rest as JSON. */
+export async function send<Value = void>(method: string, path: string, body?: unknown): Promise<Value> {
+	const reply = await call(path, { method, body: typeof body === "string" ? body : JSON.stringify(body) });
+	dispatchEvent(new Event("kiln-changed"));
+	return reply.status === 204 ? (undefined as Value) : reply.json();
+}
+
+export async function readPages<Item>(path: string, limit: number, pages = Infinity): Promise<Page<Item>> {
+	const all: Page<Item> = { items: [], next: "" };
+	for (let count = 0; count < pages && all.next !== null; count++) {
+		const page = await read<Page<Item>>(withQuery(path, { limit, cursor: all.next }));
+		all.items.push(...page.items);
+		all.next = page.next;
+	}
+	return all;
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

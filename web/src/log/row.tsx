@@ -1,0 +1,62 @@
+// One row of a log. Its text only ever becomes text nodes.
+import { Component, type ComponentChildren } from "preact";
+import { bytes, whole } from "../core/format";
+import type { Row } from "./rows";
+import { type Pen, PLAIN } from "./terminal";
+
+function styleOf(pen: Pen) {
+	const [colour, ground] = pen.inverse
+		? [pen.ground ?? "var(--term)", pen.colour ?? "var(--term-ink)"]
+		: [pen.colour ?? (pen.ground && pen.ground !== "var(--ansi-0)" ? "var(--term)" : undefined), pen.ground];
+	return {
+		color: colour,
+		backgroundColor: ground,
+		fontWeight: pen.bold ? "700" : undefined,
+		fontStyle: pen.italic ? "italic" : undefined,
+		textDecoration: pen.underline ? "underline" : undefined,
+		opacity: pen.faint ? "0.75" : undefined,
+	};
+}
+
+export function marked(text: string, sought?: RegExp): ComponentChildren {
+	return sought ? text.split(sought).map((part, i) => (i % 2 ? <mark key={i}>{part}</mark> : part)) : text;
+}
+
+type Props = {
+	row: Row;
+	/** A line's address, less its number. */
+	address: string;
+	chosen: boolean;
+	/** With one group, round the whole. */
+	sought?: RegExp;
+};
+
+export class LogRow extends Component<Props> {
+	override shouldComponentUpdate(next: Props): boolean {
+		return (Object.keys(next) as (keyof Props)[]).some((key) => next[key] !== this.props[key]);
+	}
+
+	render({ row, address, chosen, sought }: Props) {
+		const own = row.raw.startsWith("[kiln] ");
+		return (
+			<div class={own ? "row own" : "row"} data-line={row.first} aria-current={chosen ? "true" : undefined}>
+				<a href={address + row.first} tabIndex={-1}>
+					{row.first}
+				</a>
+				<span>
+					{row.strokes.map(({ text, pen }, i) =>
+						pen === PLAIN ? (
+							marked(text, sought)
+						) : (
+							<span key={i} style={styleOf(pen)}>
+								{marked(text, sought)}
+							</span>
+						),
+					)}
+					{row.last > row.first && <small>× {whole(row.last - row.first + 1)}</small>}
+					{row.cut > 0 && <small>{bytes(row.cut)} more in the download</small>}
+				</span>
+			</div>
+		);
+	}
+}

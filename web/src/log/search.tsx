@@ -1,0 +1,120 @@
+// Searching a log on the server, a page of matches at a time.
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf, type Page, read, type Schemas, withQuery } from "../core/api";
+import { whole } from "../core/format";
+import { Icon } from "../ui/icon";
+import { Problem, Tool } from "../ui/parts";
+import { marked } from "./row";
+
+const PAGE = 100;
+
+type Found = Page<Schemas["Match"]> & { searched: number; size: number };
+type Result = Found & { path: string; sought?: RegExp; busy?: boolean; problem?: string };
+
+export function useSearch(path: string, show: (line: number) => void) {
+	const [text, setText] = useState("");
+	const [regex, setRegex] = useState(false);
+	const [exact, setExact] = useState(false);
+	const [result, setResult] = useState<Result>();
+	const [index, setIndex] = useState(0);
+	const running = useRef<AbortController | undefined>(undefined);
+	const wanted = withQuery(path, { q: text, regex: +regex, case: +exact, limit: PAGE });
+	useEffect(() => () => running.current?.abort(), []);
+
+	const choose = (items: Found["items"], at: number) => {
+		const place = (at + items.length) % items.length;
+		const match = items[place];
+		if (!match) return;
+		setIndex(place);
+		show(match.line_number);
+	};
+
+	const extend = async (from: Result) => {
+		running.current?.abort();
+		running.current = new AbortController();
+		const { signal } = running.current;
+		let all = from;
+		try {
+			while (all.next !== null && all.items.length < from.items.length + PAGE) {
+				setResult({ ...all, busy: true });
+				const page = await read<Found>(withQuery(all.path, { cursor: all.next }), { signal });
+				const items = [...all.items, ...page.items];
+				if (all.items.length === from.items.length && page.items.length) choose(items, all.items.length);
+				all = { ...all, ...page, items };
+			}
+			setResult(all);
+		} catch (error) {
+			if (!signal.aborted) setResult({ ...all, problem: messageOf(error) });
+		}
+	};
+
+	const close = () => {
+		running.current?.abort();
+		setResult(undefined);
+	};
+
+	const step = (by: number) => {
+		if (!text) return close();
+		if (result?.path !== wanted || result.problem) {
+			// A user's pattern could hang the page, so only plain text is marked here.
+			const plain = text.replace(/[^\w\s]/g, "\\$&");
+			const sought = regex ? undefined : new RegExp(`(${plain})`, exact ? "" : "i");
+			return extend({ path: wanted, sought, items: [], next: "", searched: 0, size: 1 });
+		}
+		return index + by >= result.items.length && result.next
+			? extend(result)
+			: choose(result.items, index + by);
+	};
+
+	const box = (
+		<div class="search">
+			<Icon name="search" />
+			<input
+				type="search"
+				aria-label="Search the log"
+				placeholder="Search the log"
+				spellcheck={false}
+				value={text}
+				onInput={({ currentTarget: { value } }) => {
+					setText(value);
+					if (!value) close();
+				}}
+				onKeyDown={(event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1)}
+			/>
+			<Tool label="Match case" on={exact} onClick={() => setExact(!exact)}>
+				Aa
+			</Tool>
+			<Tool label="Regular expression" on={regex} onClick={() => setRegex(!regex)}>
+				.*
+			</Tool>
+		</div>
+	);
+
+	const count = result?.items.length ?? 0;
+	const matches = result && (
+		<div class="matches">
+			<header>
+				<span role="status">
+					{count ? `Match ${index + 1} of ${whole(count)}${result.next === null ? "" : " or more"}` : null}
+					{!count && !result.busy && !result.problem && "No line matches."}
+					{result.busy && ` Searching: ${Math.floor((100 * result.searched) / result.size)}%`}
+				</span>
+				<Tool label="Previous match" icon="up" onClick={() => step(-1)} />
+				<Tool label="Next match" icon="down" onClick={() => step(1)} />
+				<Tool label="Close the search" icon="close" onClick={close} />
+			</header>
+			<Problem text={result.problem} />
+			<ol>
+				{result.items.map((match, at) => (
+					<li key={at}>
+						<button type="button" aria-current={at === index} onClick={() => choose(result.items, at)}>
+							<span>{match.line_number}</span>
+							<span>{marked(match.line, result.sought)}</span>
+						</button>
+					</li>
+				))}
+			</ol>
+		</div>
+	);
+	return { box, matches, sought: result?.sought };
+}

@@ -1,0 +1,209 @@
+// Every host and device, and who has it.
+import { type Schemas, send, type Worker } from "../core/api";
+import { bytes, capital, groupBy } from "../core/format";
+import { useList } from "../core/live";
+import { link, type Route } from "../core/route";
+import { canManage, canWrite, useMe } from "../core/session";
+import { Act, Ask, type Field, Remove, Show, type Values } from "../ui/form";
+import { Icon, type IconName } from "../ui/icon";
+import { Elapsed, Empty, Facts, Heading, Loaded, When } from "../ui/parts";
+import type { Standing } from "../ui/status";
+import { More } from "../ui/table";
+import { Join } from "./join";
+
+type Device = Schemas["Device"];
+type Look = [word: string, icon: IconName, tone: Standing];
+
+const LOOKS: Record<NonNullable<Device["state"]>, Look> = {
+	free: ["Free", "ring", "passed"],
+	held: ["Leased", "chip", "running"],
+	outside: ["Used outside the farm", "person", "inconclusive"],
+	drained: ["Held", "pause", "error"],
+	unhealthy: ["Unhealthy", "error", "failed"],
+	offline: ["Offline", "cancelled", "cancelled"],
+};
+
+const REASON: Field = { name: "reason", label: "Reason", hint: "Those whose jobs wait for it see this." };
+const UNTIL: Field = { name: "until", label: "Until", type: "datetime-local", required: true };
+
+const localTime = (time: string) =>
+	new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+function lookOf(worker: Worker): Look {
+	if (!worker.online) return LOOKS.offline;
+	if (worker.trouble) return LOOKS.unhealthy;
+	if (worker.drain_reason) return [worker.drained_until ? "Held" : "Drained", "pause", "error"];
+	return worker.busy ? ["Busy", "chip", "running"] : ["Idle", "ring", "passed"];
+}
+
+const Label = ({ look: [word, icon, tone], count }: { look: Look; count?: number }) => (
+	<span class={`badge is-${tone}`}>
+		<Icon name={icon} />
+		{count ? `${count} ${word.toLowerCase()}` : word}
+	</span>
+);
+
+function Tile({ device: { kind, id, state = "free", holder, note, outside } }: { device: Device }) {
+	const [word, icon, tone] = LOOKS[state];
+	const run = holder?.run ? (
+		<a href={link(`/runs/${holder.run}`, { job: holder.job })}>{holder.name}</a>
+	) : (
+		"a private run"
+	);
+	return (
+		<li class={`device is-${tone} ${state}`}>
+			<span class="muted">
+				{kind} {id}
+			</span>
+			<strong>
+				<Icon name={icon} />
+				{word}
+				{holder && ` by ${holder.user}`}
+			</strong>
+			<small>
+				{holder ? (
+					<>
+						{run}, for <Elapsed from={holder.since} />
+					</>
+				) : (
+					(note ?? outside)
+				)}
+			</small>
+		</li>
+	);
+}
+
+function Controls({ worker: { name, online, drain_reason } }: { worker: Worker }) {
+	const path = `/workers/${encodeURIComponent(name)}`;
+	const drain = ({ reason, until }: Values) =>
+		send("POST", `${path}/drain`, {
+			reason: reason || undefined,
+			until: until && new Date(until).toISOString().replace(/\.\d+/, ""),
+		});
+	if (!online)
+		return (
+			<Remove verb="Remove" what={name} path={path}>
+				Its jobs count as dead, and may be tried again elsewhere. Its kept workspaces are forgotten.
+			</Remove>
+		);
+	if (drain_reason) return <Act label="Release" act={() => send("DELETE", `${path}/drain`)} />;
+	return (
+		<>
+			<Ask label="Drain" title={`Drain ${name}?`} confirm="Drain it" fields={[REASON]} act={drain}>
+				It is given no new job until it is released. Those that it has go on.
+			</Ask>
+			<Ask label="Hold" title={`Hold ${name}`} confirm="Hold it" fields={[UNTIL, REASON]} act={drain}>
+				It is given no new job until then. Those that it has go on.
+			</Ask>
+		</>
+	);
+}
+
+function Machine({ worker }: { worker: Worker }) {
+	const me = useMe();
+	const { name, facts, devices } = worker;
+	const models = groupBy(devices, ({ model }) => model).map(([, [{ model, arch, memory_mb }]]) =>
+		[model, arch, memory_mb && bytes(memory_mb * 2 ** 20)].filter(Boolean).join(" · "),
+	);
+	const tags = [
+		facts.arch,
+		facts.cpu,
+		facts.os,
+		...["cuda", "rocm", "cann", "batch"].map((fact) => facts[fact] && `${fact} ${facts[fact]}`),
+	];
+	return (
+		<section class="card machine" aria-label={name}>
+			<div class="stack">
+				<header>
+					<h2>{name}</h2>
+					<Label look={lookOf(worker)} />
+				</header>
+				<p class="meta">
+					<a href={link("/runs", { worker: name })}>
+						{worker.busy} of {worker.slots} slots in use
+					</a>
+					{worker.owner && <span>only for {worker.owner}</span>}
+					{!worker.online && (
+						<span>
+							last seen <When at={worker.seen_at} />
+						</span>
+					)}
+				</p>
+				{[worker.trouble, worker.drain_reason?.replace(/\d{4}-\d\d-\d\dT[\d:]+Z/, localTime)].map(
+					(text) => text && <p key={text}>{capital(text)}</p>,
+				)}
+				<div class="actions">
+					<Show label="Facts" title={`Facts of ${name}`}>
+						<Facts of={{ ...facts, "agent version": worker.version }} />
+					</Show>
+					{canManage(me, worker.owner) && <Controls worker={worker} />}
+				</div>
+			</div>
+			<div class="stack">
+				<p class="tags">
+					<span class="muted">{models.join("; ") || (facts.batch ? "A login node" : "No accelerator")}</span>
+					{tags.map(
+						(tag) =>
+							tag && (
+								<span key={tag} class="tag">
+									{tag}
+								</span>
+							),
+					)}
+				</p>
+				<ul class="devices">
+					{devices.map((device) => (
+						<Tile key={`${device.kind}${device.id}`} device={device} />
+					))}
+				</ul>
+			</div>
+		</section>
+	);
+}
+
+export function MachinesPage({ query }: Pick<Route, "query">) {
+	const me = useMe();
+	const list = useList<Worker>("/workers", ({ kind }) => kind !== "job", 1000);
+	const shown = list.value?.filter(({ name }) => !query.name || name === query.name);
+	const devices = shown?.flatMap((worker) => worker.devices) ?? [];
+	shown?.sort((a, b) => +b.online - +a.online || a.name.localeCompare(b.name, "en", { numeric: true }));
+	return (
+		<>
+			<Heading title="Machines" note={query.name && <a href="#/machines">Show all machines</a>}>
+				{canWrite(me) && (
+					<Show label="Join a host" icon="plus" title="Join a host">
+						<Join />
+					</Show>
+				)}
+			</Heading>
+			{devices.length > 0 && (
+				<p class="tags">
+					<span class="muted">Devices</span>
+					{Object.entries(LOOKS).map(([state, look]) => {
+						const count = devices.filter((device) => device.state === state).length;
+						return count > 0 && <Label key={state} look={look} count={count} />;
+					})}
+				</p>
+			)}
+			<Loaded live={{ ...list, value: shown }}>
+				{(workers) =>
+					workers.length ? (
+						workers.map((worker) => <Machine key={worker.id} worker={worker} />)
+					) : (
+						<div class="card">
+							<Empty
+								icon="host"
+								title={query.name ? `There is no machine ${query.name}` : "No machine has joined yet"}
+							>
+								<p>
+									Any Linux host that can reach this server may join. It needs no root, and opens no port.
+								</p>
+							</Empty>
+						</div>
+					)
+				}
+			</Loaded>
+			<More list={list} />
+		</>
+	);
+}

@@ -1,0 +1,96 @@
+// What can be done with a run.
+import { type Run, send, withQuery } from "../core/api";
+import { useList } from "../core/live";
+import { link } from "../core/route";
+import { canManage, canWrite, useMe } from "../core/session";
+import { Act, Ask, Show } from "../ui/form";
+import { Icon } from "../ui/icon";
+import { Loaded, When } from "../ui/parts";
+import { Mark, standing } from "../ui/status";
+
+/** Runs of the same name come first. */
+function Others({ run }: { run: Run }) {
+	const alike = useList<Run>(withQuery("/runs", { name: run.name }), undefined, 10);
+	const recent = useList<Run>("/runs", undefined, 10);
+	const byId =
+		alike.value && recent.value && new Map([...alike.value, ...recent.value].map((each) => [each.id, each]));
+	byId?.delete(run.id);
+	return (
+		<Loaded live={{ value: byId, problem: alike.problem ?? recent.problem }}>
+			{(others) => (
+				<ul class="choices">
+					{[...others.values()].map((other) => (
+						<li key={other.id}>
+							<a href={`#/compare/${other.id}/${run.id}`}>
+								<Mark is={standing(other)} />
+								<span>
+									{other.name} <span class="muted">#{other.id}</span>
+								</span>
+								<When at={other.created_at} />
+							</a>
+						</li>
+					))}
+					{!others.size && <li class="muted">There is no other run yet.</li>}
+				</ul>
+			)}
+		</Loaded>
+	);
+}
+
+const Cancel = ({ run }: { run: Run }) => (
+	<Ask
+		label="Cancel"
+		icon="cancelled"
+		title={`Cancel run ${run.id}?`}
+		confirm="Cancel the run"
+		danger
+		fields={[
+			{ name: "reason", label: "Reason", placeholder: "Optional" },
+			{
+				name: "force",
+				label: "Do not wait for the silent machine",
+				type: "checkbox",
+				when: () => run.reason?.includes("silent"),
+			},
+		]}
+		act={async ({ reason, force }) => {
+			await send("POST", withQuery(`/runs/${run.id}/cancel`, { force }), { reason: reason || null });
+		}}
+	>
+		Its processes are stopped. It can be resumed afterwards, from the steps that have passed.
+	</Ask>
+);
+
+export function Actions({ run }: { run: Run }) {
+	const me = useMe();
+	const [path, mine, done] = [`/runs/${run.id}`, canManage(me, run.user), run.state === "done"];
+	const resumable = mine && done && run.verdict !== "passed";
+	const resume = async () => location.assign(`#/runs/${(await send<Run>("POST", `${path}/resume`)).id}`);
+	return (
+		<div class="actions">
+			{mine && !done && <Cancel run={run} />}
+			{resumable && <Act label="Resume" icon="play" primary act={resume} />}
+			{resumable && run.user === me.name && (
+				<a class="button" href={link("/new", { resume: run.id })}>
+					Edit and resume
+				</a>
+			)}
+			{canWrite(me) && (
+				<a class="button" href={link("/new", { again: run.id })}>
+					<Icon name="reused" />
+					Run again
+				</a>
+			)}
+			<Show label="Compare" icon="columns" title={`Compare run ${run.id} with`}>
+				<Others run={run} />
+			</Show>
+			{mine && (
+				<Act
+					label={run.pinned ? "Unpin" : "Pin"}
+					icon="pin"
+					act={() => send(run.pinned ? "DELETE" : "POST", `${path}/pin`)}
+				/>
+			)}
+		</div>
+	);
+}

@@ -1,0 +1,105 @@
+// What went into a job, and what came out: sources with their diff, and artifacts.
+import { apiUrl, call, type Job, type Schemas } from "../core/api";
+import { bytes } from "../core/format";
+import { about, useList, useLive } from "../core/live";
+import { Icon } from "../ui/icon";
+import { Empty, Loaded } from "../ui/parts";
+import { Listing } from "../ui/table";
+
+const DIFF_SHOWN = 200_000;
+
+export function Artifacts({ job }: { job: Job }) {
+	const path = `/jobs/${job.id}/artifacts`;
+	const address = (file: string) => apiUrl(`${path}/${file.split("/").map(encodeURIComponent).join("/")}`);
+	return (
+		<Listing
+			list={useList<Schemas["Artifact"]>(path, about("run", job.run))}
+			columns={{
+				File: (file) =>
+					file.link ? (
+						`${file.path} → ${file.link}`
+					) : (
+						<a href={address(file.path)} download>
+							<Icon name="download" /> {file.path}
+						</a>
+					),
+				Size: (file) => <span class="figure">{bytes(file.size)}</span>,
+				Step: (file) => file.step,
+				"SHA-256": (file) => <code class="digest">{file.sha256}</code>,
+			}}
+			empty={
+				<Empty icon="file" title={job.state === "done" ? "No artifacts" : "No artifacts yet"}>
+					<p>
+						The files that a step names under <code>publish</code> appear here.
+					</p>
+				</Empty>
+			}
+		/>
+	);
+}
+
+/** Stops reading once there is more than can be shown. */
+async function readStart(path: string): Promise<string> {
+	const reader = (await call(path)).body?.pipeThrough(new TextDecoderStream()).getReader();
+	let text = "";
+	for (
+		let piece = await reader?.read();
+		piece?.value && text.length <= DIFF_SHOWN;
+		piece = await reader?.read()
+	)
+		text += piece.value;
+	void reader?.cancel();
+	return text;
+}
+
+function kindOf(line: string): string | undefined {
+	if (/^(diff |index |--- |\+\+\+ )/.test(line)) return "file";
+	return { "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)];
+}
+
+function Diff({ job }: { job: Job }) {
+	const path = `/jobs/${job.id}/diff`;
+	const diff = useLive(path, { load: readStart, version: job.diff_sha256 });
+	const cut = (diff.value?.length ?? 0) > DIFF_SHOWN;
+	return (
+		<section>
+			<header>
+				<h3>What the job changed in them</h3>
+				<a href={apiUrl(path)} download={`job-${job.id}.diff`}>
+					{cut ? "This is its start: download the whole" : "Download"}
+				</a>
+			</header>
+			<Loaded live={diff}>
+				{(text) => (
+					<pre class="card diff">
+						{text
+							.slice(0, DIFF_SHOWN)
+							.trimEnd()
+							.split("\n")
+							.map((line, i) => (
+								<span key={i} class={kindOf(line)}>
+									{line || " "}
+								</span>
+							))}
+					</pre>
+				)}
+			</Loaded>
+		</section>
+	);
+}
+
+export const Sources = ({ job }: { job: Job }) => (
+	<>
+		<Listing
+			list={{ value: Object.entries(job.sources).map(([name, source]) => ({ name, ...source })) }}
+			columns={{
+				Source: ({ name }) => <strong>{name}</strong>,
+				Repository: ({ git }) => git,
+				Ref: ({ ref }) => ref ?? "HEAD",
+				Commit: ({ commit }) => (commit ? <code class="digest">{commit}</code> : "not resolved"),
+			}}
+			empty={<Empty icon="file" title="This job checks out no repository" />}
+		/>
+		{job.diff_sha256 && <Diff job={job} />}
+	</>
+);

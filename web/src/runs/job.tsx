@@ -1,0 +1,144 @@
+// One job of a run: its steps beside its log, charts, artifacts, sources and details.
+import { JobCharts } from "../charts/metrics";
+import { apiUrl, type Job, type Run, type Schemas } from "../core/api";
+import { capital, figure, groupBy, jobTitle, readable } from "../core/format";
+import { useLive } from "../core/live";
+import { link, type Route } from "../core/route";
+import { Logs } from "../log/view";
+import { Empty, Facts, Tabs, When } from "../ui/parts";
+import { Badge, jobCount, standing } from "../ui/status";
+import { Artifacts, Sources } from "./files";
+import { Timeline } from "./timeline";
+import { Evidence } from "./verdict";
+
+type Props = { run: Run; job: Job; query: Route["query"] };
+
+const TABS = ["log", "charts", "artifacts", "sources", "details"];
+
+const lacks = (reason: string) => reason.startsWith("it lacks");
+
+function NotStarted({ job }: { job: Job }) {
+	const waits = job.state === "queued";
+	const why = useLive<{ workers: Schemas["Texts"] }>(waits ? `/jobs/${job.id}/why` : undefined, {
+		concerns: ({ kind }) => kind !== "job",
+		gap: 1000,
+	});
+	return (
+		<div class="card">
+			<Empty
+				icon={waits ? "queued" : "skipped"}
+				title={waits ? "This job has not started" : "This job never ran"}
+			>
+				<p>{capital(job.reason ?? "")}</p>
+			</Empty>
+			{why.value && !job.reason?.startsWith("waiting for job") && (
+				<div class="padded">
+					<Facts
+						of={Object.fromEntries(
+							Object.entries(why.value.workers).sort(([, a], [, b]) => +lacks(a) - +lacks(b)),
+						)}
+					/>
+				</div>
+			)}
+		</div>
+	);
+}
+
+/** The latest value of each metric. Where streams differ, their range. */
+function lastValues(job: Job): Record<string, string> {
+	const values = job.steps.flatMap((step) => step.metrics.map((metric) => ({ ...metric, step: step.name })));
+	return Object.fromEntries(
+		groupBy(values, ({ step, name }) => `${step}: ${name}`).map(([name, group]) => {
+			const numbers = group.flatMap(({ last }) => (typeof last === "number" ? last : []));
+			const range = numbers.length ? [Math.min(...numbers), Math.max(...numbers)].map(figure) : [];
+			const odd = group.flatMap(({ last }) => (typeof last === "string" ? figure(last) : []));
+			return [name, [[...new Set(range)].join(" to "), ...new Set(odd)].filter(Boolean).join(", ")];
+		}),
+	);
+}
+
+function Details({ run, job }: Omit<Props, "query">) {
+	const sent = useLive<Schemas["Sent"]>(`/runs/${run.id}/submission`).value;
+	const kept = (expires: string | null, removed: string | null) =>
+		(removed ?? expires) && (
+			<>
+				{removed ? "Removed" : "To be removed"} <When at={removed ?? expires} />
+			</>
+		);
+	const api = (end: string, label: string) => <a href={apiUrl(`/runs/${run.id}${end}`)}>{label}</a>;
+	const own = {
+		Id: job.id,
+		Started: job.started_at && new Date(job.started_at).toLocaleString(),
+		Finished: job.finished_at && new Date(job.finished_at).toLocaleString(),
+		Logs: kept(run.logs_expire_at, run.logs_removed_at),
+		Artifacts: kept(run.artifacts_expire_at, run.artifacts_removed_at),
+		"The run as": (
+			<span class="meta">
+				{api("/summary", "text")}
+				{api("/junit.xml", "JUnit")}
+				{api("", "JSON")}
+			</span>
+		),
+	};
+	return (
+		<div class="card padded stack details">
+			<Evidence job={job} />
+			{Object.entries({ "Last values": lastValues(job), Params: run.params, "This job": own }).map(
+				([title, facts]) =>
+					Object.keys(facts).length > 0 && (
+						<section key={title}>
+							<h3>{title}</h3>
+							<Facts of={facts} />
+						</section>
+					),
+			)}
+			<section>
+				<h3>Job file</h3>
+				<pre>{sent && readable(sent.job_file)}</pre>
+			</section>
+		</div>
+	);
+}
+
+function Content({ run, job, query }: Props) {
+	if (query.tab === "charts") return <JobCharts job={job} query={query} />;
+	if (query.tab === "artifacts") return <Artifacts job={job} />;
+	if (query.tab === "sources") return <Sources job={job} />;
+	if (query.tab === "details") return <Details run={run} job={job} />;
+	return job.attempt ? <Logs job={job} query={query} /> : <NotStarted job={job} />;
+}
+
+export function JobPanel({ run, job, query }: Props) {
+	const several = jobCount(run) > 1;
+	const tabs = TABS.map((tab) => ({
+		href: link(`/runs/${run.id}`, { job: job.id, tab: tab === "log" ? undefined : tab }),
+		label: capital(tab),
+		current: tab === (query.tab ?? "log"),
+	}));
+	return (
+		<section class="job" aria-label="Job">
+			<div class="card side">
+				<header>
+					<h2>{several ? jobTitle(job) : "Steps"}</h2>
+					{several && <Badge is={standing(job)} />}
+					<p class="meta">
+						{job.worker && <a href={link("/machines", { name: job.worker })}>{job.worker}</a>}
+						{job.devices.length > 0 && (
+							<span>
+								{job.devices.length > 1 ? "devices" : "device"} {job.devices.join(", ")}
+							</span>
+						)}
+						{job.attempt > 1 && <span>attempt {job.attempt}</span>}
+						{job.carried_from && <a href={`#/jobs/${job.carried_from}`}>ran as job {job.carried_from}</a>}
+					</p>
+					{several && job.attempt > 0 && job.reason && <p class="why">{job.reason}</p>}
+				</header>
+				<Timeline run={run} job={job} />
+			</div>
+			<div class="content">
+				<Tabs label="Views of the job" tabs={tabs} />
+				<Content run={run} job={job} query={query} />
+			</div>
+		</section>
+	);
+}

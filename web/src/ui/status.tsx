@@ -1,0 +1,81 @@
+// How a run, a job or a step stands. Each standing has its own shape and word, as well as its colour.
+import type { Run } from "../core/api";
+import { whole } from "../core/format";
+import { Icon, type IconName } from "./icon";
+
+export const WORDS = {
+	passed: "Passed",
+	failed: "Failed",
+	error: "Farm error",
+	inconclusive: "Inconclusive",
+	cancelled: "Cancelled",
+	skipped: "Skipped",
+	running: "Running",
+	queued: "Waiting",
+	reused: "Reused",
+	shown: "Showed the fault",
+};
+
+export type Standing = keyof typeof WORDS;
+
+type Subject = {
+	state: Run["state"] | null;
+	verdict: Run["verdict"];
+	reused?: boolean;
+	fault_shown?: boolean;
+};
+
+export function standing({ state, verdict, reused, fault_shown }: Subject): Standing {
+	if (fault_shown) return "shown";
+	if (reused && verdict === "passed") return "reused";
+	return verdict ?? (state === "running" ? "running" : "queued");
+}
+
+/** Marks for what is not a standing. */
+const SIGNS: Record<
+	"advice" | "warning" | "fits" | "later" | "unfit",
+	[word: string, icon: IconName, tone: Standing]
+> = {
+	advice: ["Diagnosis", "bulb", "inconclusive"],
+	warning: ["Warning", "error", "inconclusive"],
+	fits: ["Fits", "passed", "passed"],
+	later: ["Fits, but would wait", "queued", "queued"],
+	unfit: ["Does not fit", "cancelled", "cancelled"],
+};
+
+export type Sign = Standing | keyof typeof SIGNS;
+
+const isStanding = (is: Sign): is is Standing => is in WORDS;
+
+export function Mark({ is }: { is: Sign }) {
+	const [word, icon, tone] = isStanding(is) ? [WORDS[is], is, is] : SIGNS[is];
+	return (
+		<span class={`mark is-${tone}`} role="img" aria-label={word} title={word}>
+			<Icon name={icon} />
+		</span>
+	);
+}
+
+export const Badge = ({ is }: { is: Standing }) => (
+	<span class={`badge is-${is}`}>
+		<Icon name={is} />
+		{WORDS[is]}
+	</span>
+);
+
+export const jobCount = (run: Run): number => Object.values(run.counts).reduce((a, b) => a + b, 0);
+
+/** How many of a run's jobs stand where. */
+export const Counts = ({ counts }: Pick<Run, "counts">) => (
+	<span class="counts">
+		{(Object.keys(WORDS) as Standing[]).map(
+			(is) =>
+				counts[is] && (
+					<span key={is}>
+						<Mark is={is} />
+						{whole(counts[is])}
+					</span>
+				),
+		)}
+	</span>
+);
