@@ -1,9 +1,10 @@
 # The one entry point. Each target installs what it needs; docs/contributing.md lists them.
 
+PREFIX ?= /usr/local
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run test test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench bench-peers check-samples clean
+.PHONY: all run man install deb test test-packages test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench bench-peers check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -11,6 +12,16 @@ all:
 
 run: all
 	@exec scripts/demo.sh build/bin
+
+man: all
+	@node man/build.mjs build/bin build/man
+
+install: man
+	@packaging/install.sh "$(DESTDIR)" "$(PREFIX)" kiln kiln-agent kiln-server
+
+deb: man
+	@scripts/install-packages.sh deb
+	@packaging/deb.sh
 
 test:
 	@scripts/install-packages.sh build test
@@ -48,7 +59,11 @@ test-slurm:
 test-containers:
 	@scripts/install-packages.sh build test containers
 	@$(BUILD) VARIANT=sanitize programs
-	@scripts/test-containers.sh
+	@scripts/test-containers.sh containers
+
+test-packages: deb
+	@scripts/install-packages.sh containers
+	@scripts/test-containers.sh packages
 
 test-real: all
 	@scripts/test-real.sh

@@ -33,6 +33,7 @@ test  program script           bsdutils              util-linux-script
 lint  program clang-format     clang-format          clang-tools-extra
 lint  program clang-tidy       clang-tidy            clang-tools-extra
 lint  program shellcheck       shellcheck            ShellCheck
+deb   program dpkg-shlibdeps   dpkg-dev              dpkg-dev
 dist  program x86_64-linux-gnu-gcc      gcc-x86-64-linux-gnu      gcc-x86_64-linux-gnu
 dist  program aarch64-linux-gnu-gcc     gcc-aarch64-linux-gnu     gcc-aarch64-linux-gnu
 dist  program powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu gcc-powerpc64le-linux-gnu

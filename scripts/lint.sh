@@ -4,7 +4,7 @@
 set -euo pipefail
 
 PATH=$PWD/node_modules/.bin:$PATH
-folders=(cli common examples scripts server tests workers)
+folders=(cli common examples packaging scripts server tests workers)
 mapfile -t c_files < <(find "${folders[@]}" -name '*.[ch]')
 mapfile -t shell_files < <(find "${folders[@]}" -name '*.sh' -o -name '*.bash')
 

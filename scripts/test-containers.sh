@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs jobs through `image:` in real containers: Podman's, and Apptainer's where micromamba can install it.
+# Usage: test-containers.sh containers|packages
+# Runs that optional test with a real Podman. Apptainer and Compose join in where micromamba can install them.
 set -euo pipefail
 # shellcheck source=scripts/container-env.bash
 source scripts/container-env.bash
@@ -7,4 +8,4 @@ source scripts/container-env.bash
 if command -v micromamba >/dev/null; then
 	export KILN_TEST_MICROMAMBA=1
 fi
-exec scripts/test.sh tests/optional/containers.mjs
+exec node --test-reporter=spec "tests/optional/$1.mjs"
