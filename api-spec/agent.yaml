@@ -110,9 +110,10 @@ paths:
       summary: Send log chunks and the attempt's status
       description: >-
         The body is one line of JSON, `{"status": STATUS, "chunks": [{"stream", "offset", "size",
-        "packed_size"}], "site_size"}`, then each chunk's zstd frame. A chunk that does not start at its stream's
+        "packed_size"}], "site_size", "ready"}`, then each chunk's zstd frame. A chunk that does not start at its stream's
         end is passed over. A status with a verdict ends the attempt once the server holds every
-        byte that it lists. A 410 means that the attempt is not this worker's.
+        byte that it lists. With `ready`, the reply to that may bring offers, as a poll would.
+        A 410 means that the attempt is not this worker's.
       parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/session" }]
       requestBody: { required: true, content: { application/octet-stream: {} } }
       responses:
@@ -132,6 +133,7 @@ paths:
                       properties: { name: { type: string }, size: { type: integer } }
                   finished: { type: boolean }
                   keep_site: { type: boolean, description: The workspace stays until a removal names it. }
+                  offers: { type: array, items: { $ref: "#/components/schemas/Offer" } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/agent/attempts/{id}/artifacts:
     post:

@@ -37,6 +37,7 @@ struct cli {
 	const char *url;
 	const char *token;
 	const char *token_file;
+	const char *ca_file;
 	bool json;
 	const char *job;
 

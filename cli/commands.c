@@ -31,6 +31,8 @@ static const struct setting server_settings[] = {
 			   "process list"),
 	SETTING_AT("token-file", TEXT, cli.token_file, .value = "FILE",
 		   .help = "a file that holds that token"),
+	SETTING_AT("ca-file", TEXT, cli.ca_file, .value = "FILE",
+		   .help = "the certificate of the server's private CA; a login remembers it"),
 	{ 0 },
 };
 

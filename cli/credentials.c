@@ -64,7 +64,10 @@ int credentials_load(struct error *err)
 		cli.token = json_get_text(credentials_login(), "token");
 	if (cli.token)
 		cli.token = text_trim(arena_text(&cli.arena, cli.token));
-	return 0;
+	if (!cli.ca_file)
+		cli.ca_file = json_get_text(credentials_login(), "ca_file");
+	cli.ca_file = cli.ca_file ? text_of("%s", cli.ca_file) : NULL;
+	return client_trust(cli.ca_file, err);
 }
 
 int credentials_connect(struct error *err)
@@ -86,11 +89,7 @@ bool credentials_are_saved(void)
 
 bool credentials_cross_in_clear(void)
 {
-	const char *rest = text_after(cli.url, "http://");
-	const char *host = rest ? text_of("%.*s", (int)strcspn(rest, ":/"), rest) : NULL;
-
-	return host && !text_equal(host, "localhost") && !text_after(rest, "[::1]") &&
-	       !(text_after(host, "127.") && !host[strspn(host, "0123456789.")]);
+	return text_after(cli.url, "http://") && !url_is_loopback(cli.url);
 }
 
 const char *credentials_link(const char *path)
@@ -115,6 +114,10 @@ int credentials_save(json_t *login, struct error *err)
 	const char *folder = user_config_path("");
 
 	json_object_del(logins, cli.url);
+	if (login && cli.ca_file)
+		json_object_set_new(
+			login, "ca_file",
+			json_text(arena_defer(&cli.arena, free, realpath(cli.ca_file, NULL))));
 	if (login)
 		json_object_set_new(logins, cli.url, login);
 	if (!folder)

@@ -43,7 +43,7 @@ static const char *advice_for(const char *failure)
 					       "all_proxy", "ALL_PROXY" };
 
 	if (strstr(failure, "certificate"))
-		return "If the lab has its own CA, set SSL_CERT_FILE to its certificate. Check "
+		return "If the lab has its own CA, give its certificate with --ca-file. Check "
 		       "this host's clock too.";
 	if (strstr(failure, "as a Kiln server"))
 		return "Something else answers there. Check the port, and any path that a proxy "

@@ -14,6 +14,7 @@ struct retention {
 struct config {
 	const char *data;
 	const char *listen;
+	const char *tls_cert, *tls_key;
 	const char *database;
 	const char *pg_bin;
 	bool local_agent;

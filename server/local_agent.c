@@ -27,11 +27,14 @@ pid_t local_agent_start(const char *data, const char *url, struct error *err)
 	AUTO(arena_clear) struct arena arena = { 0 };
 	const char *const argv[] = {
 		program_beside(&arena, "kiln-agent", err),
-		arena_format(&arena, "--server=%s", url),
+		/* A certificate seldom names the loopback address. */
+		arena_format(&arena, "--server=%s",
+			     config.tls_cert && config.public_url ? config.public_url : url),
 		arena_format(&arena, "--token-file=%s/" AGENT_TOKEN_FILE, data),
 		arena_format(&arena, "--data=%s/agent", data),
 		arena_format(&arena, "--hide=%s", data),
-		config.stop_jobs ? "--stop-jobs" : NULL,
+		config.stop_jobs ? "--stop-jobs=yes" : "--stop-jobs=no",
+		config.tls_cert ? arena_format(&arena, "--ca-file=%s", config.tls_cert) : NULL,
 		NULL,
 	};
 

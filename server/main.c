@@ -71,6 +71,7 @@ static int prepare_database(struct server *server, struct error *err)
 static void start_tasks(struct server *server)
 {
 	*PUSH(&server->arena, &server->threads) = thread_start(task_expire, &server->task);
+	*PUSH(&server->arena, &server->threads) = thread_start(task_match, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_fetch, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_sweep, &server->task);
 	*PUSH(&server->arena, &server->threads) = thread_start(task_triggers, &server->task);
@@ -129,10 +130,10 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 			      text_bytes(arena_format(&server->arena, "%s\n", url)), MAY_VANISH,
 			      err);
 	if (result == 0) {
-		log_info("serving %s%s", url,
-			 server->listener.loopback
-				 ? ""
-				 : " without TLS: tokens cross the network in clear");
+		log_info("serving %s", url);
+		if (!server->listener.loopback && !config.tls_cert)
+			log_warning("listening beyond loopback without TLS: tokens and secrets "
+				    "cross the network in clear; give --tls-cert and --tls-key");
 		serve_until_signalled(server, signals);
 	}
 	unlinkat(server->data_fd, URL_FILE, 0);
@@ -167,7 +168,9 @@ static int run(struct server *server, struct error *err)
 	if (config.diagnoses &&
 	    site_failures_load(&server->arena, config.diagnoses, &config.known_failures, err) < 0)
 		return -1;
-	if (prepare_hooks(err) < 0 || open_folder(server, err) < 0 ||
+	if (http_secure(&server->arena, config.tls_cert, config.tls_key, &server->listener, err) <
+		    0 ||
+	    prepare_hooks(err) < 0 || open_folder(server, err) < 0 ||
 	    (!config.restore &&
 	     http_listen(&server->arena, config.listen, &server->listener, err) < 0))
 		return -1;

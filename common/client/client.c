@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <strings.h>
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/client/transfer.h"
@@ -20,6 +21,7 @@ struct client {
 
 /* Which of a farm's servers to call. What one client learns, the process's others need not. */
 static atomic_size_t preferred;
+static const char *trusted;
 
 struct transfer {
 	CURL *curl;
@@ -34,6 +36,29 @@ void client_global_init(void)
 {
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		abort();
+}
+
+int client_trust(const char *ca_file, struct error *err)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+
+	if (ca_file && file_read(AT_FDCWD, ca_file, 16 * MIB, &text, err) < 0)
+		return fail(err, ERR_INVALID, "--ca-file: %s", err->text);
+	if (ca_file && !strstr(buf_text(&text), "CERTIFICATE-----"))
+		return fail(err, ERR_INVALID, "--ca-file: %s holds no certificate in PEM form",
+			    ca_file);
+	trusted = ca_file;
+	return 0;
+}
+
+bool url_is_loopback(const char *url)
+{
+	const char *host = strstr(url, "://") ? strstr(url, "://") + 3 : url;
+	size_t size = strcspn(host, ":/");
+
+	return text_after(host, "[::1]") ||
+	       (text_after(host, "localhost") && size == strlen("localhost")) ||
+	       (text_after(host, "127.") && strspn(host, "0123456789.") == size);
 }
 
 static int read_urls(struct client *client, const char *urls, struct error *err)
@@ -154,6 +179,11 @@ static void prepare(const struct client *client, struct arena *arena, struct tra
 			 arena_format(arena, "%s/api/v1%s", client->url, call->path));
 	transfer_set_headers(curl, arena, (struct texts){ headers, LENGTH(headers) });
 	transfer_set_limits(curl, call->patience_ms ? call->patience_ms : MINUTE);
+	if (trusted)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
+	/* A proxy's loopback is not this host's. */
+	if (url_is_loopback(client->url))
+		curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
@@ -198,6 +228,14 @@ static int call_server(struct client *client, const struct call *call, struct bu
 	prepare(client, &arena, &transfer);
 	result = curl_easy_perform(client->curl);
 	status = status_of(client->curl);
+	if (result == CURLE_PEER_FAILED_VERIFICATION) {
+		curl_easy_reset(client->curl);
+		*unsent = true;
+		return fail(err, ERR_UNAVAILABLE,
+			    "the certificate of %s is not trusted, has expired or is for another "
+			    "name; give a private CA with --ca-file",
+			    client->url);
+	}
 	*unsent = result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST;
 	curl_easy_reset(client->curl);
 	problem.size = transfer.problem.size;

@@ -28,6 +28,10 @@ struct call {
 
 /* Call once, before starting any thread. */
 void client_global_init(void);
+/* From then on, a server's certificate must come from this file's CAs. It is borrowed, and NULL is
+ * the host's own. */
+int client_trust(const char *ca_file, struct error *err);
+bool url_is_loopback(const char *url);
 /* One thread uses a client at a time. Of several URLs, between commas, it moves to the next
  * whenever one is unavailable. The token may be NULL. */
 struct client *client_new(const char *urls, const char *token, struct error *err);

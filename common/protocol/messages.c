@@ -82,6 +82,7 @@ static const struct field report_fields[] = {
 	FIELD_JSON(struct report, status),
 	FIELD_LIST(struct report, chunks, chunk_fields),
 	FIELD_INT(struct report, site_size),
+	FIELD_BOOL(struct report, ready),
 	FIELD_END,
 };
 
@@ -89,6 +90,7 @@ const struct field receipt_fields[] = {
 	FIELD_LIST(struct receipt, streams, stream_size_fields),
 	FIELD_BOOL(struct receipt, finished),
 	FIELD_BOOL(struct receipt, keep_site),
+	FIELD_LIST(struct receipt, offers, offer_fields),
 	FIELD_END,
 };
 

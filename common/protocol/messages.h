@@ -78,8 +78,13 @@ struct removal {
 	const char *site;
 };
 
+struct offers {
+	struct offer *items;
+	size_t count;
+};
+
 struct orders {
-	LIST_OF(struct offer) offers;
+	struct offers offers;
 	LIST_OF(struct stop_order) stops;
 	LIST_OF(struct removal) removals;
 };
@@ -97,12 +102,14 @@ struct report {
 	json_t *status; /* NULL when it has not changed */
 	LIST_OF(struct chunk) chunks;
 	int64_t site_size; /* bytes on disk, once the attempt is over; 0 if not known */
+	bool ready;        /* if this ends the attempt, the receipt may bring offers */
 };
 
 struct receipt {
 	struct stream_sizes streams; /* what the server holds, and so the offsets it wants next */
 	bool finished;               /* the attempt is over, and its spool may go */
 	bool keep_site;              /* until a removal names it */
+	struct offers offers;
 };
 
 extern const struct field hello_fields[];

@@ -6,12 +6,13 @@
 #include "server/service/report.h"
 #include "server/service/roster.h"
 #include "server/service/supply.h"
+#include "server/service/vacancy.h"
 #include "server/store/blob.h"
 
 static int request_worker(struct request *req, struct worker *worker, struct error *err)
 {
-	return worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), worker,
-				 err);
+	return worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), false,
+				 worker, err);
 }
 
 int api_agent_register(struct request *req, struct reply *reply, struct error *err)
@@ -45,6 +46,7 @@ static int begin_poll(struct request *req, struct error *err)
 	if (request_worker(req, &worker, err) < 0)
 		return -1;
 	req->id = worker.id;
+	vacancy_list(&req->arena, worker.id, request_socket(req));
 	return worker_heard(req->db, &worker, err);
 }
 
@@ -53,21 +55,21 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	int64_t deadline = req->arrived_ms + poll_hold_ms();
 	struct poll_request poll = { 0 };
 	struct orders orders = { 0 };
+	bool waited = req->id;
 	struct worker worker;
 
 	if (body_decode(req, poll_request_fields, UNKNOWN_IGNORED, &poll, err) < 0 ||
-	    (!req->id && begin_poll(req, err) < 0))
+	    (!waited && begin_poll(req, err) < 0))
 		return -1;
 	watch_add(&req->watch, TOPIC_WORKER, req->id);
-	watch_add(&req->watch, TOPIC_QUEUE, 0);
-	if (request_worker(req, &worker, err) < 0 ||
-	    worker_orders(req->db, &worker, &poll, &orders, err) < 0)
+	vacancy_close(req->id);
+	if (worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), true,
+			      &worker, err) < 0 ||
+	    worker_orders(req->db, &worker, &poll, waited, &orders, err) < 0)
 		return -1;
 	if (orders.offers.count || orders.stops.count || orders.removals.count || worker.departed ||
 	    clock_ms() >= deadline)
 		return reply_json(req, reply, 200, fields_encode(orders_fields, &orders));
-	if (worker.busy >= worker.slots)
-		req->watch.count = 1;
 	return reply_later(reply, deadline);
 }
 
@@ -92,7 +94,9 @@ int api_agent_report(struct request *req, struct reply *reply, struct error *err
 
 	if (request_worker(req, &worker, err) < 0 ||
 	    report_decode(db_arena(req->db), req->body, &report, err) < 0 ||
-	    report_apply(req->db, &worker, req->id, &report, &receipt, err) < 0)
+	    report_apply(req->db, &worker, req->id, &report, &receipt, err) < 0 ||
+	    (report.ready && receipt.finished &&
+	     worker_refill(req->db, worker.id, &receipt.offers, err) < 0))
 		return -1;
 	return reply_json(req, reply, 200, fields_encode(receipt_fields, &receipt));
 }

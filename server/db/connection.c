@@ -24,12 +24,13 @@ struct db *db_new(const char *conninfo)
 	return db;
 }
 
-static void disconnect(struct db *db)
+void db_disconnect(struct db *db)
 {
 	PQfinish(db->connection);
 	db->connection = NULL;
 	arena_clear(&db->session);
 	memset(&db->prepared, 0, sizeof(db->prepared));
+	memset(&db->sent, 0, sizeof(db->sent));
 }
 
 void db_free(struct db **db)
@@ -37,7 +38,7 @@ void db_free(struct db **db)
 	if (!*db)
 		return;
 	db_release(*db);
-	disconnect(*db);
+	db_disconnect(*db);
 	free(*db);
 	*db = NULL;
 }
@@ -82,14 +83,14 @@ int db_connect(struct db *db, struct error *err)
 		db->checked = true;
 		return 0;
 	}
-	disconnect(db);
+	db_disconnect(db);
 	db->connection = PQconnectdbParams(keys, values, 1);
 	if (PQstatus(db->connection) != CONNECTION_OK)
 		return unavailable(db, PQerrorMessage(db->connection), err);
 	PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
 	if (db_result(db, PQexec(db->connection, session_settings), "set-up", err))
 		return 0;
-	disconnect(db);
+	db_disconnect(db);
 	return -1;
 }
 
@@ -117,26 +118,28 @@ PGresult *db_result(struct db *db, PGresult *result, const char *what, struct er
 
 int db_script(struct db *db, const char *text, struct error *err)
 {
-	if (db_connect(db, err) < 0)
+	if (db_connect(db, err) < 0 || db_settle(db, err) < 0)
 		return -1;
 	return db_result(db, PQexec(db->connection, text), "script", err) ? 0 : -1;
 }
 
 static int try_transaction(struct db *db, transaction_fn *body, void *context, struct error *err)
 {
+	static const struct query begin = { "begin", "BEGIN" }, commit = { "commit", "COMMIT" };
 	int result;
 
-	if (db_script(db, "BEGIN", err) < 0)
+	if (db_connect(db, err) < 0)
 		return -1;
 	db->in_transaction = true;
 	memset(&db->announced, 0, sizeof(db->announced));
-	result = body(db, context, err);
-	if (result < 0)
-		PQclear(PQexec(db->connection, "ROLLBACK"));
-	else if (PQtransactionStatus(db->connection) == PQTRANS_INERROR)
+	result = db_send(db, &begin, NO_ARGS, err) < 0 ? -1 : body(db, context, err);
+	if (result >= 0 && PQtransactionStatus(db->connection) == PQTRANS_INERROR)
 		abort(); /* the body hid a failure, and COMMIT would quietly roll back */
-	else if (db_script(db, "COMMIT", err) < 0)
+	if (result < 0 || db_run(db, &commit, NO_ARGS, err) < 0) {
+		db_settle(db, &(struct error){ 0 });
+		PQclear(PQexec(db->connection, "ROLLBACK"));
 		result = -1;
+	}
 	db->in_transaction = false;
 	return result;
 }

@@ -63,6 +63,9 @@ struct arg {
 
 /* Returns how many rows it changed or gave, or -1. */
 int db_run(struct db *db, const struct query *query, const struct arg *args, struct error *err);
+/* For a statement whose result is not needed. In a transaction it travels with the next one, which
+ * also reports its failure. */
+int db_send(struct db *db, const struct query *query, const struct arg *args, struct error *err);
 /* Fills `out` from the first row. Returns 1, or 0 when there is none, or -1. */
 int db_row(struct db *db, const struct query *query, const struct arg *args,
 	   const struct field *fields, void *out, struct error *err);

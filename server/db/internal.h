@@ -15,6 +15,7 @@ struct db {
 	struct arena arena;
 	bool checked; /* the connection was alive in this unit of work */
 	bool in_transaction;
+	LIST_OF(const struct query *) sent; /* in a pipeline, and not yet answered */
 	LIST_OF(struct topic) announced;
 };
 
@@ -36,3 +37,6 @@ int row_decode(struct arena *arena, const PGresult *result, int row, const struc
 int db_connect(struct db *db, struct error *err);
 /* Gives the result to the arena, or returns NULL if it is a failure. */
 PGresult *db_result(struct db *db, PGresult *result, const char *what, struct error *err);
+/* Waits for the answers to what db_send() has sent. */
+int db_settle(struct db *db, struct error *err);
+void db_disconnect(struct db *db);

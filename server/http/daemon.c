@@ -64,7 +64,40 @@ static void describe(struct arena *arena, struct listener *listener)
 		near = "127.0.0.1";
 	else if (strchr(host, ':'))
 		near = arena_format(arena, "[%s]", text_equal(host, "::") ? "::1" : host);
-	listener->url = arena_format(arena, "http://%s:%s", near, port);
+	listener->url = arena_format(arena, "http%s://%s:%s", listener->key ? "s" : "", near, port);
+}
+
+static const char *read_pem(struct arena *arena, const char *flag, const char *path,
+			    const char *kind, struct error *err)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+
+	if (!path)
+		error_set(err, ERR_INVALID, 0, "TLS needs both --tls-cert and --tls-key");
+	else if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
+		error_set(err, ERR_INVALID, 0, "%s: %s", flag, err->text);
+	else if (!strstr(buf_text(&text), arena_format(arena, "%s-----", kind)) ||
+		 strstr(text.data, "ENCRYPTED"))
+		error_set(err, ERR_INVALID, 0,
+			  "%s: %s holds no %s in PEM form, without a passphrase", flag, path, kind);
+	else
+		return buf_keep(&text, arena);
+	return NULL;
+}
+
+int http_secure(struct arena *arena, const char *certificates_file, const char *key_file,
+		struct listener *listener, struct error *err)
+{
+	if (!certificates_file && !key_file)
+		return 0;
+	if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
+		return fail(err, ERR_INVALID, "this system's libmicrohttpd was built without TLS");
+	listener->certificates =
+		read_pem(arena, "--tls-cert", certificates_file, "CERTIFICATE", err);
+	listener->key = listener->certificates
+				? read_pem(arena, "--tls-key", key_file, "PRIVATE KEY", err)
+				: NULL;
+	return listener->key ? 0 : -1;
 }
 
 int http_listen(struct arena *arena, const char *address, struct listener *listener,
@@ -111,20 +144,28 @@ int http_start(const struct http_app *app, const struct listener *listener,
 		{ MHD_OPTION_CONNECTION_TIMEOUT, limits->idle_ms / SECOND, NULL },
 		{ MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)peer_notify, NULL },
 		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_free, NULL },
+		{ listener->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0,
+		  (void *)listener->key },
+		{ MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)listener->certificates },
+		{ MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1" },
 		{ MHD_OPTION_END, 0, NULL },
 	};
 
 	http_app = app;
-	peers_start((struct http_limits){ connections, limits->request_ms, limits->idle_ms });
+	peers_start((struct http_limits){ connections, limits->request_ms, limits->idle_ms },
+		    listener->key);
 	pool_start(conninfo, threads);
-	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,
-				   NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
+	network = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+					   (listener->key ? MHD_USE_TLS : 0),
+				   0, NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
 				   MHD_OPTION_END);
 	if (network)
 		return 0;
 	pool_stop();
 	peers_stop();
-	return fail(err, ERR_INTERNAL, "libmicrohttpd did not start");
+	return fail(err, ERR_INTERNAL, "libmicrohttpd did not start%s",
+		    listener->key ? "; is --tls-key the key of the first certificate in --tls-cert?"
+				  : "");
 }
 
 /* The pool goes first: libmicrohttpd aborts if it is stopped with a connection suspended. */

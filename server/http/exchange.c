@@ -60,6 +60,11 @@ static const char *read_address(struct request *req)
 					       : host);
 }
 
+int request_socket(struct request *req)
+{
+	return connection_fd(((struct exchange *)req)->connection);
+}
+
 const char *request_address(struct request *req)
 {
 	if (!req->address)

@@ -73,6 +73,8 @@ const char *request_cookie(const struct request *req, const char *name);
 
 /* The sender's address, without its port. */
 const char *request_address(struct request *req);
+/* For seeing whether the sender has hung up. */
+int request_socket(struct request *req);
 
 struct http_limits {
 	int64_t connections;
@@ -84,8 +86,12 @@ struct listener {
 	int fd;
 	const char *url; /* by which this machine reaches it */
 	bool loopback;
+	const char *certificates, *key; /* PEM text; NULL without TLS */
 };
 
+/* Before http_listen(), to serve TLS. Both NULL is none. */
+int http_secure(struct arena *arena, const char *certificates_file, const char *key_file,
+		struct listener *listener, struct error *err);
 /* Binds HOST:PORT. Port 0 takes any that is free. */
 int http_listen(struct arena *arena, const char *address, struct listener *listener,
 		struct error *err);

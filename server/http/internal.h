@@ -48,7 +48,7 @@ int body_finish(struct exchange *exchange, struct error *err);
 
 int connection_fd(struct MHD_Connection *connection);
 
-void peers_start(struct http_limits limits);
+void peers_start(struct http_limits limits, bool tls);
 void peers_stop(void);
 /* Returns once every reply has left, or at the deadline. */
 void peers_drain(int64_t deadline);

@@ -27,6 +27,7 @@ static struct {
 	struct peer *first;
 	int64_t connections, requests;
 	struct http_limits limits;
+	bool tls; /* then nothing can be written past libmicrohttpd */
 	int stop;
 	pthread_t reaper;
 } peers = { PTHREAD_MUTEX_INITIALIZER };
@@ -147,7 +148,7 @@ static void *reap(void *unused)
 		for (struct peer *peer = peers.first; peer; peer = peer->next) {
 			if (!peer->deadline || peer->deadline > now || has_unread(peer))
 				continue;
-			if (!peer->resting)
+			if (!peer->resting && !peers.tls)
 				send(peer->fd, refusal.data, refusal.size,
 				     MSG_DONTWAIT | MSG_NOSIGNAL);
 			shutdown(peer->fd, SHUT_RDWR);
@@ -158,8 +159,9 @@ static void *reap(void *unused)
 	return NULL;
 }
 
-void peers_start(struct http_limits limits)
+void peers_start(struct http_limits limits, bool tls)
 {
+	peers.tls = tls;
 	peers.limits = limits;
 	peers.stop = latch_new();
 	peers.reaper = thread_start(reap, NULL);

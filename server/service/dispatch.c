@@ -5,6 +5,7 @@
 #include "server/service/roster.h"
 #include "server/service/transition.h"
 #include "server/service/turns.h"
+#include "server/service/vacancy.h"
 
 int worker_heard(struct db *db, const struct worker *worker, struct error *err)
 {
@@ -17,22 +18,11 @@ int worker_heard(struct db *db, const struct worker *worker, struct error *err)
 	return 0;
 }
 
-static int fitting_lanes(struct db *db, const struct worker *worker, struct lanes *fitting,
-			 struct error *err)
-{
-	struct lanes lanes = { 0 };
-
-	if (lanes_waiting(db, &lanes, err) < 0)
-		return -1;
-	EACH(lane, lanes)
-		if (worker_fits(db_arena(db), worker, lane->user, &lane->demand))
-			*PUSH(db_arena(db), fitting) = *lane;
-	return 0;
-}
-
 struct claim {
-	const struct worker *worker;
-	struct lanes lanes;
+	struct worker *worker;
+	struct lanes lanes; /* those that it fits */
+	bool answered;      /* the worker is about to be told, so its poll need not wake */
+	int64_t busy, offered;
 };
 
 /* One look at the lanes, each in its turn. */
@@ -107,7 +97,7 @@ static int begin_turns(struct db *db, struct lanes lanes, struct turns *turns, s
 
 static int claim_jobs(struct db *db, void *context, struct error *err)
 {
-	const struct claim *claim = context;
+	struct claim *claim = context;
 	const struct worker *worker = claim->worker;
 	struct round round = { worker };
 	struct attempts held = { 0 };
@@ -132,21 +122,86 @@ static int claim_jobs(struct db *db, void *context, struct error *err)
 			turns_pass(&round.turns);
 		busy += offered;
 	}
-	if (busy > (int64_t)held.count)
-		db_announce(db, TOPIC_WORKER, worker->id);
+	claim->busy = busy;
+	claim->offered = busy - (int64_t)held.count;
+	/* Any change starts the watch over offers that lapse. */
+	if (claim->offered)
+		db_announce(db, TOPIC_WORKER, claim->answered ? 0 : worker->id);
 	return 0;
 }
 
-static int fill_slots(struct db *db, const struct worker *worker, struct error *err)
+static bool has_vacancy(const struct worker *worker)
 {
-	struct claim claim = { .worker = worker };
+	return !worker->departed && !worker->drain_reason && !worker->trouble &&
+	       worker->busy < worker->slots;
+}
 
-	if (worker->departed || worker->drain_reason || worker->trouble ||
-	    worker->busy >= worker->slots)
+/* Returns how many offers it has made, or -1. */
+static int claim_from(struct db *db, struct claim claim, struct lanes lanes, struct error *err)
+{
+	EACH(lane, lanes)
+		if (worker_fits(db_arena(db), claim.worker, lane->user, &lane->demand))
+			*PUSH(db_arena(db), &claim.lanes) = *lane;
+	if (!claim.lanes.count || !has_vacancy(claim.worker))
 		return 0;
-	if (fitting_lanes(db, worker, &claim.lanes, err) < 0)
+	if (db_transaction(db, claim_jobs, &claim, err) < 0)
 		return -1;
-	return claim.lanes.count ? db_transaction(db, claim_jobs, &claim, err) : 0;
+	claim.worker->busy = claim.busy;
+	return (int)claim.offered;
+}
+
+/* The same from the whole queue. A slot that stays free is left to match_next(). */
+static int fill_slots(struct db *db, struct claim claim, struct error *err)
+{
+	struct watch queue = { 0 };
+	struct lanes lanes = { 0 };
+	int offered;
+
+	if (!has_vacancy(claim.worker))
+		return 0;
+	watch_add(&queue, TOPIC_QUEUE, 0);
+	offered = lanes_waiting(db, &lanes, err) < 0 ? -1 : claim_from(db, claim, lanes, err);
+	if (offered < 0 || !has_vacancy(claim.worker))
+		return offered;
+	if (!vacancy_open(claim.worker) && claim.answered)
+		db_announce(db, TOPIC_WORKER, claim.worker->id);
+	else if (watch_changed(&queue))
+		topic_publish((struct topic){ TOPIC_QUEUE }, FROM_ELSEWHERE);
+	return offered;
+}
+
+int match_next(struct db *db, int64_t round, struct error *err)
+{
+	struct worker worker = { 0 };
+	struct lanes lanes = { 0 };
+	int64_t id;
+	int offered;
+
+	if (!vacancies_any())
+		return 0;
+	if (lanes_waiting(db, &lanes, err) < 0)
+		return -1;
+	id = lanes.count ? vacancy_pick(lanes, round) : 0;
+	if (!id)
+		return 0;
+	offered = worker_by_id(db, id, &worker, err) < 0
+			  ? -1
+			  : claim_from(db, (struct claim){ &worker }, lanes, err);
+	if (offered < 0)
+		db_announce(db, TOPIC_WORKER, id);
+	else if (!offered && has_vacancy(&worker))
+		vacancy_open(&worker);
+	return offered < 0 ? -1 : 1;
+}
+
+int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err)
+{
+	struct worker worker = { 0 };
+	int offered = worker_by_id(db, id, &worker, err) < 0
+			      ? -1
+			      : fill_slots(db, (struct claim){ &worker, .answered = true }, err);
+
+	return offered > 0 ? offers_list(db, id, (struct ints){ 0 }, offers, err) : offered;
 }
 
 static const char *stop_reason(struct attempts attempts, int64_t id)
@@ -157,28 +212,43 @@ static const char *stop_reason(struct attempts attempts, int64_t id)
 	return "the server no longer counts this attempt";
 }
 
-int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
-		  struct orders *orders, struct error *err)
+/* A poll that has waited may not know of an attempt that came in the reply to a report. */
+static void add_stops(struct arena *arena, struct attempts attempts,
+		      const struct poll_request *poll, bool waited, struct orders *orders)
 {
-	struct attempts attempts = { 0 };
-	bool offered = false;
+	struct ints held = { 0 };
 
-	if ((poll->removed.count && workspaces_removed(db, worker->id, poll->removed, err) < 0) ||
-	    workspaces_to_remove(db, worker->id, orders, err) < 0 ||
-	    fill_slots(db, worker, err) < 0 ||
-	    attempts_of_worker(db, worker->id, &attempts, err) < 0)
-		return -1;
-	worker->busy = (int64_t)attempts.count;
-	EACH(id, poll->holding) {
+	EACH(id, poll->holding)
+		*PUSH(arena, &held) = *id;
+	EACH(attempt, attempts)
+		if (waited && !ints_contain(poll->holding, attempt->id))
+			*PUSH(arena, &held) = attempt->id;
+	EACH(id, held) {
 		const char *reason = stop_reason(attempts, *id);
 
 		if (reason && !ints_contain(poll->stopping, *id))
-			*PUSH(db_arena(db), &orders->stops) = (struct stop_order){ *id, reason };
+			*PUSH(arena, &orders->stops) = (struct stop_order){ *id, reason };
 	}
+}
+
+int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
+		  bool waited, struct orders *orders, struct error *err)
+{
+	struct attempts attempts = { 0 };
+	int offered = 0;
+
+	if ((poll->removed.count && workspaces_removed(db, worker->id, poll->removed, err) < 0) ||
+	    (worker->expiring && workspaces_to_remove(db, worker->id, orders, err) < 0) ||
+	    (worker->busy && attempts_of_worker(db, worker->id, &attempts, err) < 0))
+		return -1;
+	add_stops(db_arena(db), attempts, poll, waited, orders);
 	EACH(attempt, attempts)
 		offered |= attempt->state == ATTEMPT_OFFERED &&
 			   !ints_contain(poll->holding, attempt->id);
-	return offered ? offers_list(db, worker->id, poll->holding, orders, err) : 0;
+	if (!offered)
+		offered = fill_slots(db, (struct claim){ worker }, err);
+	return offered > 0 ? offers_list(db, worker->id, poll->holding, &orders->offers, err)
+			   : offered;
 }
 
 struct acceptance {

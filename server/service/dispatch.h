@@ -8,7 +8,12 @@
 int worker_heard(struct db *db, const struct worker *worker, struct error *err);
 /* Fills its free slots from the queue, and gives the orders that it has not had. */
 int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
-		  struct orders *orders, struct error *err);
+		  bool waited, struct orders *orders, struct error *err);
+/* Fills the slot of an attempt that has just ended, and lists the worker's offers if it has. */
+int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err);
+/* Tries one more waiting worker on the queue. Returns 1, or 0 when the round has none left, or -1.
+ */
+int match_next(struct db *db, int64_t round, struct error *err);
 /* Starts the job. ERR_GONE when the offer no longer stands, and so nothing may run. */
 int offer_accept(struct db *db, const struct worker *worker, int64_t id, struct attempt *attempt,
 		 struct error *err);

@@ -69,7 +69,7 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	intake->receipt->finished = true;
 	if (attempt->state == ATTEMPT_ABANDONED)
 		return attempt_release(db, attempt, err);
-	if (job_find(db, attempt->job, &job, err) < 0)
+	if (job_terms(db, attempt->job, &job, err) < 0)
 		return -1;
 	if (verdict == VERDICT_SKIPPED ||
 	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &job))) {
@@ -83,21 +83,21 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 		    ? workspace_hold(db, attempt->id, config.hold_ms, err) < 0
 		    : attempt->workspace && workspace_unhold(db, attempt->workspace, err) < 0)
 		return -1;
+	/* Only a poll brings the removal of a workspace. */
+	attempt->answered =
+		intake->report->ready && verdict == VERDICT_PASSED && !attempt->workspace;
 	return attempt_end(db, attempt, ATTEMPT_DONE, (struct ruling){ verdict, reason, shown },
 			   err);
 }
 
 static int store_status(struct db *db, const struct intake *intake, struct error *err)
 {
-	int saved;
-
-	if (!intake->report->status || intake->attempt.state != ATTEMPT_RUNNING)
+	if (!intake->report->status || intake->attempt.state != ATTEMPT_RUNNING ||
+	    intake->status.revision <= intake->attempt.revision)
 		return 0;
-	saved = attempt_save_status(db, intake->id, intake->status.revision, intake->report->status,
-				    err);
-	if (saved > 0)
-		db_announce(db, TOPIC_RUN, intake->attempt.run);
-	return saved;
+	db_announce(db, TOPIC_RUN, intake->attempt.run);
+	return attempt_save_status(db, intake->id, intake->status.revision, intake->report->status,
+				   err);
 }
 
 /* A fresh workspace in which the job passed was never listed. */

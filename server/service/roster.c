@@ -177,7 +177,7 @@ int worker_leave(struct db *db, const struct worker *worker, struct error *err)
 	return 0;
 }
 
-int worker_of_session(struct db *db, const struct actor *actor, const char *session,
+int worker_of_session(struct db *db, const struct actor *actor, const char *session, bool whole,
 		      struct worker *worker, struct error *err)
 {
 	int found;
@@ -185,7 +185,7 @@ int worker_of_session(struct db *db, const struct actor *actor, const char *sess
 	*worker = (struct worker){ 0 };
 	if (!session)
 		return fail(err, ERR_INVALID, "the Kiln-Session header is missing");
-	found = worker_by_session(db, session, worker, err);
+	found = (whole ? worker_by_session : worker_in_brief)(db, session, worker, err);
 	if (found > 0 && actor->user && worker->owner_id != actor->user)
 		found = 0;
 	return found ? found : fail(err, ERR_CONFLICT, "the session has ended; register again");

@@ -15,8 +15,9 @@ int worker_join(struct db *db, const struct actor *actor, const struct hello *he
 int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
 		  struct error *err);
 int worker_leave(struct db *db, const struct worker *worker, struct error *err);
-/* ERR_CONFLICT when it is the current session of no worker that the actor may be. */
-int worker_of_session(struct db *db, const struct actor *actor, const char *session,
+/* ERR_CONFLICT when it is the current session of no worker that the actor may be. Without `whole`,
+ * as worker_in_brief(). */
+int worker_of_session(struct db *db, const struct actor *actor, const char *session, bool whole,
 		      struct worker *worker, struct error *err);
 
 /* These two are for an admin or the worker's owner. A NULL `reason` ends a drain. */

@@ -21,6 +21,7 @@
 
 /* An upload may unpack to this many times its own limit. */
 #define UNPACKED_FACTOR 4
+#define PLANS_AT_ONCE 500
 
 struct pending {
 	const struct submit *submit;
@@ -211,26 +212,52 @@ static bool is_blocked(const struct job_spec *job, const struct submission *subm
 	return job->plan.needs.count || job->plan.sources.count || submission->resumes;
 }
 
-static int store_job(struct db *db, const struct submission *submission, struct job_spec *job,
-		     struct error *err)
+/* `known` remembers the run's lanes, which most of its jobs share. */
+static int find_lane(struct db *db, const struct submission *submission, const struct job_spec *job,
+		     json_t *known, int64_t *id, struct error *err)
 {
+	AUTO(arena_clear) struct arena scratch = { 0 };
 	const struct actor *actor = submission->actor;
 	struct lane lane = { .user = submission->user,
 			     .demand = job->demand,
 			     .priority = job->priority,
 			     .urgent = job->priority > 0 && actor->role == ROLE_ADMIN &&
 				       actor->user == submission->user };
-	int64_t plan;
+	const char *key;
 
-	job->plan.known_failures = config.known_failures;
 	lane.demand.run = job->demand.workspace ? submission->run : 0;
-	if (lane_ensure(db, &lane, err) < 0 ||
-	    plan_insert(db, submission->run, lane.id, job, is_blocked(job, submission), &plan,
-			err) < 0)
+	key = arena_format(&scratch, "%" PRId64 " %s", lane.priority,
+			   fields_print(&scratch, demand_fields, &lane.demand).data);
+	lane.id = json_integer_value(json_object_get(known, key));
+	if (!lane.id && lane_ensure(db, &lane, err) < 0)
 		return -1;
-	EACH(source, job->plan.sources)
-		if (source_attach(db, submission->run, plan, source, err) < 0)
+	json_object_set_new(known, key, json_integer(lane.id));
+	*id = lane.id;
+	return 0;
+}
+
+static int store_jobs(struct db *db, const struct submission *submission, struct job_spec *jobs,
+		      size_t count, struct error *err)
+{
+	json_auto_t *rows = json_array(), *lanes = json_object();
+	struct ints plans = { 0 };
+	bool fetches = false;
+
+	for (struct job_spec *job = jobs; job < jobs + count; job++) {
+		int64_t lane;
+
+		job->plan.known_failures = config.known_failures;
+		fetches |= job->plan.sources.count > 0;
+		if (find_lane(db, submission, job, lanes, &lane, err) < 0)
 			return -1;
+		json_array_append_new(rows, plan_row(job, lane, is_blocked(job, submission)));
+	}
+	if (plans_insert(db, submission->run, rows, fetches ? &plans : NULL, err) < 0)
+		return -1;
+	for (size_t i = 0; i < plans.count; i++)
+		EACH(source, jobs[i].plan.sources)
+			if (source_attach(db, submission->run, plans.items[i], source, err) < 0)
+				return -1;
 	return 0;
 }
 
@@ -248,8 +275,9 @@ static int store(struct db *db, void *context, struct error *err)
 	}
 	if (run_insert(db, &pending->spec, staged, submission, err) < 0)
 		return -1;
-	EACH(job, pending->spec.jobs)
-		if (store_job(db, submission, job, err) < 0)
+	for (size_t at = 0; at < pending->spec.jobs.count; at += PLANS_AT_ONCE)
+		if (store_jobs(db, submission, pending->spec.jobs.items + at,
+			       MIN(pending->spec.jobs.count - at, PLANS_AT_ONCE), err) < 0)
 			return -1;
 	if (submission->resumes &&
 	    (resume_inherit(db, submission, pending->same_upload, err) < 0 ||

@@ -64,7 +64,7 @@ static int gather(struct db *db, const struct attempt *attempt, struct supplies 
 	struct plan_wants wants;
 
 	if (plan_wants(db, attempt->job, &wants, err) < 0 ||
-	    sources_of_plan(db, wants.id, supplies, err) < 0 ||
+	    (wants.has_sources && sources_of_plan(db, wants.id, supplies, err) < 0) ||
 	    (wants.upload && fields_decode(db_arena(db), wants.upload, supplies_fields,
 					   UNKNOWN_IGNORED, supplies, err) < 0))
 		return -1;

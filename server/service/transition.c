@@ -76,7 +76,8 @@ static int leave(struct db *db, struct attempt *attempt, enum attempt_state end,
 
 	attempt->state = end;
 	limited = attempt_save(db, attempt, err);
-	db_announce(db, TOPIC_WORKER, attempt->worker_id);
+	if (!attempt->answered)
+		db_announce(db, TOPIC_WORKER, attempt->worker_id);
 	if (limited > 0)
 		db_announce(db, TOPIC_QUEUE, 0); /* any worker may now have that user's next job */
 	return MIN(limited, 0);
@@ -92,7 +93,7 @@ static int consider_retry(struct db *db, const struct attempt *attempt, struct m
 {
 	struct job job;
 
-	if (job_find(db, attempt->job, &job, err) < 0)
+	if (job_terms(db, attempt->job, &job, err) < 0)
 		return -1;
 	if (attempt->number > job.retries || (attempt->state != ATTEMPT_DONE && !job.overlap))
 		return 0;
@@ -119,17 +120,4 @@ int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
 	    (move.verdict == VERDICT_ERROR && consider_retry(db, attempt, &move, err) < 0))
 		return -1;
 	return transition(db, &move, err);
-}
-
-int attempt_seize(struct db *db, int64_t id, struct attempt *attempt, struct error *err)
-{
-	struct run run;
-	int found = attempt_find(db, id, attempt, err);
-
-	if (found <= 0)
-		return found;
-	if (run_lock(db, attempt->run, &run, err) < 0)
-		return -1;
-	*attempt = (struct attempt){ 0 };
-	return attempt_lock(db, id, attempt, err);
 }

@@ -24,5 +24,3 @@ int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
 		struct ruling ruling, struct error *err);
 /* Marks an attempt done, which frees its slot. Its job is left as it is. */
 int attempt_release(struct db *db, struct attempt *attempt, struct error *err);
-/* Finds an attempt, and locks its run and then itself. Returns 1, or 0 when it is gone, or -1. */
-int attempt_seize(struct db *db, int64_t id, struct attempt *attempt, struct error *err);

@@ -21,6 +21,7 @@ static const struct field attempt_columns[] = {
 	FIELD_ENUM(struct attempt, state, attempt_state_names),
 	FIELD_TEXT(struct attempt, stop_reason),
 	FIELD_INT(struct attempt, workspace),
+	FIELD_INT(struct attempt, revision),
 	FIELD_END,
 };
 
@@ -32,6 +33,12 @@ int attempt_find(struct db *db, int64_t id, struct attempt *attempt, struct erro
 int attempt_lock(struct db *db, int64_t id, struct attempt *attempt, struct error *err)
 {
 	return db_row(db, &sql_attempt_lock, ARGS(INT(id)), attempt_columns, attempt, err);
+}
+
+int attempt_seize(struct db *db, int64_t id, struct attempt *attempt, struct error *err)
+{
+	*attempt = (struct attempt){ 0 };
+	return db_row(db, &sql_attempt_seize, ARGS(INT(id)), attempt_columns, attempt, err);
 }
 
 int attempts_any_active(struct db *db, struct error *err)
@@ -61,7 +68,7 @@ int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempt
 
 int attempt_start(struct db *db, int64_t id, struct error *err)
 {
-	return db_run(db, &sql_attempt_start, ARGS(INT(id)), err);
+	return db_send(db, &sql_attempt_start, ARGS(INT(id)), err);
 }
 
 int attempt_save(struct db *db, const struct attempt *attempt, struct error *err)
@@ -75,6 +82,6 @@ int attempt_save(struct db *db, const struct attempt *attempt, struct error *err
 int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
 			struct error *err)
 {
-	return db_run(db, &sql_attempt_save_status, ARGS(INT(id), INT(revision), JSON(status)),
-		      err);
+	return db_send(db, &sql_attempt_save_status, ARGS(INT(id), INT(revision), JSON(status)),
+		       err);
 }

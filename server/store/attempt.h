@@ -21,6 +21,9 @@ struct attempt {
 	enum attempt_state state;
 	const char *stop_reason;
 	int64_t workspace; /* 0 in a fresh one */
+	int64_t revision;  /* of its status */
+	bool answered; /* not stored: its worker will be given more work in the reply to its report
+			*/
 };
 
 struct attempts {
@@ -31,6 +34,8 @@ struct attempts {
 /* Each returns 1, or 0 when there is none, or -1. */
 int attempt_find(struct db *db, int64_t id, struct attempt *attempt, struct error *err);
 int attempt_lock(struct db *db, int64_t id, struct attempt *attempt, struct error *err);
+/* Locks its run, and then itself. */
+int attempt_seize(struct db *db, int64_t id, struct attempt *attempt, struct error *err);
 int attempts_any_active(struct db *db, struct error *err);
 
 /* Those that are not done. */
@@ -45,6 +50,5 @@ int attempt_start(struct db *db, int64_t id, struct error *err);
 /* Stores that it is done or abandoned, and its stop reason. Returns 1 if its user has a quota on
  * what runs, or 0, or -1. */
 int attempt_save(struct db *db, const struct attempt *attempt, struct error *err);
-/* Returns 1, or 0 when it has that revision or a later one, or -1. */
 int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
 			struct error *err);

@@ -47,6 +47,12 @@ int job_find(struct db *db, int64_t id, struct job *job, struct error *err)
 	return found ? found : fail(err, ERR_NOT_FOUND, "there is no job %" PRId64, id);
 }
 
+int job_terms(struct db *db, int64_t id, struct job *job, struct error *err)
+{
+	*job = (struct job){ id };
+	return db_row(db, &sql_job_terms, ARGS(INT(id)), job_columns, job, err);
+}
+
 int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err)
 {
 	return db_rows(db, &sql_jobs_list, ARGS(INT(run), INT(page.cursor), INT(page.limit)),

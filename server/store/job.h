@@ -50,6 +50,8 @@ struct jobs {
 
 /* ERR_NOT_FOUND when there is none. */
 int job_find(struct db *db, int64_t id, struct job *job, struct error *err);
+/* Only its steps' names, `retries`, `overlap` and `control`. */
+int job_terms(struct db *db, int64_t id, struct job *job, struct error *err);
 /* In the order of the job file. */
 int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err);
 /* For a state other than done. */

@@ -31,28 +31,35 @@ static const struct field wants_columns[] = {
 	FIELD_TEXTS(struct plan_wants, secrets),
 	FIELD_LIST(struct plan_wants, inputs, input_fields),
 	FIELD_JSON(struct plan_wants, upload),
+	FIELD_BOOL(struct plan_wants, has_sources),
 	FIELD_END,
 };
 
-int plan_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec, bool blocked,
-		int64_t *id, struct error *err)
+json_t *plan_row(const struct job_spec *spec, int64_t lane, bool blocked)
 {
-	json_auto_t *plan = fields_encode_sparse(job_plan_fields, &spec->plan);
+	json_t *plan = fields_encode_sparse(job_plan_fields, &spec->plan);
 	json_auto_t *wants =
 		fields_encode_sparse(wants_columns, &(struct plan_wants){ .inputs = spec->inputs });
-	json_auto_t *matrix = json_from_pairs(spec->matrix);
-	json_auto_t *step_names = json_array();
+	json_t *step_names = json_array();
 
 	EACH(step, spec->plan.steps)
 		json_array_append_new(step_names, json_text(step->name));
-	return db_int(db, &sql_plan_insert,
-		      ARGS(INT(run), INT(lane), TEXT(spec->plan.name), JSON(matrix),
-			   INT(spec->repeats), BOOL(spec->control),
-			   JSON(json_object_get(plan, "needs")),
-			   JSON(json_object_get(wants, "inputs")), TEXT(spec->demand.workspace),
-			   INT(spec->retries), BOOL(spec->overlap), JSON(step_names), JSON(plan),
-			   BOOL(blocked)),
-		      id, err);
+	return json_pack("{s:I, s:s, s:o, s:I, s:b, s:O*, s:O*, s:s*, s:I, s:b, s:o, s:o, s:b}",
+			 "lane", (json_int_t)lane, "name", spec->plan.name, "matrix",
+			 json_from_pairs(spec->matrix), "repeats", (json_int_t)spec->repeats,
+			 "control", spec->control, "needs", json_object_get(plan, "needs"),
+			 "inputs", json_object_get(wants, "inputs"), "workspace",
+			 spec->demand.workspace, "retries", (json_int_t)spec->retries, "overlap",
+			 spec->overlap, "step_names", step_names, "plan", plan, "blocked", blocked);
+}
+
+int plans_insert(struct db *db, int64_t run, const json_t *rows, struct ints *ids,
+		 struct error *err)
+{
+	const struct arg *args = ARGS(INT(run), JSON(rows));
+
+	return ids ? db_ints(db, &sql_plans_insert, args, ids, err)
+		   : db_send(db, &sql_plans_insert, args, err);
 }
 
 int plans_blocked(struct db *db, int64_t run, struct blocked_plans *plans, struct error *err)

@@ -6,8 +6,10 @@
 #include "server/db/db.h"
 
 /* A blocked plan's jobs are in no lane yet: they wait for sources, or for other jobs. */
-int plan_insert(struct db *db, int64_t run, int64_t lane, const struct job_spec *spec, bool blocked,
-		int64_t *id, struct error *err);
+json_t *plan_row(const struct job_spec *spec, int64_t lane, bool blocked);
+/* Stores an array of those, with their jobs. `ids` may be NULL. */
+int plans_insert(struct db *db, int64_t run, const json_t *rows, struct ints *ids,
+		 struct error *err);
 
 struct blocked_plan {
 	int64_t id;
@@ -53,6 +55,7 @@ struct plan_wants {
 	struct texts needs, secrets;
 	struct inputs inputs;
 	json_t *upload; /* the members of `struct supplies` that describe it */
+	bool has_sources;
 };
 
 int plan_wants(struct db *db, int64_t job, struct plan_wants *wants, struct error *err);

@@ -52,11 +52,11 @@ int lane_offer(struct db *db, const struct lane *lane, int64_t worker, struct ta
 		      taken_columns, taken, err);
 }
 
-int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,
+int offers_list(struct db *db, int64_t worker, struct ints holding, struct offers *offers,
 		struct error *err)
 {
-	return db_rows(db, &sql_offers_list, ARGS(INT(worker), INTS(holding)), offer_fields,
-		       &orders->offers, err);
+	return db_rows(db, &sql_offers_list, ARGS(INT(worker), INTS(holding)), offer_fields, offers,
+		       err);
 }
 
 int offer_withdraw(struct db *db, int64_t attempt, struct error *err)

@@ -42,7 +42,7 @@ int lane_offer(struct db *db, const struct lane *lane, int64_t worker, struct ta
 	       struct error *err);
 
 /* Appends what is on offer to the worker, less the attempts that it has. */
-int offers_list(struct db *db, int64_t worker, struct ints holding, struct orders *orders,
+int offers_list(struct db *db, int64_t worker, struct ints holding, struct offers *offers,
 		struct error *err);
 /* Puts the job back in its place. */
 int offer_withdraw(struct db *db, int64_t attempt, struct error *err);

@@ -108,8 +108,8 @@ int runs_list(struct db *db, const struct run_filter *filter, struct page page, 
 	};
 	const char *pattern = name_pattern(db_arena(db), filter->name),
 		   *name = pattern ? NULL : filter->name;
-	const char *const given[] = { name,            filter->recipe, filter->user,
-				      filter->verdict, filter->state,  filter->worker };
+	const char *const given[] = { name,          filter->recipe, filter->user, filter->verdict,
+				      filter->state, filter->worker };
 	const struct arg *args =
 		ARGS(INT(page_below(page)), INT(page.limit), INT(filter->sight), TEXT(filter->user),
 		     TEXT(filter->state), TEXT(filter->verdict), TEXT(name), TEXT(pattern),
@@ -159,8 +159,8 @@ int submission_find(struct db *db, int64_t run, struct submission *submission, s
 int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
 		 struct error *err)
 {
-	return db_run(db, &sql_run_conclude,
-		      ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
+	return db_send(db, &sql_run_conclude,
+		       ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
 }
 
 int runs_unfinished(struct db *db, struct ints *ids, struct error *err)

@@ -20,6 +20,7 @@ static const struct field worker_columns[] = {
 	FIELD_BOOL(struct worker, departed),
 	FIELD_TIME(struct worker, seen_at),
 	FIELD_INT(struct worker, silent_ms),
+	FIELD_BOOL(struct worker, expiring),
 	FIELD_END,
 };
 
@@ -27,6 +28,17 @@ int worker_by_session(struct db *db, const char *session, struct worker *worker,
 {
 	return db_row(db, &sql_worker_by_session, ARGS(TEXT(secret_digest(db, session))),
 		      worker_columns, worker, err);
+}
+
+int worker_in_brief(struct db *db, const char *session, struct worker *worker, struct error *err)
+{
+	return db_row(db, &sql_worker_in_brief, ARGS(TEXT(secret_digest(db, session))),
+		      worker_columns, worker, err);
+}
+
+int worker_by_id(struct db *db, int64_t id, struct worker *worker, struct error *err)
+{
+	return db_row(db, &sql_worker_by_id, ARGS(INT(id)), worker_columns, worker, err);
 }
 
 int worker_by_identity(struct db *db, const char *identity, struct worker *worker,
@@ -95,5 +107,5 @@ int worker_delete(struct db *db, int64_t id, struct error *err)
 
 int worker_lock(struct db *db, int64_t id, struct error *err)
 {
-	return db_run(db, &sql_worker_lock, ARGS(INT(id)), err);
+	return db_send(db, &sql_worker_lock, ARGS(INT(id)), err);
 }

@@ -21,7 +21,8 @@ struct worker {
 	bool departed;       /* its agent said that it was stopping */
 	int64_t seen_at;
 	int64_t silent_ms;
-	bool online; /* not stored */
+	bool expiring; /* it has a workspace that is, or will be, due for removal */
+	bool online;   /* not stored */
 };
 
 struct workers {
@@ -31,6 +32,9 @@ struct workers {
 
 /* Each returns 1, or 0 when there is none, or -1. */
 int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err);
+/* Only its id, owner and silence. */
+int worker_in_brief(struct db *db, const char *session, struct worker *worker, struct error *err);
+int worker_by_id(struct db *db, int64_t id, struct worker *worker, struct error *err);
 int worker_by_identity(struct db *db, const char *identity, struct worker *worker,
 		       struct error *err);
 int worker_by_name(struct db *db, const char *name, struct worker *worker, struct error *err);

@@ -144,6 +144,18 @@ void watch_add(struct watch *watch, enum topic_kind kind, int64_t id)
 	pthread_mutex_unlock(&lock);
 }
 
+bool watch_changed(const struct watch *watch)
+{
+	bool changed = false;
+
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < watch->count; i++)
+		changed |=
+			bucket_of(watch->interests[i].topic)->changes != watch->interests[i].seen;
+	pthread_mutex_unlock(&lock);
+	return changed;
+}
+
 void watch_park(struct watch *watch, int64_t deadline)
 {
 	bool changed = false;

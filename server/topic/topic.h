@@ -57,6 +57,8 @@ enum topic_origin {
 void topic_publish(struct topic topic, enum topic_origin origin);
 
 void watch_add(struct watch *watch, enum topic_kind kind, int64_t id);
+/* Whether a topic may have changed since it was added. */
+bool watch_changed(const struct watch *watch);
 /* Wakes at once if a topic has changed since it was added, and at the deadline at the latest. */
 void watch_park(struct watch *watch, int64_t deadline);
 

@@ -22,6 +22,8 @@ static const struct setting settings[] = {
 		.commands = "serve", .help = "the server's address; those of several, with commas"),
 	SETTING("token-file", TEXT, struct agent, token_file, .value = "FILE", .required = true,
 		.commands = "serve", .help = "holds an agent's token"),
+	SETTING("ca-file", TEXT, struct agent, ca_file, .value = "FILE", .commands = "serve",
+		.help = "the certificate of the server's private CA; by default the host's CAs"),
 	SETTING("data", TEXT, struct agent, data, .value = "DIR", .required = true,
 		.commands = "serve",
 		.help = "for workspaces and the spool; the same DIR is the same worker"),

@@ -7,6 +7,7 @@
 struct agent {
 	const char *server;
 	const char *token_file;
+	const char *ca_file;
 	const char *data;
 	const char *name;
 	int64_t slots;

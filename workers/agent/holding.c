@@ -9,7 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct attempt *held;
-static bool closed;
+static bool closed, joining;
 static uint64_t released;
 
 static void *care_for(void *context)
@@ -73,10 +73,17 @@ void holding_resume(void)
 	pthread_mutex_unlock(&lock);
 }
 
+void holding_set_joining(bool on)
+{
+	pthread_mutex_lock(&lock);
+	joining = on;
+	pthread_mutex_unlock(&lock);
+}
+
 void holding_take(const struct offer *offer)
 {
 	pthread_mutex_lock(&lock);
-	if (!closed && !find(offer->id)) {
+	if (!closed && !joining && !find(offer->id)) {
 		add(attempt_from_offer(offer));
 		pthread_detach(thread_start(care_for, held));
 	}

@@ -7,6 +7,9 @@
 int holding_adopt(struct error *err);
 void holding_resume(void);
 
+/* Meanwhile offers are dropped, since the server counts as dead what a registration does not list.
+ */
+void holding_set_joining(bool on);
 void holding_take(const struct offer *offer);
 /* False if the request could not be written down. */
 bool holding_stop(int64_t id, const struct stop_request *stop);

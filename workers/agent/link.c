@@ -43,7 +43,7 @@ int link_init(struct error *err)
 	AUTO(give_back) struct client *client = NULL;
 
 	client_global_init();
-	client = borrow(err);
+	client = client_trust(agent.ca_file, err) < 0 ? NULL : borrow(err);
 	return client ? 0 : -1;
 }
 

@@ -34,13 +34,17 @@ static int join(bool rejoining, struct error *err)
 			       .owner = agent.owner };
 	struct welcome welcome = { 0 };
 	struct poll_request held;
+	int result;
 
+	holding_set_joining(true);
 	holding_list(&arena, &held);
 	hello.holding = held.holding;
-	if (link_call(&arena,
-		      (struct call){ "POST", "/agent/register",
-				     .body = fields_print(&arena, hello_fields, &hello) },
-		      welcome_fields, &welcome, err) < 0)
+	result = link_call(&arena,
+			   (struct call){ "POST", "/agent/register",
+					  .body = fields_print(&arena, hello_fields, &hello) },
+			   welcome_fields, &welcome, err);
+	holding_set_joining(false);
+	if (result < 0)
 		return -1;
 	link_set_pace(welcome.poll_ms);
 	inventory_repeat();

@@ -5,6 +5,8 @@
 #include "common/protocol/chunk.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/artifacts.h"
+#include "workers/agent/disk.h"
+#include "workers/agent/holding.h"
 #include "workers/agent/link.h"
 #include "workers/agent/supervision.h"
 
@@ -118,7 +120,8 @@ static int add_chunks(struct relay *relay, struct batch *batch, size_t index, in
 	return 0;
 }
 
-/* A verdict counts only once the artifacts are in. The rest goes now, since it says which bytes of the log are a step's. */
+/* A verdict counts only once the artifacts are in. The rest goes now, since it says which bytes of
+ * the log are a step's. */
 static void hold_verdict_back(struct batch *batch)
 {
 	batch->status.verdict = VERDICT_NONE;
@@ -146,6 +149,7 @@ static int fill_report(struct relay *relay, struct batch *batch, struct error *e
 
 		batch->report.site_size = MAX(size, 0);
 	}
+	batch->report.ready = batch->status.verdict && !disk_trouble(&batch->arena);
 	relay->turn++;
 	for (size_t i = 0; i < count; i++)
 		if (add_chunks(relay, batch, (relay->turn + i) % count, &room, err) < 0)
@@ -220,6 +224,8 @@ static int relay_once(struct relay *relay, struct error *err)
 	if ((!relay->in_step || batch.report.status || batch.report.chunks.count) &&
 	    send_report(relay, &batch, &receipt, err) < 0)
 		return err->code == ERR_GONE ? FINISHED : -1;
+	EACH(offer, receipt.offers)
+		holding_take(offer);
 	if (receipt.finished)
 		return FINISHED;
 	if (batch.status.publications > relay->publications)

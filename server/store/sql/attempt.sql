@@ -1,6 +1,6 @@
 -- fragment: attempts
 SELECT a.id, a.job_id AS job, a.run_id AS run, a.worker_id, a.worker, a.number, a.state,
-	a.stop_reason, a.workspace_id AS workspace, a.user_id AS user
+	a.stop_reason, a.workspace_id AS workspace, a.user_id AS user, a.revision
 FROM attempts a
 
 -- name: attempt_find
@@ -10,6 +10,13 @@ WHERE a.id = $1
 -- name: attempt_lock
 -- use: attempts
 WHERE a.id = $1 FOR NO KEY UPDATE
+
+-- The subquery runs first, so the run's lock is taken before the attempt's.
+-- name: attempt_seize
+-- use: attempts
+WHERE a.id = $1 AND (
+	SELECT true FROM runs WHERE id = (SELECT run_id FROM attempts WHERE id = $1) FOR NO KEY UPDATE
+) FOR NO KEY UPDATE OF a
 
 -- name: attempts_of_worker
 -- use: attempts
@@ -57,4 +64,4 @@ WITH freed AS (
 SELECT FROM users WHERE id = (SELECT user_id FROM saved) AND coalesce(max_jobs, max_devices) IS NOT NULL
 
 -- name: attempt_save_status
-UPDATE attempts SET revision = $2, status = $3 WHERE id = $1 AND revision < $2
+UPDATE attempts SET revision = $2, status = $3 WHERE id = $1

@@ -21,6 +21,9 @@ LEFT JOIN workers w ON w.id = a.worker_id AND j.state = 'running'
 -- use: jobs
 WHERE j.id = $1
 
+-- name: job_terms
+SELECT step_names, retries, overlap, control FROM plans WHERE id = (SELECT plan_id FROM jobs WHERE id = $1)
+
 -- name: jobs_list
 -- use: jobs
 WHERE j.run_id = $1 AND j.id > $2 ORDER BY j.id LIMIT $3

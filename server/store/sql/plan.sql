@@ -1,15 +1,21 @@
--- name: plan_insert
-WITH plan AS (
-	INSERT INTO plans (run_id, name, matrix, repeats, control, needs, inputs, workspace, retries,
-		overlap, step_names, plan, blocked)
-	VALUES ($1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id
+-- name: plans_insert
+WITH given AS MATERIALIZED (
+	SELECT nextval('plans_id_seq') AS id, * FROM json_to_recordset($2) AS given (
+		lane bigint, name text, matrix json, repeats bigint, control boolean, needs json, inputs json,
+		workspace text, retries bigint, overlap boolean, step_names json, plan json, blocked boolean)
+), plan AS (
+	INSERT INTO plans (id, run_id, name, matrix, repeats, control, needs, inputs, workspace, retries,
+		overlap, step_names, plan, blocked) OVERRIDING SYSTEM VALUE
+	SELECT id, $1, name, matrix, repeats, control, needs, inputs, workspace, retries,
+		overlap, step_names, plan, blocked FROM given
 ), job AS (
 	INSERT INTO jobs (run_id, plan_id, lane_id, repeat, blocked)
-	SELECT $1, id, $2, n, $14 FROM plan, generate_series(1, $5) n ORDER BY n RETURNING id
+	SELECT $1, id, lane, n, blocked FROM given, generate_series(1, repeats) n ORDER BY id, n
+	RETURNING id, lane_id, blocked
 ), queued AS (
-	INSERT INTO ready (lane_id, job_id) SELECT $2, id FROM job WHERE NOT $14
+	INSERT INTO ready (lane_id, job_id) SELECT lane_id, id FROM job WHERE NOT blocked
 )
-SELECT id FROM plan
+SELECT id FROM given
 
 -- name: plans_blocked
 SELECT p.id, p.needs, s.pending AS fetching, s.verdict, s.reason
@@ -43,6 +49,7 @@ FROM jobs j JOIN plans p ON p.id = j.plan_id
 WHERE j.run_id = $1 GROUP BY p.id ORDER BY p.id
 
 -- name: plan_wants
-SELECT p.id, p.needs, p.inputs, p.plan -> 'secrets' AS secrets, s.user_id AS user, s.upload
+SELECT p.id, p.needs, p.inputs, p.plan -> 'secrets' AS secrets, s.user_id AS user, s.upload,
+	p.plan -> 'sources' IS NOT NULL AS has_sources
 FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN submissions s ON s.run_id = j.run_id
 WHERE j.id = $1

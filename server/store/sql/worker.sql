@@ -4,12 +4,20 @@ SELECT w.id, w.name, w.version, w.slots, w.facts, w.devices, w.trouble, w.depart
 	CASE WHEN w.drained_until > now() THEN w.drained_until END AS drained_until,
 	w.token_id, w.owner_id, (SELECT name FROM users WHERE id = w.owner_id) AS owner,
 	(1000 * extract(epoch FROM now() - w.seen_at))::bigint AS silent_ms,
-	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy
+	(SELECT count(*) FROM attempts a WHERE a.worker_id = w.id AND a.state <> 'done') AS busy,
+	EXISTS (SELECT FROM workspaces WHERE worker_id = w.id AND expires_at IS NOT NULL) AS expiring
 FROM workers w
 
 -- name: worker_by_session
 -- use: workers
 WHERE w.session_sha256 = $1
+
+-- name: worker_by_id
+-- use: workers
+WHERE w.id = $1
+
+-- name: worker_in_brief
+SELECT id, owner_id, ms(now() - seen_at)::bigint AS silent_ms FROM workers WHERE session_sha256 = $1
 
 -- name: worker_by_identity
 -- use: workers

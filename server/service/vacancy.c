@@ -1,0 +1,127 @@
+#include "server/service/vacancy.h"
+
+#include <poll.h>
+#include <pthread.h>
+
+#include "server/service/capacity.h"
+
+struct vacancy {
+	struct vacancy *next;
+	int socket;
+	bool open;
+	int64_t round;
+	struct arena arena; /* for the worker's facts and devices */
+	struct worker worker;
+};
+
+static const struct field fitting_fields[] = {
+	FIELD_TEXT(struct worker, name),
+	FIELD_INT(struct worker, busy),
+	FIELD_INT(struct worker, owner_id),
+	FIELD_TEXT(struct worker, owner),
+	FIELD_PAIRS(struct worker, facts),
+	FIELD_LIST(struct worker, devices, device_fields),
+	FIELD_END,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct vacancy *listed; /* the latest poll first */
+
+static void unlist(void *context)
+{
+	struct vacancy *vacancy = context, **link = &listed;
+
+	pthread_mutex_lock(&lock);
+	while (*link != vacancy)
+		link = &(*link)->next;
+	*link = vacancy->next;
+	pthread_mutex_unlock(&lock);
+	arena_clear(&vacancy->arena);
+}
+
+void vacancy_list(struct arena *arena, int64_t worker, int socket)
+{
+	struct vacancy *vacancy = arena_defer(arena, unlist, NEW(arena, struct vacancy));
+
+	pthread_mutex_lock(&lock);
+	*vacancy = (struct vacancy){ listed, socket, .worker.id = worker };
+	listed = vacancy;
+	pthread_mutex_unlock(&lock);
+}
+
+static struct vacancy *find(int64_t worker)
+{
+	struct vacancy *vacancy = listed;
+
+	while (vacancy && vacancy->worker.id != worker)
+		vacancy = vacancy->next;
+	return vacancy;
+}
+
+void vacancy_close(int64_t worker)
+{
+	struct vacancy *vacancy;
+
+	pthread_mutex_lock(&lock);
+	vacancy = find(worker);
+	if (vacancy)
+		vacancy->open = false;
+	pthread_mutex_unlock(&lock);
+}
+
+bool vacancy_open(const struct worker *worker)
+{
+	struct vacancy *vacancy;
+
+	pthread_mutex_lock(&lock);
+	vacancy = find(worker->id);
+	if (vacancy) {
+		arena_clear(&vacancy->arena);
+		vacancy->worker = (struct worker){ worker->id };
+		fields_copy(&vacancy->arena, fitting_fields, worker, &vacancy->worker);
+		vacancy->open = true;
+	}
+	pthread_mutex_unlock(&lock);
+	return vacancy;
+}
+
+bool vacancies_any(void)
+{
+	struct vacancy *vacancy;
+
+	pthread_mutex_lock(&lock);
+	for (vacancy = listed; vacancy && !vacancy->open;)
+		vacancy = vacancy->next;
+	pthread_mutex_unlock(&lock);
+	return vacancy;
+}
+
+/* A parked poll does not notice that its agent has gone, and an offer to it would lie idle. */
+static bool would_take(const struct vacancy *vacancy, struct lanes lanes)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+
+	EACH(lane, lanes)
+		if (worker_fits(&scratch, &vacancy->worker, lane->user, &lane->demand))
+			return !poll(&(struct pollfd){ vacancy->socket, POLLRDHUP, 0 }, 1, 0);
+	return false;
+}
+
+int64_t vacancy_pick(struct lanes lanes, int64_t round)
+{
+	struct vacancy *best = NULL;
+	int64_t worker = 0;
+
+	pthread_mutex_lock(&lock);
+	for (struct vacancy *each = listed; each && (!best || best->worker.busy); each = each->next)
+		if (each->open && each->round != round &&
+		    (!best || each->worker.busy < best->worker.busy) && would_take(each, lanes))
+			best = each;
+	if (best) {
+		best->open = false;
+		best->round = round;
+		worker = best->worker.id;
+	}
+	pthread_mutex_unlock(&lock);
+	return worker;
+}

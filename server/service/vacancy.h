@@ -1,0 +1,19 @@
+/*
+ * The workers whose polls wait on this server, so that a new job wakes one that fits and not all.
+ * An open vacancy is only a hint. Whoever is about to count a worker's free slots closes its
+ * vacancy first, and opens it again if any is left, so that no free slot is forgotten.
+ */
+#pragma once
+
+#include "server/store/queue.h"
+#include "server/store/worker.h"
+
+/* Lists the worker, with a closed vacancy, until the arena is cleared. The socket is its poll's. */
+void vacancy_list(struct arena *arena, int64_t worker, int socket);
+void vacancy_close(int64_t worker);
+/* False if the worker is not listed here. */
+bool vacancy_open(const struct worker *worker);
+bool vacancies_any(void);
+/* Closes and returns the least busy that fits a lane, and was not yet picked in this round; or 0.
+ */
+int64_t vacancy_pick(struct lanes lanes, int64_t round);
