@@ -82,9 +82,10 @@ int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct 
 		buf_resize(&whole, 0);
 		if (chunk->offset > start)
 			break;
-		if (chunk_unpack(chunk, &whole, err) < 0)
+		if (chunk_unpack(chunk, stop - start == chunk->size ? out : &whole, err) < 0)
 			return -1;
-		buf_add(out, whole.data + (start - chunk->offset), (size_t)(stop - start));
+		if (whole.size)
+			buf_add(out, whole.data + (start - chunk->offset), (size_t)(stop - start));
 		start = stop;
 	}
 	return start < end ? fail(err, ERR_INTERNAL, "the log lacks byte %" PRId64, start) : 0;
@@ -144,8 +145,8 @@ int log_append(struct db *db, int64_t attempt, const struct chunk *chunk, struct
 
 	if (chunk_unpack(chunk, &bytes, err) < 0)
 		return fail(err, ERR_INVALID, "a chunk of the log does not unpack");
-	return db_run(db, &sql_log_append,
-		      ARGS(INT(attempt), TEXT(chunk->stream), INT(chunk->offset), INT(chunk->size),
-			   BYTES(chunk->packed), INT(count_feeds(buf_bytes(&bytes)))),
-		      err);
+	return db_send(db, &sql_log_append,
+		       ARGS(INT(attempt), TEXT(chunk->stream), INT(chunk->offset), INT(chunk->size),
+			    BYTES(chunk->packed), INT(count_feeds(buf_bytes(&bytes)))),
+		       err);
 }

@@ -52,6 +52,9 @@ export async function crowd(farm) {
 			5 * (processorTime(farm.server) - before),
 			"ms",
 		);
+		const submit = async () =>
+			1000 * (await timed(() => kiln.submit("true", { requires: { side: "none" } })));
+		report(`${size} idle workers: a submission, with its reason to wait`, await repeated(20, submit), "ms");
 		gates[round].open();
 		const heard = () =>
 			until("all have the line", () => followers.every((each) => each.text.includes(`word${round}`)));
