@@ -55,17 +55,16 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	int64_t deadline = req->arrived_ms + poll_hold_ms();
 	struct poll_request poll = { 0 };
 	struct orders orders = { 0 };
-	bool waited = req->id;
 	struct worker worker;
 
 	if (body_decode(req, poll_request_fields, UNKNOWN_IGNORED, &poll, err) < 0 ||
-	    (!waited && begin_poll(req, err) < 0))
+	    (!req->id && begin_poll(req, err) < 0))
 		return -1;
 	watch_add(&req->watch, TOPIC_WORKER, req->id);
 	vacancy_close(req->id);
 	if (worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), true,
 			      &worker, err) < 0 ||
-	    worker_orders(req->db, &worker, &poll, waited, &orders, err) < 0)
+	    worker_orders(req->db, &worker, &poll, &orders, err) < 0)
 		return -1;
 	if (orders.offers.count || orders.stops.count || orders.removals.count || worker.departed ||
 	    clock_ms() >= deadline)

@@ -1,5 +1,6 @@
 #include "server/service/dispatch.h"
 
+#include "server/config.h"
 #include "server/service/capacity.h"
 #include "server/service/placement.h"
 #include "server/service/roster.h"
@@ -163,7 +164,8 @@ static int fill_slots(struct db *db, struct claim claim, struct error *err)
 	offered = lanes_waiting(db, &lanes, err) < 0 ? -1 : claim_from(db, claim, lanes, err);
 	if (offered < 0 || !has_vacancy(claim.worker))
 		return offered;
-	if (!vacancy_open(claim.worker) && claim.answered)
+	/* Its poll may be waiting on another server. */
+	if ((!vacancy_open(claim.worker) || config.database) && claim.answered)
 		db_announce(db, TOPIC_WORKER, claim.worker->id);
 	else if (watch_changed(&queue))
 		topic_publish((struct topic){ TOPIC_QUEUE }, FROM_ELSEWHERE);
@@ -212,16 +214,16 @@ static const char *stop_reason(struct attempts attempts, int64_t id)
 	return "the server no longer counts this attempt";
 }
 
-/* A poll that has waited may not know of an attempt that came in the reply to a report. */
+/* A poll may not know of an attempt that came in the reply to a report. */
 static void add_stops(struct arena *arena, struct attempts attempts,
-		      const struct poll_request *poll, bool waited, struct orders *orders)
+		      const struct poll_request *poll, struct orders *orders)
 {
 	struct ints held = { 0 };
 
 	EACH(id, poll->holding)
 		*PUSH(arena, &held) = *id;
 	EACH(attempt, attempts)
-		if (waited && !ints_contain(poll->holding, attempt->id))
+		if (!ints_contain(poll->holding, attempt->id))
 			*PUSH(arena, &held) = attempt->id;
 	EACH(id, held) {
 		const char *reason = stop_reason(attempts, *id);
@@ -232,7 +234,7 @@ static void add_stops(struct arena *arena, struct attempts attempts,
 }
 
 int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
-		  bool waited, struct orders *orders, struct error *err)
+		  struct orders *orders, struct error *err)
 {
 	struct attempts attempts = { 0 };
 	int offered = 0;
@@ -241,7 +243,7 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 	    (worker->expiring && workspaces_to_remove(db, worker->id, orders, err) < 0) ||
 	    (worker->busy && attempts_of_worker(db, worker->id, &attempts, err) < 0))
 		return -1;
-	add_stops(db_arena(db), attempts, poll, waited, orders);
+	add_stops(db_arena(db), attempts, poll, orders);
 	EACH(attempt, attempts)
 		offered |= attempt->state == ATTEMPT_OFFERED &&
 			   !ints_contain(poll->holding, attempt->id);

@@ -8,7 +8,7 @@
 int worker_heard(struct db *db, const struct worker *worker, struct error *err);
 /* Fills its free slots from the queue, and gives the orders that it has not had. */
 int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
-		  bool waited, struct orders *orders, struct error *err);
+		  struct orders *orders, struct error *err);
 /* Fills the slot of an attempt that has just ended, and lists the worker's offers if it has. */
 int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err);
 /* Tries one more waiting worker on the queue. Returns 1, or 0 when the round has none left, or -1.

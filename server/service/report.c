@@ -124,6 +124,8 @@ static int take_in(struct db *db, void *context, struct error *err)
 	if (!found || attempt->worker_id != intake->worker || attempt->state == ATTEMPT_OFFERED)
 		return fail(err, ERR_GONE, "this worker runs no attempt %" PRId64, intake->id);
 	if (attempt->state == ATTEMPT_DONE) {
+		/* The reply that was lost may have held offers. */
+		db_announce(db, TOPIC_WORKER, intake->worker);
 		intake->receipt->finished = true;
 		return note_site(db, intake, err);
 	}

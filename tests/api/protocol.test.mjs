@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
+import { exec } from "../support/programs.mjs";
 import { ended, joinWorker, report } from "./worker.mjs";
 
 const passed = (main) => ended("passed", { main });
@@ -77,6 +78,48 @@ withFarm("the worker protocol", { agents: {} }, (farm) => {
 		await d.send("/register", { ...d.hello, session: "new" });
 		await farm.refused(409, /register again/, "POST", "/agent/poll", d.options());
 		assert.match((await farm.finish(d.run)).reason, /restarted without the job/);
+	});
+
+	it("answers a last report with the next offer, which a poll also brings and can stop", async () => {
+		const { send, at } = await worker("next");
+		const second = await farm.submit({ requires: { name: "next" }, steps: ["ls"] });
+		await send(`${at}/accept`);
+		const last = `${JSON.stringify({ status: passed(0), ready: true })}\n`;
+		const { offers } = await send(`${at}/report`, last);
+		assert.deepEqual(
+			offers.map((offer) => offer.run),
+			[second.id],
+		);
+		assert.deepEqual((await send("/poll")).offers, offers);
+		await send(`/attempts/${offers[0].id}/accept`);
+		await farm.ok("POST", `/runs/${second.id}/cancel`);
+		assert.equal((await send("/poll")).stops[0].id, offers[0].id);
+		await send(`/attempts/${offers[0].id}/report`, last);
+	});
+
+	it("gives each job to one of the waiting workers, and none to a worker that has hung up", async () => {
+		const facts = { side: "pool" };
+		const workers = await Promise.all(["p1", "p2", "p3"].map((name) => joinWorker(farm, name, { facts })));
+		const gone = await joinWorker(farm, "gone", { facts });
+		const polls = workers.map(({ send }) => send("/poll"));
+		const { token, headers } = gone.options();
+		const given = await exec("curl", [
+			"-sm0.3",
+			"-XPOST",
+			`-HAuthorization: Bearer ${token}`,
+			`-HKiln-Session: ${headers["Kiln-Session"]}`,
+			`${farm.url}/api/v1/agent/poll`,
+		]);
+		assert.equal(given.stdout, "");
+		const run = await farm.submit({ requires: facts, repeat: 3, steps: ["ls"] });
+		const offers = (await Promise.all(polls)).map((orders) =>
+			orders.offers.map((offer) => [offer.job, offer.attempt]),
+		);
+		assert.deepEqual(
+			offers.sort((a, b) => a[0][0] - b[0][0]),
+			run.jobs.map((job) => [[job.id, 1]]),
+		);
+		assert.equal((await farm.get("/workers")).items.find(({ name }) => name === "gone").busy, 0);
 	});
 
 	it("keeps a cancelled run open until the worker answers, unless forced", async () => {

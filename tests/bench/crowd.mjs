@@ -19,18 +19,18 @@ async function work(kiln, name, crowd) {
 	});
 	(async () => {
 		for (;;)
-			for (let { offers } = await send("/poll", {}); offers?.length; ) {
+			for (const { id } of (await send("/poll", {})).offers) {
 				crowd.offered++;
-				await send(`/attempts/${offers[0].id}/accept`);
-				({ offers } = await send(`/attempts/${offers[0].id}/report`, encode(ended("passed"))));
+				await send(`/attempts/${id}/accept`);
+				await send(`/attempts/${id}/report`, encode(ended("passed")));
 			}
-	})().catch((error) => crowd.done || assert.ifError(error));
+	})().catch((error) => crowd.done || crowd.failures.push(error.message));
 }
 
 export async function crowd(farm) {
 	const kiln = new Kiln(farm);
 	const [agent] = (await kiln.ask("/workers")).items;
-	const crowd = { facts: agent.facts, offered: 0 };
+	const crowd = { facts: agent.facts, offered: 0, failures: [] };
 	const gates = [farm.gate(), farm.gate()];
 	const words = gates.map((gate, n) => `${gate.wait.replace("0.02", "0.2")}; echo word${n}`);
 	const talker = await kiln.submit([...words, "sleep 3600"].join("; "), { requires: { side: "a" } });
@@ -45,7 +45,7 @@ export async function crowd(farm) {
 			200,
 			async () => 1000 * (await timed(() => kiln.run("true", { requires: { side: "crowd" } }))),
 		);
-		assert.equal(crowd.offered - offered, 200);
+		assert.deepEqual([crowd.offered - offered, crowd.failures], [200, []]);
 		report(`${size} idle workers: a job, from request to verdict`, times, "ms");
 		report(
 			`${size} idle workers: the server's processor time a job`,

@@ -67,8 +67,7 @@ static void *claim(void *context)
 
 	if (worker_save(db, &hello, 0, 0, &worker.id, &claimant->error) >= 0 &&
 	    worker_by_name(db, name, &worker, &claimant->error) >= 0)
-		worker_orders(db, &worker, &(struct poll_request){ 0 }, false, &orders,
-			      &claimant->error);
+		worker_orders(db, &worker, &(struct poll_request){ 0 }, &orders, &claimant->error);
 	EACH(offer, orders.offers)
 		claimant->offered[offer->job]++;
 	return NULL;
