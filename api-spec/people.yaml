@@ -82,7 +82,7 @@ paths:
           application/json:
             schema:
               type: object
-              properties: { name: { type: string }, password: { type: string }, token: { type: string } }
+              properties: { user: { type: string }, password: { type: string }, token: { type: string } }
       responses:
         "200": { $ref: "#/components/responses/User" }
         default: { $ref: "#/components/responses/Problem" }

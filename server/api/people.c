@@ -32,7 +32,7 @@ static const struct field token_fields[] = {
 
 static const struct field grant_fields[] = {
 	FIELD_TEXT(struct grant, name, .max = 100), FIELD_TEXT(struct grant, user),
-	FIELD_ENUM(struct grant, role, role_names), FIELD_TEXTS(struct grant, scopes),
+	FIELD_ENUM(struct grant, role, role_names), FIELD_JSON(struct grant, scopes),
 	FIELD_TEXT(struct grant, expires_in),       FIELD_END,
 };
 

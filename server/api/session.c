@@ -134,7 +134,7 @@ static int sign_in(struct request *req, struct form *form, struct reply *reply, 
 int api_sign_in(struct request *req, struct reply *reply, struct error *err)
 {
 	static const struct field fields[] = {
-		FIELD_TEXT(struct grant, name, .max = 200),
+		FIELD_TEXT(struct grant, user, .max = 200),
 		FIELD_TEXT(struct form, password, .max = PASSWORD_SIZE_MAX),
 		FIELD_TEXT(struct form, token),
 		FIELD_END,
@@ -143,11 +143,11 @@ int api_sign_in(struct request *req, struct reply *reply, struct error *err)
 
 	if (caller_check_intent(req, err) < 0 || read_form(req, fields, &form, err) < 0)
 		return -1;
-	if (form.token ? form.grant.name || form.password : !form.grant.name || !form.password)
-		return fail(err, ERR_INVALID, "give either 'name' and 'password', or 'token'");
+	if (form.token ? form.grant.user || form.password : !form.grant.user || !form.password)
+		return fail(err, ERR_INVALID, "give either 'user' and 'password', or 'token'");
 	if (form.token)
 		return sign_in(req, &form, reply, err);
-	form.guessed = text_trim(arena_text(db_arena(req->db), form.grant.name));
+	form.guessed = text_trim(arena_text(db_arena(req->db), form.grant.user));
 	return in_turn(req, &form, sign_in, reply, err);
 }
 
@@ -172,7 +172,7 @@ int api_login(struct request *req, struct reply *reply, struct error *err)
 		FIELD_TEXT(struct grant, user, .required = true, .max = 200),
 		FIELD_TEXT(struct form, password, .required = true, .max = PASSWORD_SIZE_MAX),
 		FIELD_TEXT(struct grant, name, .max = 100),
-		FIELD_TEXTS(struct grant, scopes),
+		FIELD_JSON(struct grant, scopes),
 		FIELD_TEXT(struct grant, expires_in),
 		FIELD_END,
 	};

@@ -15,12 +15,6 @@ int actor_of_user(struct db *db, int64_t user, struct actor *actor, struct error
 	return 0;
 }
 
-bool run_is_visible(const struct run *run, const struct actor *actor)
-{
-	return !run->private || actor_sight(actor) == SEES_ALL ||
-	       actor_sight(actor) == run->user_id;
-}
-
 int run_check_visible(struct db *db, int64_t run, const struct actor *actor, struct error *err)
 {
 	int64_t sight = actor_sight(actor);

@@ -7,9 +7,7 @@
 /* To act for a user with no request, never as an admin. ERR_FORBIDDEN unless they may submit. */
 int actor_of_user(struct db *db, int64_t user, struct actor *actor, struct error *err);
 
-/* In these four, a NULL actor is a stranger. */
-bool run_is_visible(const struct run *run, const struct actor *actor);
-/* Each answers for a private run as for one that does not exist. */
+/* Each answers for a private run as for one that does not exist. A NULL actor is a stranger. */
 int run_check_visible(struct db *db, int64_t run, const struct actor *actor, struct error *err);
 int job_check_visible(struct db *db, int64_t job, const struct actor *actor, struct error *err);
 /* Drops those about runs and jobs that the actor may not see. */

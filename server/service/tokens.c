@@ -80,20 +80,24 @@ static int choose_holder(struct db *db, const struct actor *actor, const struct 
 	return 0;
 }
 
-static int choose_scope(struct arena *arena, const struct actor *actor, struct texts scopes,
+/* An empty list must not pass for none, which would give every scope. */
+static int choose_scope(struct arena *arena, const struct actor *actor, const json_t *scopes,
 			struct token *token, struct error *err)
 {
 	static const struct field field = FIELD_ENUM(struct token, scope, scope_names);
 
-	token->scope = scopes.count ? SCOPE_METRICS : actor->scope;
-	EACH(name, scopes) {
+	if (scopes && !json_array_size(scopes))
+		return fail(err, ERR_INVALID, "scopes: expected a list of at least one");
+	token->scope = scopes ? SCOPE_METRICS : actor->scope;
+	for (size_t i = 0; i < json_array_size(scopes); i++) {
+		const char *name = json_string_value(json_array_get(scopes, i));
 		struct token named;
 
-		if (field_set_enum(arena, *name, &field, &named, err) < 0)
+		if (field_set_enum(arena, name ? name : "", &field, &named, err) < 0)
 			return fail_within(err, "%s", "scopes");
 		if (!role_has_scope(token->role, named.scope))
 			return fail(err, ERR_INVALID, "scopes: the role %s cannot have '%s'",
-				    role_names[token->role], *name);
+				    role_names[token->role], name);
 		token->scope = MAX(token->scope, named.scope);
 	}
 	return token->scope > actor->scope

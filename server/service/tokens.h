@@ -12,7 +12,7 @@ struct grant {
 	const char *name;
 	const char *user; /* by default the actor, except for an agent's */
 	enum role role;   /* ROLE_AGENT for an agent's */
-	struct texts scopes;
+	json_t *scopes;
 	const char *expires_in;
 };
 

@@ -98,6 +98,8 @@ withFarm("tokens and roles", { agents: {} }, (farm) => {
 	it("says what is wrong with a request for a token", async () => {
 		for (const [pattern, body] of [
 			[/scopes.*metrics/, { scopes: ["root"] }],
+			[/scopes.*metrics/, { scopes: [1] }],
+			[/at least one/, { scopes: [] }],
 			[/role user cannot have 'admin'/, { user: "tom", scopes: ["admin"] }],
 			[/role agent cannot/, { role: "agent", scopes: ["read"] }],
 			[/expires_in.*duration/, { expires_in: "soon" }],

@@ -19,7 +19,7 @@ describe("signing in", { concurrency: true }, () => {
 		async function person(name) {
 			const token = await farm.user(name);
 			await farm.ok("PUT", `/users/${name}/password`, { token, body: { password } });
-			return { name, password };
+			return { user: name, password };
 		}
 
 		it("sets a cookie that scripts and other sites cannot use, until signing out", async () => {
@@ -51,8 +51,8 @@ describe("signing in", { concurrency: true }, () => {
 			await person("gone");
 			await farm.ok("PATCH", "/users/gone", { body: { disabled: true } });
 			for (const body of [
-				{ name: "ann", password: password.trim() },
-				...["who", "bare", "gone"].map((name) => ({ name, password })),
+				{ user: "ann", password: password.trim() },
+				...["who", "bare", "gone"].map((user) => ({ user, password })),
 			])
 				await farm.refused(401, /^the name or the password is wrong$/, "POST", "/session", {
 					body,

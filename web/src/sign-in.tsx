@@ -39,7 +39,7 @@ export function SignIn({ problem, onDone }: { problem?: string; onDone: (user: U
 	const work = useWork();
 	const { name = "", password = "", token = "" } = values;
 	const submit = work.onSubmit(async () =>
-		onDone(await signIn(byToken ? { token: token.trim() } : { name: name.trim(), password })),
+		onDone(await signIn(byToken ? { token: token.trim() } : { user: name.trim(), password })),
 	);
 	useTitle("Sign in");
 	return (
