@@ -288,6 +288,13 @@ CREATE TABLE loose_blobs (
 	claimed_at timestamptz NOT NULL
 );
 
+-- Whose attempts have sent a blob's bytes. Knowing its hash does not let anyone else publish it.
+CREATE TABLE blob_senders (
+	sha256 text NOT NULL REFERENCES blobs ON DELETE CASCADE,
+	user_id bigint NOT NULL,
+	PRIMARY KEY (sha256, user_id)
+);
+
 -- A run's upload, and the packs of its sources.
 CREATE TABLE run_blobs (
 	run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,

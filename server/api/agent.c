@@ -8,6 +8,7 @@
 #include "server/service/supply.h"
 #include "server/service/vacancy.h"
 #include "server/store/blob.h"
+#include "server/store/storage.h"
 
 static int request_worker(struct request *req, struct worker *worker, struct error *err)
 {
@@ -168,5 +169,7 @@ int api_agent_blob_put(struct request *req, struct reply *reply, struct error *e
 						req->upload->digest.size };
 	}
 	more = blob_keep(req->db, &req->arena, writer, err);
+	if (!more && storage_note_sender(req->db, req->name, req->id, err) < 0)
+		return -1;
 	return more < 0 ? -1 : more ? reply_later(reply, 0) : reply_empty(reply);
 }

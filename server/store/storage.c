@@ -13,6 +13,11 @@ int storage_reserve(struct db *db, const struct attempt *attempt, const struct a
 		      err);
 }
 
+int storage_note_sender(struct db *db, const char *sha256, int64_t attempt, struct error *err)
+{
+	return db_run(db, &sql_storage_note_sender, ARGS(TEXT(sha256), INT(attempt)), err);
+}
+
 int storage_lock(struct db *db, int64_t user, struct error *err)
 {
 	return db_run(db, &sql_storage_lock, ARGS(INT(user)), err);

@@ -8,6 +8,8 @@
  * news, or 0, or -1. */
 int storage_reserve(struct db *db, const struct attempt *attempt, const struct artifact_list *list,
 		    struct error *err);
+/* Lets the attempt's user publish a stored blob, whose bytes that attempt has sent. */
+int storage_note_sender(struct db *db, const char *sha256, int64_t attempt, struct error *err);
 /* Returns 1 if the user has a quota, and then holds a lock to the transaction's end; or 0, or -1.
  */
 int storage_lock(struct db *db, int64_t user, struct error *err);

@@ -105,6 +105,31 @@ withFarm("private runs and personal workers", { agents: {} }, (farm) => {
 		}
 	});
 
+	it("lets nobody publish another's file by its hash", async () => {
+		const worker = await joinWorker(farm, "hashes", { token: await personal("bo", bo) });
+		const shared = await joinWorker(farm, "maker");
+		const sha256 = createHash("sha256").update("formula").digest("hex");
+		const list = async (by, { id }) =>
+			(await by.send(`/attempts/${id}/artifacts`, { items: [{ path: "f", step: "s", sha256, size: 7 }] }))
+				.missing;
+		const put = (by, { id }) =>
+			farm.ok("PUT", `/agent/attempts/${id}/blobs/${sha256}`, by.options("formula"));
+		await on("maker", { private: true, repeat: 2 }, ann);
+		const [first] = await shared.take();
+		await put(shared, first);
+		await list(shared, first);
+		await shared.end(first);
+		assert.deepEqual(await list(shared, (await shared.take())[0]), []);
+
+		const path = `/jobs/${(await on("hashes", {}, bo)).jobs[0].id}/artifacts/f`;
+		const [offer] = await worker.take();
+		assert.deepEqual(await list(worker, offer), [sha256]);
+		await farm.refused(404, /./, "GET", path, bo);
+		await put(worker, offer);
+		assert.deepEqual(await list(worker, offer), []);
+		assert.equal(await farm.get(path, bo), "formula");
+	});
+
 	it("keeps a worker from every route of another's attempt", async () => {
 		const [holder, other] = [await joinWorker(farm, "holder"), await joinWorker(farm, "other")];
 		await on("holder", {}, ann);

@@ -1,7 +1,9 @@
--- Records those whose bytes are in the store, and gives the hashes of the others.
+-- Records those whose bytes have been sent for the attempt's user, and gives the hashes of the others.
 -- name: artifacts_save
 WITH item AS (
-	SELECT i.*, i.link IS NOT NULL OR EXISTS (SELECT FROM blobs WHERE sha256 = i.sha256) AS stored
+	SELECT i.*, i.link IS NOT NULL OR EXISTS (
+		SELECT FROM blob_senders WHERE sha256 = i.sha256 AND user_id = (SELECT user_id FROM attempts WHERE id = $1) OFFSET 0
+	) AS stored
 	FROM json_to_recordset($2) AS i (path text, step text, mode bigint, sha256 text, link text)
 ), replaced AS (
 	UPDATE blobs SET doubted_at = now() WHERE sha256 = ANY (ARRAY(

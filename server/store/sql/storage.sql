@@ -5,9 +5,12 @@ SELECT $1, $2, $3, coalesce(sum(size), 0) FROM (
 	SELECT (SELECT size FROM blobs WHERE sha256 = f.sha256) FROM artifacts f WHERE attempt_id = $2
 	UNION ALL
 	SELECT size FROM json_to_recordset($4) AS i (size bigint, sha256 text)
-	WHERE sha256 IS NOT NULL AND NOT EXISTS (SELECT FROM blobs WHERE sha256 = i.sha256 OFFSET 0)
+	WHERE sha256 IS NOT NULL AND NOT EXISTS (SELECT FROM blob_senders WHERE sha256 = i.sha256 AND user_id = $3 OFFSET 0)
 ) items
 ON CONFLICT (run_id, attempt_id) DO UPDATE SET size = excluded.size WHERE s.size <> excluded.size
+
+-- name: storage_note_sender
+INSERT INTO blob_senders SELECT $1, user_id FROM attempts WHERE id = $2 ON CONFLICT DO NOTHING
 
 -- name: storage_lock
 SELECT FROM users WHERE id = $1 AND CASE WHEN max_storage IS NOT NULL THEN pg_advisory_xact_lock(11, id::int) IS NOT NULL END
