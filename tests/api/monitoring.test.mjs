@@ -20,6 +20,7 @@ withFarm("monitoring", { agents: {}, server: ["--log-format=json"] }, (farm) => 
 			'kiln_jobs{user="admin",state="queued"} 2',
 			'kiln_jobs{user="admin",state="running"} 1',
 			'kiln_runs_total{verdict="failed"} 1',
+			'kiln_runs_total{verdict="error"} 0',
 			'kiln_worker_slots{worker="w",state="busy"} 1',
 			'kiln_devices{kind="cuda",state="held"} 1',
 			'kiln_devices{kind="cuda",state="free"} 1',

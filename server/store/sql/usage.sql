@@ -47,6 +47,7 @@ WHERE $3 IS NULL OR u.name = $3 ORDER BY u.name, kind
 -- fragment: user_name
 (SELECT name FROM users WHERE id = user_id)
 
+-- A verdict that no run has counts as 0, or Prometheus would not see its first run as a rise.
 -- name: census_take
 SELECT 'jobs' AS metric, name AS first, state AS second, n::bigint AS value FROM (
 	SELECT
@@ -55,7 +56,8 @@ SELECT 'jobs' AS metric, name AS first, state AS second, n::bigint AS value FROM
 	FROM runs WHERE state < 'done' GROUP BY user_id
 ) sums, LATERAL (VALUES ('queued', queued), ('running', running)) v (state, n)
 UNION ALL
-SELECT 'runs', verdict::text, NULL, count(*) FROM runs WHERE verdict IS NOT NULL GROUP BY verdict
+SELECT 'runs', v::text, NULL, (SELECT count(*) FROM runs WHERE verdict = v)
+FROM unnest(enum_range('passed'::verdict, NULL)) v
 UNION ALL
 SELECT 'oldest', NULL, NULL, coalesce((
 	SELECT ms(now() - created_at)::bigint FROM runs WHERE state = 'queued' ORDER BY id + 0 LIMIT 1
