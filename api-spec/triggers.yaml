@@ -55,7 +55,7 @@ paths:
     post:
       operationId: fireTrigger
       summary: Fire a trigger of your own now, even if it is paused
-      description: The same Idempotency-Key gives the same firing.
+      description: The same Idempotency-Key and `ref` give the same firing.
       parameters:
         - { $ref: "#/components/parameters/id" }
         - name: ref

@@ -49,6 +49,8 @@ static const struct setting settings[] = {
 		.help = "the only hosts that statuses and webhooks may go to; by default none"),
 	SETTING("hook-ca-file", TEXT, struct config, hook_ca_file, .value = "FILE",
 		.help = "the certificates to trust for those; by default the system's"),
+	SETTING("max-triggers", COUNT, struct config, max_triggers, .value = "N", .fallback = "100",
+		.min = 1, .help = "the most triggers that one user has"),
 	SETTING("secret-key-file", TEXT, struct config, secret_key, .value = "FILE",
 		.help = "the key that seals secrets; by default DIR/secret.key"),
 	SETTING("artifacts", TEXT, struct config, artifacts, .value = "DIR|URL",

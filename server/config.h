@@ -47,6 +47,7 @@ struct config {
 	const char *dist;
 	const char *public_url;
 	const char *hook_hosts, *hook_ca_file;
+	int64_t max_triggers;
 	const char *diagnoses;
 	struct known_failures known_failures; /* read from that file */
 	struct jobfile_limits jobfile;

@@ -146,7 +146,7 @@ int api_trigger_hook(struct request *req, struct reply *reply, struct error *err
 				     request_header(req, "webhook-id"),
 				     request_header(req, "webhook-timestamp"),
 				     request_header(req, "X-Gitlab-Token") };
-	struct receipt receipt;
+	struct hook_receipt receipt;
 	int fired = trigger_receive(req->db, req->id, &vouchers, req->body, &receipt, err);
 
 	if (fired < 0)

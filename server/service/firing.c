@@ -165,6 +165,21 @@ static int submit_run(struct db *db, struct launch *launch, struct error *err)
 			   firing->commit);
 }
 
+/* Goes by its text alone, since it may not be YAML, and errs on the side of hiding. */
+static bool asks_for_privacy(struct arena *arena, struct bytes job_file)
+{
+	static const char key[] = "private", padding[] = " \t\"'";
+	const char *at = job_file.size ? arena_bytes(arena, job_file.data, job_file.size) : "";
+
+	while ((at = strstr(at, key))) {
+		at += strlen(key);
+		at += strspn(at, padding);
+		if (*at == ':' && !text_after(at + 1 + strspn(at + 1, padding), "false"))
+			return true;
+	}
+	return false;
+}
+
 /* A file that cannot be read may have meant to be private, as the one before it was. */
 static int end_at_once(struct db *db, int64_t run, const struct run_spec *spec, void *context,
 		       struct error *err)
@@ -172,9 +187,10 @@ static int end_at_once(struct db *db, int64_t run, const struct run_spec *spec, 
 	struct launch *launch = context;
 	struct firing *firing = &launch->firing;
 	struct move move = { run, { 0 }, STATE_QUEUED, STATE_DONE, launch->verdict, firing->error };
-	int private = launch->trigger.settings.private
-			      ? 1
-			      : firings_last_was_private(db, firing->trigger, err);
+	int private =
+		launch->trigger.settings.private || asks_for_privacy(db_arena(db), launch->job_file)
+			? 1
+			: firings_last_was_private(db, firing->trigger, err);
 
 	firing->run = run;
 	if (private < 0 || firing_settle(db, firing, private, err) < 0 ||

@@ -202,6 +202,19 @@ static const char *member_names(struct arena *arena, json_t *members)
 	return text_join(arena, names, ", ");
 }
 
+/* Each may keep a poll or a fetch busy, and those are shared. */
+static int check_allowance(struct db *db, int64_t user, struct error *err)
+{
+	int count = triggers_count(db, user, err);
+
+	if (count < config.max_triggers)
+		return MIN(count, 0);
+	return fail(err, ERR_CONFLICT,
+		    "you are at the limit of %" PRId64
+		    " triggers; delete one, or ask an admin to raise --max-triggers",
+		    config.max_triggers);
+}
+
 static int save(struct db *db, void *context, struct error *err)
 {
 	struct trigger_change *change = context;
@@ -215,6 +228,8 @@ static int save(struct db *db, void *context, struct error *err)
 	if (change->id && (trigger_lock(db, change->id, &trigger, err) < 0 ||
 			   check_visible(&trigger, change->actor, err) < 0 ||
 			   (!pauses && check_own(&trigger, change->actor, err) < 0)))
+		return -1;
+	if (!change->id && check_allowance(db, trigger.user_id, err) < 0)
 		return -1;
 	old = trigger.settings;
 	/* What has gone wrong since it was made must not keep it from being paused. */
@@ -296,8 +311,12 @@ int trigger_fire(struct db *db, const struct actor *actor, struct firing *firing
 	if (firing->ref && ref_check(firing->ref, err) < 0)
 		return -1;
 	firing->cause = CAUSE_MANUAL;
+	/* Else a key that is used again would pass off one ref's run as another's. */
 	if (firing->key)
-		firing->key = sha256_hex(db_arena(db), text_bytes(firing->key));
+		firing->key = sha256_hex(
+			db_arena(db),
+			text_bytes(arena_format(db_arena(db), "%s %s",
+						firing->ref ? firing->ref : "", firing->key)));
 	return db_transaction(db, fire, &(struct deed){ actor, firing->trigger, firing }, err);
 }
 
@@ -312,7 +331,7 @@ static bool is_elsewhere(struct arena *arena, const char *git, const char *repos
 }
 
 static int take_push(struct db *db, const struct trigger *trigger, const struct push *push,
-		     struct receipt *receipt, struct error *err)
+		     struct hook_receipt *receipt, struct error *err)
 {
 	struct arena *arena = db_arena(db);
 	struct firing firing = { .trigger = trigger->id,
@@ -330,13 +349,14 @@ static int take_push(struct db *db, const struct trigger *trigger, const struct 
 		return 0;
 	firing.key = arena_format(arena, "%s %s %s", push->ref, push->before, push->after);
 	fired = firing_record(db, &firing, err);
-	*receipt = (struct receipt){ firing.id, fired ? "a run will be made"
-						      : "this push has fired the trigger already" };
+	*receipt = (struct hook_receipt){ firing.id,
+					  fired ? "a run will be made"
+						: "this push has fired the trigger already" };
 	return fired;
 }
 
 int trigger_receive(struct db *db, int64_t id, const struct vouchers *vouchers, struct bytes body,
-		    struct receipt *receipt, struct error *err)
+		    struct hook_receipt *receipt, struct error *err)
 {
 	struct arena *arena = db_arena(db);
 	const char *secret, *problem = NULL;
@@ -364,8 +384,8 @@ int trigger_receive(struct db *db, int64_t id, const struct vouchers *vouchers, 
 	}
 	if (trigger_checked(db, id, problem, err) < 0)
 		return -1;
-	*receipt =
-		(struct receipt){ 0, problem ? problem
-					     : "the secret is right, and this event is no push" };
+	*receipt = (struct hook_receipt){
+		0, problem ? problem : "the secret is right, and this event is no push"
+	};
 	return pushed && !problem ? take_push(db, &trigger, &push, receipt, err) : 0;
 }

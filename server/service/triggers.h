@@ -29,11 +29,11 @@ int trigger_fire(struct db *db, const struct actor *actor, struct firing *firing
 const char *trigger_secret(struct db *db, const struct trigger *trigger, const char *name,
 			   struct error *err);
 
-struct receipt {
+struct hook_receipt {
 	int64_t firing;     /* or 0 */
 	const char *detail; /* for the sender's log */
 };
 
 /* Takes a webhook. Returns 1 when it fires the trigger, or 0, or -1. */
 int trigger_receive(struct db *db, int64_t id, const struct vouchers *vouchers, struct bytes body,
-		    struct receipt *receipt, struct error *err);
+		    struct hook_receipt *receipt, struct error *err);

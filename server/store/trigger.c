@@ -61,6 +61,11 @@ int triggers_list(struct db *db, int64_t user, struct page page, struct triggers
 		       triggers, err);
 }
 
+int triggers_count(struct db *db, int64_t user, struct error *err)
+{
+	return db_run(db, &sql_triggers_count, ARGS(INT(user)), err);
+}
+
 int trigger_store(struct db *db, struct trigger *trigger, bool keep_heads, struct error *err)
 {
 	const char *name = trigger->settings.name, *kind = trigger_kinds[trigger->settings.kind];

@@ -28,6 +28,7 @@ int trigger_lock_due(struct db *db, int64_t id, struct trigger *trigger, struct 
 /* A `user` of 0 is anyone. */
 int triggers_list(struct db *db, int64_t user, struct page page, struct triggers *triggers,
 		  struct error *err);
+int triggers_count(struct db *db, int64_t user, struct error *err);
 /* One with no `id` is given one. ERR_CONFLICT when its user has another of that name. */
 int trigger_store(struct db *db, struct trigger *trigger, bool keep_heads, struct error *err);
 int trigger_delete(struct db *db, int64_t id, struct error *err);

@@ -7,7 +7,7 @@ import { Repository, serveGit } from "../support/git.mjs";
 import { until } from "../support/programs.mjs";
 import { jobFile, NO_COMMIT, receiver, standardSignature, Trigger } from "../support/triggers.mjs";
 
-const server = ["--allow-local-git", "--hook-hosts=127.0.0.1", "--max-job-file=16K"];
+const server = ["--allow-local-git", "--hook-hosts=127.0.0.1", "--max-job-file=16K", "--max-triggers=20"];
 
 withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 	const repository = (name, run) =>
@@ -243,10 +243,11 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 			ref: "side",
 			params: { WHAT: "${KILN_REF} ${KILN_REF_NAME} ${KILN_COMMIT} $$5" },
 		});
-		const fire = () =>
-			farm.ok("POST", `${trigger.path}/fire?wait=60`, { headers: { "Idempotency-Key": "once" } });
+		const fire = (query = "") =>
+			farm.ok("POST", `${trigger.path}/fire?wait=60${query}`, { headers: { "Idempotency-Key": "once" } });
 		const { id, run } = await fire();
 		assert.equal((await fire()).id, id);
+		assert.equal((await fire("&ref=main")).commit, tip);
 		assert.deepEqual((await farm.get(`/runs/${run}`)).params, { WHAT: `refs/heads/side side ${side} $5` });
 		await trigger.change({ params: null });
 		assert.match((await trigger.fire()).error, /^recipe told: no source is this commit/);
@@ -271,6 +272,31 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 		for (const n of [2, 3, 4]) assert.equal((await trigger.outcome(n)).verdict, "passed");
 	});
 
+	for (const verdict of ["error", "cancelled"])
+		it(`resumes at its own commit a run that ended as ${verdict} before it was fetched`, async (t) => {
+			let trouble = true;
+			const held = [];
+			t.after(() => held.map((release) => release()));
+			const opens = (login) => login.endsWith(":opens-it");
+			const hinders = () => verdict === "cancelled" && new Promise((release) => held.push(release));
+			const host = await serveGit(t, farm, opens);
+			const other = await serveGit(t, farm, (login) => (trouble ? hinders() : opens(login)));
+			const name = `unfetched-${verdict}`;
+			// The same repository by another port, so that the trigger reaches it and the source does not.
+			const repo = new Repository(farm, name, { ".kiln.yml": jobFile(`${other.url}/${name}`) });
+			await farm.ok("PUT", "/secrets/LENT", { body: "opens-it" });
+			const trigger = await webhook(repo, { git: `${host.url}/${name}`, secret: "LENT" });
+			await trigger.push(repo.first);
+			const [{ run }] = await trigger.fired(1);
+			if (verdict === "cancelled") await farm.ok("POST", `/runs/${run}/cancel`);
+			assert.equal((await trigger.outcome(1)).verdict, verdict);
+			trouble = false;
+			repo.commit();
+			const resumed = await farm.finish(await farm.ok("POST", `/runs/${run}/resume`));
+			assert.equal(resumed.verdict, "passed", resumed.reason);
+			assert.match(resumed.log, new RegExp(`^${repo.first}$`, "m"));
+		});
+
 	it("shows a badge only when asked to, and never of a private run", async () => {
 		const repo = new Repository(farm, "badged", { ".kiln.yml": "steps: [exit 0]" });
 		const trigger = await webhook(repo);
@@ -291,6 +317,20 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 			[await badge(), await badge("?branch=main"), await badge("?branch=%3C%FF")],
 			["failed", "passed", "no runs"],
 		);
+	});
+
+	it("keeps private the failed run of a file that asks for that", async () => {
+		const repo = repository("secretive");
+		const cases = [
+			["private: false\n# a private joke\nsteps: [", false],
+			["private: true\nsecrets: [ABSENT]\nsteps: [make]", true],
+			['{"private" : true, "steps": [', true],
+		];
+		for (const [file, hidden] of cases) {
+			repo.commit({ ".kiln.yml": file });
+			const run = await farm.get(`/runs/${(await (await webhook(repo)).fire()).run}`);
+			assert.deepEqual([run.verdict, run.private], ["failed", hidden], file);
+		}
 	});
 
 	it("belongs to its maker", async () => {
@@ -337,6 +377,17 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 			),
 			"trigger.create trigger.fire trigger.pause trigger.unpause trigger.delete",
 		);
+	});
+
+	it("limits how many each user has", async () => {
+		const [cy, repo] = [{ token: await farm.user("cy") }, { path: farm.path("repos", "any") }];
+		for (let n = 1; n < 20; n++) await webhook(repo, {}, cy);
+		const last = await webhook(repo, {}, cy);
+		const more = { ...cy, body: { name: "more", kind: "webhook", git: repo.path } };
+		await farm.refused(409, /limit of 20 triggers/, "POST", "/triggers", more);
+		await last.change({ name: "renamed" });
+		await farm.ok("DELETE", last.path);
+		await farm.ok("POST", "/triggers", more);
 	});
 
 	it("refuses settings that could not work, and names the cause", async () => {

@@ -18,15 +18,16 @@ INSERT INTO plan_sources (plan_id, name, source_id) SELECT $2, $3, id FROM sourc
 )
 SELECT FROM changed
 
--- One that now wants submodules, or whose packs were let go, is fetched again, at the same commit.
+-- One that was never fetched, now wants submodules, or has lost its packs is fetched at the same commit.
+-- A trigger may have lent it a secret.
 -- name: sources_inherit
 WITH changed AS (
 	UPDATE sources s SET commit = old.commit, checkouts = old.checkouts,
-		pending = s.submodules AND NOT old.submodules
-			OR (SELECT artifacts_removed_at IS NOT NULL FROM runs WHERE id = $2)
-	FROM sources old
-	WHERE s.run_id = $1 AND old.run_id = $2 AND old.git = s.git AND old.ref = s.ref
-		AND old.commit IS NOT NULL AND old.verdict IS NULL
+		secret = coalesce(s.secret, CASE WHEN r.trigger_id IS NOT NULL THEN old.secret END),
+		pending = old.checkouts IS NULL OR old.verdict IS NOT NULL OR s.submodules AND NOT old.submodules
+			OR r.artifacts_removed_at IS NOT NULL
+	FROM sources old JOIN runs r ON r.id = old.run_id
+	WHERE s.run_id = $1 AND old.run_id = $2 AND old.git = s.git AND old.ref = s.ref AND old.commit IS NOT NULL
 	RETURNING s.*
 )
 -- use: keep_packs
@@ -44,7 +45,8 @@ SELECT id FROM sources WHERE id = $1 AND pending
 
 -- name: source_settle
 WITH changed AS (
-	UPDATE sources SET pending = false, commit = $2, checkouts = $3, verdict = $4::verdict, reason = $5
+	UPDATE sources SET pending = false, commit = coalesce($2, commit), checkouts = $3,
+		verdict = $4::verdict, reason = $5
 	WHERE id = $1 AND pending RETURNING *
 )
 -- use: keep_packs

@@ -19,6 +19,9 @@ WHERE t.id = $1 AND t.due_at <= now() FOR NO KEY UPDATE OF t
 -- use: triggers
 WHERE $1 IN (0, t.user_id) AND t.id < $2 ORDER BY t.id DESC LIMIT $3
 
+-- name: triggers_count
+SELECT FROM triggers WHERE user_id = $1
+
 -- name: trigger_insert
 INSERT INTO triggers (user_id, name, kind, settings, hook_sealed, notify_sealed)
 VALUES ($1, $2, $3::trigger_kind, $4, $5, $6)
