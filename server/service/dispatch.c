@@ -23,6 +23,7 @@ struct claim {
 	struct worker *worker;
 	struct lanes lanes; /* those that it fits */
 	bool answered;      /* the worker is about to be told, so its poll need not wake */
+	bool leaving;       /* its poll is about to return, so there is no vacancy to open */
 	int64_t busy, offered;
 };
 
@@ -162,7 +163,8 @@ static int fill_slots(struct db *db, struct claim claim, struct error *err)
 		return 0;
 	watch_add(&queue, TOPIC_QUEUE, 0);
 	offered = lanes_waiting(db, &lanes, err) < 0 ? -1 : claim_from(db, claim, lanes, err);
-	if (offered < 0 || !has_vacancy(claim.worker))
+	if (offered < 0 || !has_vacancy(claim.worker) || claim.leaving ||
+	    (offered && !claim.answered))
 		return offered;
 	/* Its poll may be waiting on another server. */
 	if ((!vacancy_open(claim.worker) || config.database) && claim.answered)
@@ -248,7 +250,10 @@ int worker_orders(struct db *db, struct worker *worker, const struct poll_reques
 		offered |= attempt->state == ATTEMPT_OFFERED &&
 			   !ints_contain(poll->holding, attempt->id);
 	if (!offered)
-		offered = fill_slots(db, (struct claim){ worker }, err);
+		offered = fill_slots(db,
+				     (struct claim){ worker, .leaving = orders->stops.count ||
+									orders->removals.count },
+				     err);
 	return offered > 0 ? offers_list(db, worker->id, poll->holding, &orders->offers, err)
 			   : offered;
 }
