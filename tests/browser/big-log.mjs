@@ -23,11 +23,7 @@ const serverMiB = (name) =>
 /** From the start of the navigation to the frame after the one that has the last line. */
 function noteOpening() {
 	const look = () => {
-		if (
-			!document
-				.querySelector(".row:last-child")
-				?.parentElement.parentElement.textContent.includes("the very end")
-		)
+		if (!document.querySelector("[role=log]")?.textContent.includes("the very end"))
 			return requestAnimationFrame(look);
 		requestAnimationFrame(() => (window.opened = performance.now()));
 	};

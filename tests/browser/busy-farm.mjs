@@ -1,6 +1,6 @@
 // Usage: node tests/browser/busy-farm.mjs
 // A busy farm of simulated hosts, for looking at the dashboard. It prints a link that signs in, and serves
-// until Ctrl-C. It needs the programs that `make test` builds.
+// until a key is pressed. It needs the programs that `make test` builds.
 import { once } from "node:events";
 import { Site } from "../recipes/site.mjs";
 import { Farm } from "../support/farm.mjs";
@@ -154,8 +154,15 @@ try {
 	});
 	await farm.ok("POST", `/triggers/${id}/fire`);
 	console.log(`${farm.url}/#token=${farm.token}`);
-	await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+	// In raw mode Ctrl-C is only a key, so the server outlives it and can stop the jobs.
+	process.stdin.setRawMode?.(true);
+	await Promise.race([once(process.stdin, "data"), once(process, "SIGTERM")]);
+	process.stdin.destroy();
 } finally {
+	// A batch job can be cancelled only while its scheduler still answers.
+	const unfinished = (await farm.get("/runs")).items.filter(({ state }) => state !== "done");
+	for (const { id } of unfinished) await farm.call("POST", `/runs/${id}/cancel`);
+	for (const run of unfinished) await farm.finish(run);
 	await farm.stop();
 	await pjm.stop();
 }

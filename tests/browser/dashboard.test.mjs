@@ -94,6 +94,13 @@ withFarm("the dashboard", {}, (farm) => {
 		const [download] = await Promise.all([page.waitForEvent("download"), press(page, "model #1.pt", "link")]);
 		assert.equal(fs.readFileSync(await download.path(), "utf8"), "weights\n");
 
+		await press(page, "Delete the run's artifacts");
+		await answer(page);
+		await page
+			.getByRole("alert")
+			.getByText(/removed/)
+			.waitFor();
+
 		await press(page, "Compare");
 		await page.getByRole("dialog").getByRole("link", { name: /#1\b/ }).click();
 		await page.getByRole("row", { name: "step train failed passed" }).waitFor();
@@ -151,7 +158,7 @@ withFarm("the dashboard", {}, (farm) => {
 		await page.goto(`${farm.url}/#token=wrong`);
 		await page.getByRole("alert").waitFor();
 		await page.goto(`${farm.url}/#token=${farm.token}`);
-		await page.getByRole("heading", { name: "Yours" }).waitFor();
+		await page.getByText(/^(Yours|No runs yet)$/).waitFor();
 		assert.ok(!page.url().includes(farm.token));
 		assert.deepEqual(
 			requests.filter((each) => !each.url().startsWith(`${farm.url}/`)),

@@ -1,7 +1,7 @@
 // The frame round every page, and which page an address shows.
 import "../style/app.css";
 import { render } from "preact";
-import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ComparePage } from "./charts/compare";
 import { call, messageOf, Refusal, type User } from "./core/api";
 import { useConnection } from "./core/live";
@@ -122,7 +122,7 @@ function Frame({ me }: { me: User }) {
 
 function App() {
 	const [state, setState] = useState<{ me?: User | null; problem?: string }>({});
-	useEffect(() => {
+	useLayoutEffect(() => {
 		const look = (): void => {
 			const byLink = location.hash.startsWith("#token=");
 			if (byLink) setState({});

@@ -7,13 +7,14 @@ const channel = new BroadcastChannel(url.href);
 let stream: AbortController | undefined;
 let user: unknown;
 
+// A tab sends its user's name when it starts, and later null, which only revives a stream that has ended.
 addEventListener("connect", (event) => {
 	for (const port of (event as MessageEvent).ports)
 		port.onmessage = async ({ data }) => {
-			if (stream && data === user) return;
+			if (stream && (data === null || data === user)) return;
 			stream?.abort();
 			const mine = new AbortController();
-			[stream, user] = [mine, data];
+			[stream, user] = [mine, data ?? user];
 			await listen(url, mine.signal, (hints) => channel.postMessage(hints));
 			if (stream === mine) stream = undefined;
 		};

@@ -74,6 +74,24 @@ function Pair({ a, b, query }: { a: Run; b: Run; query: Route["query"] }) {
 	const own = value?.differences
 		.filter(matters)
 		.filter(({ job, kind }) => (job === null ? kind !== "verdict" : job === title));
+	const table = (heading: string, out: boolean) => (
+		<section class="differences">
+			<h2>{heading}</h2>
+			<Listing
+				list={{ value: own?.filter(({ kind }) => OUTCOMES.includes(kind) === out), problem }}
+				columns={{
+					Difference: ({ kind, name }) => (
+						<>
+							<span class="muted">{kind === "seconds" ? "time of" : kind.replace("_", " ")}</span> {name}
+						</>
+					),
+					[`Run ${a.id}`]: (each) => <Value of={each} side="a" />,
+					[`Run ${b.id}`]: (each) => <Value of={each} side="b" />,
+				}}
+				empty={<Empty icon="check" title="No difference" />}
+			/>
+		</section>
+	);
 	return (
 		<>
 			<div class="halves">
@@ -89,28 +107,9 @@ function Pair({ a, b, query }: { a: Run; b: Run; query: Route["query"] }) {
 					/>
 				</div>
 			)}
+			{table("What went in", false)}
 			{series.length > 0 && <Charts series={series} query={query} />}
-			<div class="halves">
-				{["What went in", "What came out"].map((heading, out) => (
-					<section key={heading}>
-						<h2>{heading}</h2>
-						<Listing
-							list={{ value: own?.filter(({ kind }) => OUTCOMES.includes(kind) === !!out), problem }}
-							columns={{
-								Difference: ({ kind, name }) => (
-									<>
-										<span class="muted">{kind === "seconds" ? "time of" : kind.replace("_", " ")}</span>{" "}
-										{name}
-									</>
-								),
-								[`Run ${a.id}`]: (each) => <Value of={each} side="a" />,
-								[`Run ${b.id}`]: (each) => <Value of={each} side="b" />,
-							}}
-							empty={<Empty icon="check" title="No difference" />}
-						/>
-					</section>
-				))}
-			</div>
+			{table("What came out", true)}
 		</>
 	);
 }

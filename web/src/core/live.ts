@@ -1,5 +1,5 @@
 // Keeping what is shown up to date, from the server's hints.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { apiUrl, messageOf, now, type Page, Refusal, read, readPages } from "./api";
 import { type Hint, listen, pause } from "./stream";
 
@@ -40,6 +40,8 @@ function connect(user: string, signal: AbortSignal): void {
 		const relay = new SharedWorker("assets/relay.js");
 		relay.onerror = () => listenAlone(url, signal);
 		relay.port.postMessage(user);
+		const timer = setInterval(() => relay.port.postMessage(null), SLOW_REFRESH_MS);
+		signal.addEventListener("abort", () => clearInterval(timer));
 	} catch {
 		listenAlone(url, signal);
 	}
@@ -83,7 +85,8 @@ export function useLive<Value>(path: string | undefined, options: Options<Value>
 	const [state, setState] = useState<Live<Value> & { path?: string }>({});
 	const latest = useRef(options);
 	latest.current = options;
-	useEffect(() => {
+	// Not after the paint: a page reads in stages, and each would lose a frame.
+	useLayoutEffect(() => {
 		if (!path) return;
 		let [stale, busy, ended] = [false, false, false];
 		const readOnce = async (): Promise<number> => {

@@ -2,13 +2,15 @@
 // comes near.
 import { Component, createRef } from "preact";
 import { messageOf, read, withQuery } from "../core/api";
-import { counted, whole } from "../core/format";
+import { counted, groupBy, whole } from "../core/format";
 import { Icon } from "../ui/icon";
 import { Mark, standing } from "../ui/status";
 import { LogRow } from "./row";
 import { type Excerpt, isRow, type Outline, type Range, Rows, type Section, sectionsOf } from "./rows";
 
-const LINES_A_READ = 200;
+const LINES_A_READ = 120;
+/** Rows stand in blocks, so that adding some leaves the layout of the rest alone. */
+const LINES_A_BLOCK = 50;
 /** A gap this near to the view is filled. */
 const NEAR_PX = 1500;
 
@@ -270,7 +272,10 @@ export class Scroller extends Component<Props> {
 						<span>{counted(last - first + 1, "line")}</span>
 					</button>
 				)}
-				{open && this.rows.pieces(section).map((piece) => this.renderPiece(piece))}
+				{open &&
+					groupBy(this.rows.pieces(section), (piece) => String(Math.floor(piece.first / LINES_A_BLOCK))).map(
+						([key, block]) => <div key={key}>{block.map((piece) => this.renderPiece(piece))}</div>,
+					)}
 			</div>
 		);
 	}

@@ -14,7 +14,9 @@ import { useSearch } from "./search";
 export type Sighting = { step: string; stream: string | null; line_number: number | null };
 
 export const sightingLink = (job: Job, { step, stream, line_number }: Sighting): string =>
-	link(`/runs/${job.run}`, { job: job.id, stream, step, line: line_number });
+	job.carried_from
+		? link(`/jobs/${job.carried_from}`, { stream, step, line: line_number })
+		: link(`/runs/${job.run}`, { job: job.id, stream, step, line: line_number });
 
 /** The line that best shows why the job failed. */
 function firstError(job: Job, outline?: Outline): Sighting | undefined {

@@ -1,40 +1,58 @@
 // What went into a job, and what came out: sources with their diff, and artifacts.
-import { apiUrl, call, type Job, type Schemas } from "../core/api";
+import { apiUrl, call, type Job, type Run, type Schemas } from "../core/api";
 import { bytes } from "../core/format";
 import { about, useList, useLive } from "../core/live";
+import { canManage, useMe } from "../core/session";
+import { Remove } from "../ui/form";
 import { Icon } from "../ui/icon";
 import { Empty, Loaded } from "../ui/parts";
 import { Listing } from "../ui/table";
 
 const DIFF_SHOWN = 200_000;
 
-export function Artifacts({ job }: { job: Job }) {
+export function Artifacts({ run, job }: { run: Run; job: Job }) {
+	const me = useMe();
 	const path = `/jobs/${job.id}/artifacts`;
 	const address = (file: string) => apiUrl(`${path}/${file.split("/").map(encodeURIComponent).join("/")}`);
+	const list = useList<Schemas["Artifact"]>(path, about("run", job.run));
+	const removable = list.value?.[0] && run.state === "done" && !run.pinned && canManage(me, run.user);
 	return (
-		<Listing
-			list={useList<Schemas["Artifact"]>(path, about("run", job.run))}
-			columns={{
-				File: (file) =>
-					file.link ? (
-						`${file.path} → ${file.link}`
-					) : (
-						<a href={address(file.path)} download>
-							<Icon name="download" /> {file.path}
-						</a>
-					),
-				Size: (file) => <span class="figure">{bytes(file.size)}</span>,
-				Step: (file) => file.step,
-				"SHA-256": (file) => <code class="digest">{file.sha256}</code>,
-			}}
-			empty={
-				<Empty icon="file" title={job.state === "done" ? "No artifacts" : "No artifacts yet"}>
-					<p>
-						The files that a step names under <code>publish</code> appear here.
-					</p>
-				</Empty>
-			}
-		/>
+		<>
+			<Listing
+				list={list}
+				columns={{
+					File: (file) =>
+						file.link ? (
+							`${file.path} → ${file.link}`
+						) : (
+							<a href={address(file.path)} download>
+								<Icon name="download" /> {file.path}
+							</a>
+						),
+					Size: (file) => <span class="figure">{bytes(file.size)}</span>,
+					Step: (file) => file.step,
+					"SHA-256": (file) => <code class="digest">{file.sha256}</code>,
+				}}
+				empty={
+					<Empty icon="file" title={job.state === "done" ? "No artifacts" : "No artifacts yet"}>
+						<p>
+							The files that a step names under <code>publish</code> appear here.
+						</p>
+					</Empty>
+				}
+			/>
+			{removable && (
+				<div class="actions">
+					<Remove
+						what={`the artifacts of run ${run.id}`}
+						label="Delete the run's artifacts"
+						path={`/runs/${run.id}/artifacts`}
+					>
+						Those of all its jobs go for good, with the files that were sent with it.
+					</Remove>
+				</div>
+			)}
+		</>
 	);
 }
 

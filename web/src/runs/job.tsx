@@ -102,7 +102,7 @@ function Details({ run, job }: Omit<Props, "query">) {
 
 function Content({ run, job, query }: Props) {
 	if (query.tab === "charts") return <JobCharts job={job} query={query} />;
-	if (query.tab === "artifacts") return <Artifacts job={job} />;
+	if (query.tab === "artifacts") return <Artifacts run={run} job={job} />;
 	if (query.tab === "sources") return <Sources job={job} />;
 	if (query.tab === "details") return <Details run={run} job={job} />;
 	return job.attempt ? <Logs job={job} query={query} /> : <NotStarted job={job} />;

@@ -4,6 +4,7 @@ import { type Job, type Run, read, readPages } from "../core/api";
 import { whole } from "../core/format";
 import { about, type Concern, useLive } from "../core/live";
 import { link, type Route, useTitle } from "../core/route";
+import { canManage, useMe } from "../core/session";
 import { Elapsed, Loaded, When } from "../ui/parts";
 import { jobCount, standing, WORDS } from "../ui/status";
 import { Actions } from "./actions";
@@ -29,6 +30,7 @@ function useLeadingJob(run: Run): Job | undefined {
 }
 
 function Header({ run }: { run: Run }) {
+	const me = useMe();
 	useTitle(`${WORDS[standing(run)]}: ${run.name} #${run.id}`);
 	return (
 		<header class="heading">
@@ -51,6 +53,12 @@ function Header({ run }: { run: Run }) {
 						</a>
 					)}
 					{run.resumed_from && <a href={`#/runs/${run.resumed_from}`}>resumes #{run.resumed_from}</a>}
+					{run.trigger &&
+						(canManage(me, run.user) ? (
+							<a href={link("/settings/triggers", { id: run.trigger })}>triggered</a>
+						) : (
+							<span>triggered</span>
+						))}
 					{run.private && <span>private</span>}
 				</p>
 			</div>

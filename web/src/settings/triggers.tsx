@@ -38,7 +38,7 @@ function History({ path }: { path: string }) {
 					When: ({ created_at }) => <When at={created_at} />,
 					Cause: ({ cause }) => cause,
 					Ref: ({ ref }) => ref,
-					Commit: ({ commit }) => <code class="digest">{commit}</code>,
+					Commit: ({ commit }) => commit && <code class="digest">{commit}</code>,
 					Run: (firing) => <Outcome firing={firing} />,
 				}}
 				empty={<Empty icon="play" title="It has not fired yet" />}

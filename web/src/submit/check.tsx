@@ -46,21 +46,21 @@ const Workers = ({ workers }: Pick<JobFit, "workers">) => (
 	</ul>
 );
 
-function Fits({ job, named }: { job: JobFit; named: boolean }) {
+function Fits({ job, title }: { job: JobFit; title: string | false }) {
 	const fitting = job.workers
 		.filter(({ fits }) => fits)
 		.sort((a, b) => +hasRoom(b.reason) - +hasRoom(a.reason));
 	const others = job.workers.filter(({ fits }) => !fits);
 	return (
 		<div class="stack">
-			{named && <h3>{jobTitle(job)}</h3>}
+			{title && <h3>{title}</h3>}
 			{fitting.length ? (
 				<Workers workers={fitting} />
 			) : (
 				<p>No machine fits. The job would wait until one joins.</p>
 			)}
 			{others.length > 0 && (
-				<details open={!fitting.length && !named}>
+				<details open={!fitting.length && !title}>
 					<summary>{counted(others.length, "machine")} cannot take it</summary>
 					<Workers workers={others} />
 				</details>
@@ -77,7 +77,18 @@ export const CheckPanel = ({ check: { fit, problem, line } }: { check: Check }) 
 			<p class="muted">The machines that fit are listed once the file is valid.</p>
 		) : (
 			<Loaded live={{ value: fit, problem }}>
-				{({ jobs }) => jobs.map((job) => <Fits key={jobTitle(job)} job={job} named={jobs.length > 1} />)}
+				{({ jobs }) =>
+					jobs.map((job) => (
+						<Fits
+							key={jobTitle(job)}
+							job={job}
+							title={
+								jobs.length > 1 &&
+								(jobs.some((other) => other !== job && other.name === job.name) ? jobTitle(job) : job.name)
+							}
+						/>
+					))
+				}
 			</Loaded>
 		)}
 	</section>

@@ -181,16 +181,16 @@ export function Ask({ label, icon, primary, ...question }: Question & ButtonProp
 	);
 }
 
-type RemoveProps = Parent & { verb?: string; what: string; path: string; next?: string };
+type RemoveProps = Parent & { verb?: string; label?: string; what: string; path: string; next?: string };
 
 /** A button that asks, deletes, and then goes to the page `next`. */
-export function Remove({ verb = "Delete", what, path, next, children }: RemoveProps) {
+export function Remove({ verb = "Delete", label = verb, what, path, next, children }: RemoveProps) {
 	const act = async () => {
 		await send("DELETE", path);
 		if (next) location.assign(next);
 	};
 	return (
-		<Ask label={verb} title={`${verb} ${what}?`} confirm={`${verb} it`} danger act={act}>
+		<Ask label={label} title={`${verb} ${what}?`} confirm={`${verb} it`} danger act={act}>
 			{children}
 		</Ask>
 	);
