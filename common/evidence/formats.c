@@ -20,7 +20,7 @@ const struct format formats[] = {
 	{ "total images/sec", "total images/sec: (?<throughput>" N ")" },
 	{ "total img/sec", "Total img/sec on [^:]*: (?<throughput>" N ")" },
 	/* TensorFlow's estimator */
-	{ "global_step/sec", "global_step/sec: (?<throughput>" N ")" },
+	{ "global_step/sec", "global_step/sec: (?<throughput>" N ")(?<ahead>)" },
 	{ " [sec]", "step = (?<step>\\d+) time = (?<step_s>" N ") \\[sec\\]" },
 	{ "saving dict for", "Saving dict for global step (?<step>\\d+)(?<eval>)" },
 	{ "evaluation [", "Evaluation \\[(?<done>\\d+)/(?<total>\\d+)\\]" },
@@ -96,6 +96,7 @@ static void read_mark(const char *group, struct reading *reading)
 {
 	reading->claimed |= text_equal(group, "all");
 	reading->bar |= text_equal(group, "bar");
+	reading->ahead |= text_equal(group, "ahead");
 	if (text_equal(group, "eval"))
 		reading->scope = SCOPE_EVAL;
 	if (text_equal(group, "built"))

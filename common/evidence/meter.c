@@ -60,11 +60,13 @@ static void count_held(struct meter *meter, size_t metric)
 	struct track *track = &meter->tracks[metric];
 
 	track->x = next_x(track, track->held_step, track->held_epoch, meter->bar_held);
-	track->holding = false;
+	track->given_x =
+		track->held_left ? MAX(track->given_x, track->x - track->held_left) : track->x;
+	track->holding = track->ahead = false;
 	track->redraws = 0;
 	track->series.wants_median = meter->medians & BIT(metric);
 	series_add(&track->series, track->held);
-	meter->point(meter->context, metric, track->x, track->held.value);
+	meter->point(meter->context, metric, track->given_x, track->held.value);
 }
 
 void meter_flush(struct meter *meter)
@@ -77,8 +79,9 @@ void meter_flush(struct meter *meter)
 
 void meter_end_line(struct meter *meter)
 {
-	if (meter->tracks && !meter->bar_held)
-		meter_flush(meter);
+	for (size_t metric = 0; meter->tracks && !meter->bar_held && metric < METRICS_MAX; metric++)
+		if (meter->tracks[metric].holding && !meter->tracks[metric].ahead)
+			count_held(meter, metric);
 }
 
 static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
@@ -117,6 +120,17 @@ static bool is_notable(struct track *track, enum drawing drawing)
 	return (!series->count && !drawing) || ++track->redraws == REDRAWS_A_POINT;
 }
 
+/* Counts the points that wait for a step, if the reading names one or is about to replace them. */
+static void count_ahead(struct meter *meter, const struct reading *reading)
+{
+	for (size_t metric = 0; metric < BUILTIN_METRICS; metric++)
+		if (meter->tracks[metric].ahead &&
+		    (reading->step != UNSAID || reading->metrics & BIT(metric))) {
+			meter->tracks[metric].held_step = reading->step;
+			count_held(meter, metric);
+		}
+}
+
 void meter_take(struct meter *meter, struct voice *voice, const struct line *line,
 		const struct reading *reading, enum drawing drawing)
 {
@@ -133,16 +147,26 @@ void meter_take(struct meter *meter, struct voice *voice, const struct line *lin
 		return;
 	if (!meter->tracks)
 		meter->tracks = xcalloc(METRICS_MAX * sizeof(struct track));
+	count_ahead(meter, reading);
 	meter->bar_held |= reading->bar;
 	EACH_METRIC(metric, reading->metrics) {
 		struct track *track = &meter->tracks[metric];
+		bool spoilt = drawing && !isfinite(reading->values[metric]);
 
+		if (spoilt && track->spoilt && reading->epoch == track->epoch) {
+			track->spoilt = unfinished;
+			continue;
+		}
 		track->holding = true;
 		track->held = (struct sample){ reading->values[metric], line->number };
 		track->held_step = reading->step;
 		track->held_epoch = reading->epoch;
-		if ((!line->redrawn && !unfinished) || is_notable(track, drawing))
+		track->held_left = reading->epoch_left;
+		track->ahead = reading->ahead && metric < BUILTIN_METRICS;
+		if (!track->ahead &&
+		    ((!line->redrawn && !unfinished) || is_notable(track, drawing)))
 			count_held(meter, metric);
+		track->spoilt = spoilt && unfinished && !track->holding;
 	}
 	if (reading->bar && !line->redrawn && !unfinished)
 		meter_flush(meter);

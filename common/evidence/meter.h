@@ -12,11 +12,14 @@ struct track {
 	struct series series;
 	int64_t id; /* the listener's own; 0 until it sets one */
 	double x, step, epoch, steps_before;
+	double given_x; /* of its last point, which may lie within the epoch `x` */
 
 	bool holding; /* a drawing of a bar, which counts if no other follows */
 	int64_t redraws;
 	struct sample held;
-	double held_step, held_epoch;
+	double held_step, held_epoch, held_left;
+	bool ahead;  /* what it holds waits for a line that names the step */
+	bool spoilt; /* the Keras bar in hand has given a point that is not finite */
 };
 
 /* What is remembered for each rank that shares the stream. */

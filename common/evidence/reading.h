@@ -34,10 +34,12 @@ enum scope {
 struct reading {
 	uint64_t metrics;   /* a bit for each of `values` that is set */
 	double step, epoch; /* or UNSAID */
+	double epoch_left;  /* the part of that epoch that is still to come */
 	struct progress progress;
 	enum scope scope;
 	bool bar;     /* the line is a drawing of a progress bar */
 	bool claimed; /* a format has read all that it says */
+	bool ahead;   /* its step is the next one that the stream names */
 	size_t first; /* where its first metric is named */
 	double values[METRICS_MAX];
 };

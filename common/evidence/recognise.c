@@ -115,6 +115,7 @@ static void take_keras_bar(struct scan *scan, struct voice *voice, struct bytes 
 	reading.bar = true;
 	reading.step = UNSAID;
 	reading.epoch = training && voice->epoch ? (double)voice->epoch : UNSAID;
+	reading.epoch_left = reading.epoch != UNSAID && done < total ? 1 - done / total : 0;
 	reading.progress = (struct progress){ UNIT_STEPS, (int64_t)MIN(done, 1e15),
 					      (int64_t)MIN(total, 1e15) };
 	if (training || !scan->evidence->state.progress.epochs)

@@ -86,7 +86,17 @@ static const struct pair logs[] = {
 	  "accuracy: 0.8\n",
 	  "loss@1=0.5 val_loss@1=0.6 step_time@1=4 eval_loss@1=-inf eval_accuracy@1=0.8" },
 	{ "Epoch 1/2\n4/9 [=>.] - ETA: 1s - loss: 0.69462024-05-06 07:08:09: I a.cc:1] hello\n",
-	  "loss@1=0.6946" },
+	  "loss@0.444444=0.6946" },
+	{ "Epoch 1/2\n\r1/4 [>..] - ETA: 2s - loss: 2.0\r2/4 [=>.] - ETA: 1s - loss: nan\r4/4 "
+	  "[===] - 1s - loss: nan\n"
+	  "Epoch 2/2\n\r1/4 [>..] - ETA: 2s - loss: nan\r4/4 [===] - 1s - loss: nan\n",
+	  "loss@0.5=nan loss@2=nan" },
+	{ "Epoch 1/2\n\r1/Unknown - 1s - loss: nan\r2/Unknown - 1s - loss: nan", "loss@1=nan" },
+	{ "loss = 9, step = 0\nINFO:global_step/sec: 5\nI0102 a.py:7] global_step/sec: 5\nloss = "
+	  "8, step = 100\n"
+	  "global_step/sec: 6\nloss = 7, step = 200\n",
+	  "loss@0=9 throughput@100=5 loss@100=8 throughput@200=6 loss@200=7" },
+	{ "global_step/sec: 5\nglobal_step/sec: 6\n", "throughput@1=5 throughput@2=6" },
 	{ "Epoch 2/2\n\r\033[1m9/9\033[0m \033[32m━━━\033[0m \033[1m1s\033[0m 2s/step - accuracy: "
 	  "0.5 - loss: 1.5\n",
 	  "loss@2=1.5 accuracy@2=0.5 step_time@2=2000" },
