@@ -12,7 +12,7 @@
 #include "workers/agent/relay.h"
 #include "workers/agent/sites.h"
 #include "workers/agent/supervision.h"
-#include "workers/supervisor/limits.h"
+#include "workers/host/limits.h"
 
 void attempt_give_up(struct attempt *attempt, enum verdict verdict, const char *format, ...)
 {
@@ -162,6 +162,10 @@ void attempt_see_through(struct attempt *attempt)
 			supervision_start(attempt);
 		relay_until_finished(attempt);
 		relay_site_size(attempt);
+	} else if (!attempt->adopted) {
+		/* An offer may come twice, and the first copy's workspace may be held for a resume.
+		 */
+		attempt->keep_site = true;
 	}
 	remove_files(attempt);
 }

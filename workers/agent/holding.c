@@ -5,7 +5,7 @@
 #include "common/base/thread.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/attempt.h"
-#include "workers/supervisor/family.h"
+#include "workers/host/family.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct attempt *held;

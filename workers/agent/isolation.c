@@ -2,13 +2,14 @@
 
 #include <pwd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/capture.h"
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
 #include "workers/batch/system.h"
-#include "workers/supervisor/confine.h"
 
 static struct confinement shared;
 static const char *obstacle; /* why jobs get no namespace */

@@ -9,8 +9,8 @@
 #include "workers/agent/agent.h"
 #include "workers/agent/provision.h"
 #include "workers/batch/ticket.h"
-#include "workers/supervisor/container.h"
-#include "workers/supervisor/family.h"
+#include "workers/host/engine.h"
+#include "workers/host/family.h"
 
 static int open_wake(struct attempt *attempt, struct error *err)
 {
@@ -131,7 +131,7 @@ void supervision_lost(struct attempt *attempt)
 	const char *last_words;
 
 	end_leftovers(attempt);
-	container_remove_all(&attempt->order, attempt->spool.path);
+	engine_remove_all(&attempt->order, attempt->spool.path);
 	ticket_abandon(&attempt->spool, &attempt->order.batch);
 	if (has_rebooted(attempt))
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s was rebooted", agent.name);

@@ -5,8 +5,8 @@
 #include "common/base/text.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/holding.h"
+#include "workers/host/family.h"
 #include "workers/spool/spool.h"
-#include "workers/supervisor/family.h"
 
 /* An idle Ascend 310 has a third of its memory taken by its own system. */
 static int64_t memory_threshold(void)

@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 
 #include "common/base/file.h"
-#include "workers/supervisor/family.h"
-#include "workers/supervisor/limits.h"
+#include "workers/host/family.h"
+#include "workers/host/limits.h"
 
 void probe_system(struct probe *probe)
 {

@@ -7,7 +7,7 @@
 #include "common/base/buf.h"
 #include "common/base/error.h"
 #include "common/job/plan.h"
-#include "workers/supervisor/family.h"
+#include "workers/host/family.h"
 
 /* Matches the command lines of servers that build tools leave running. Bash reads it too. */
 #define BUILD_DAEMONS                                                                        \

@@ -10,8 +10,5 @@
 /* After the plan is read. It also sets `supervisor->scratch`. */
 int confine(struct supervisor *supervisor, struct error *err);
 
-/* As the argument of a supervisor, these try what the host allows, and give status 0 if it does. */
-#define TRY_MOUNTS "--try-mounts"
-#define TRY_NAMESPACES "--try-namespaces"
-
+/* `what` is TRY_MOUNTS or TRY_NAMESPACES. */
 int confine_try(const char *what, struct error *err);

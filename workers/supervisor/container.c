@@ -2,14 +2,9 @@
 
 #include <inttypes.h>
 
-#include "common/base/capture.h"
-#include "common/base/digest.h"
 #include "common/base/text.h"
+#include "workers/host/engine.h"
 #include "workers/supervisor/node.h"
-
-#define REMOVE_SCRIPT                                                                         \
-	"ids=$(\"$0\" ps -aq --filter \"label=$1\"); [ -z \"$ids\" ] || { \"$0\" kill $ids; " \
-	"\"$0\" rm -f $ids; }"
 
 struct command {
 	struct arena *arena;
@@ -24,19 +19,9 @@ static void add(struct command *command, const char *word)
 
 #define ADD(command, ...) add(command, arena_format((command)->arena, __VA_ARGS__))
 
-static bool uses(const struct order *order, const char *engine)
-{
-	return text_equal(order->confinement.engine, engine);
-}
-
-static const char *label_of(struct arena *arena, const char *spool)
-{
-	return arena_format(arena, "kiln=%.16s", sha256_hex(arena, text_bytes(spool)));
-}
-
 bool container_renumbers(const struct supervisor *supervisor)
 {
-	return supervisor->plan.image && !uses(&supervisor->order, "apptainer");
+	return supervisor->plan.image && !engine_is(&supervisor->order, "apptainer");
 }
 
 static void add_folder(struct command *command, const char *path, const char *mode)
@@ -84,10 +69,10 @@ static int add_devices(struct command *command, struct error *err)
 				    device->id);
 		else if (text_equal(kind, "rocm"))
 			ADD(command, "--device=%s", device->node);
-		else if (uses(order, "podman"))
+		else if (engine_is(order, "podman"))
 			ADD(command, "--device=nvidia.com/gpu=%" PRId64, device->id);
 	}
-	if (text_equal(kind, "cuda") && uses(order, "docker"))
+	if (text_equal(kind, "cuda") && engine_is(order, "docker"))
 		ADD(command, "--gpus=\"device=%s\"", text_join(command->arena, ids, ","));
 	/* Vendors' images ask for every GPU through this. */
 	if (!text_equal(kind, "cuda"))
@@ -108,7 +93,7 @@ static void add_user(struct command *command)
 	gid_t groups[256];
 	int count = getgroups(LENGTH(groups), groups);
 
-	if (uses(&command->supervisor->order, "podman") && getuid() != 0) {
+	if (engine_is(&command->supervisor->order, "podman") && getuid() != 0) {
 		add(command, "--userns=keep-id");
 		add(command, "--group-add=keep-groups");
 		return;
@@ -125,7 +110,7 @@ static int add_run(struct command *command, const struct step_plan *step, struct
 	add(command, "run");
 	add(command, "--rm");
 	add(command, "--entrypoint=bash");
-	ADD(command, "--label=%s", label_of(command->arena, supervisor->spool.path));
+	ADD(command, "--label=%s", engine_label(command->arena, supervisor->spool.path));
 	/* Ranks meet on loopback and in shared memory, and the engines' 64 MiB is too little for a
 	 * data loader. */
 	add(command, step->ranks ? "--ipc=host" : "--shm-size=8g");
@@ -194,19 +179,4 @@ int container_prepare(struct arena *arena, const struct supervisor *supervisor,
 	script->environment = environment_copy(arena);
 	pairs_set(arena, &script->environment, SPOOL_VARIABLE, supervisor->spool.path);
 	return 0;
-}
-
-void container_remove_all(const struct order *order, const char *spool)
-{
-	AUTO(arena_clear) struct arena arena = { 0 };
-	AUTO(buf_clear) struct buf said = { 0 };
-	const char *const argv[] = {
-		"/bin/sh", "-c", REMOVE_SCRIPT, order->confinement.engine, label_of(&arena, spool),
-		NULL
-	};
-	struct error err;
-
-	if (json_object_get(order->offer.plan, "image") &&
-	    (uses(order, "podman") || uses(order, "docker")))
-		capture((struct spawn){ argv, NULL, "/" }, 2 * MINUTE, &said, &err);
 }

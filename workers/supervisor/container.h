@@ -9,5 +9,3 @@ int container_prepare(struct arena *arena, const struct supervisor *supervisor,
 		      struct error *err);
 /* Whether a container has only the held devices, and so numbers them from 0. */
 bool container_renumbers(const struct supervisor *supervisor);
-/* Ends the containers of an attempt. A killed client leaves its container running. */
-void container_remove_all(const struct order *order, const char *spool);

@@ -8,6 +8,7 @@
 
 #include "common/base/file.h"
 #include "common/base/spawn.h"
+#include "workers/host/engine.h"
 #include "workers/platform/cpulist.h"
 #include "workers/supervisor/container.h"
 #include "workers/supervisor/devices.h"
@@ -106,8 +107,7 @@ static int start(struct execution *execution, size_t index, struct error *err)
 static void close_containers(struct execution *execution)
 {
 	if (execution->outcome.verdict)
-		container_remove_all(&execution->supervisor->order,
-				     execution->supervisor->spool.path);
+		engine_remove_all(&execution->supervisor->order, execution->supervisor->spool.path);
 	execution_close_notes(execution);
 }
 

@@ -1,4 +1,4 @@
-#include "workers/supervisor/limits.h"
+#include "workers/host/limits.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "workers/supervisor/family.h"
+#include "workers/host/family.h"
 
 #include <limits.h>
 #include <signal.h>
