@@ -10,9 +10,10 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [items]
+                required: [items, next]
                 properties:
                   items: { type: array, items: { $ref: "#/components/schemas/Tarball" } }
+                  next: { type: "null" }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/dist/{name}:
     get:

@@ -5,6 +5,11 @@
 
 #define TABLES_MAX 8
 
+struct commands {
+	struct command *items;
+	size_t count;
+};
+
 static const struct section {
 	const char *title;
 	const struct command *tables[TABLES_MAX];
@@ -43,7 +48,7 @@ static void add_section(const struct section *section, struct commands *all)
 			*PUSH(&cli.arena, all) = *command;
 }
 
-struct commands commands_all(void)
+static struct commands commands_all(void)
 {
 	static struct commands all;
 

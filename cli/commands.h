@@ -3,12 +3,6 @@
 
 #include "cli/cli.h"
 
-struct commands {
-	struct command *items;
-	size_t count;
-};
-
-struct commands commands_all(void);
 /* The command with the longest name that starts `*words`, which moves past it. NULL for none. */
 const struct command *command_find(char ***words);
 /* The words that may follow that command's name; for NULL, the program's. */

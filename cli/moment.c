@@ -1,44 +1,20 @@
 #include "cli/moment.h"
 
-#include <sys/time.h>
 #include <time.h>
 
 #include "cli/cli.h"
-#include "common/base/units.h"
+#include "common/base/calendar.h"
 
 int64_t moment_now(void)
 {
-	struct timeval now;
-
-	gettimeofday(&now, NULL);
-	return now.tv_sec * SECOND + now.tv_usec / 1000;
+	return time_now() / 1000;
 }
 
 static int64_t read_date(const char *text)
 {
-	struct tm parts = { .tm_isdst = -1 }, zone = { 0 }, check;
-	const char *rest = strptime(text, "%Y-%m-%d", &parts), *end;
-	int64_t fraction = 0, unit = SECOND;
+	int64_t time;
 
-	if (rest && (*rest == 'T' || *rest == ' '))
-		rest = strptime(rest + 1, "%H:%M", &parts);
-	if (rest && *rest == ':')
-		rest = strptime(rest + 1, "%S", &parts);
-	if (rest && *rest == '.')
-		while (is_digit(*++rest))
-			fraction += (*rest - '0') * (unit /= 10);
-	check = parts;
-	/* timegm() would make 30 February a day in March. */
-	if (!rest || timegm(&check) <= 0 || check.tm_mday != parts.tm_mday)
-		return 0;
-	if (!*rest)
-		return mktime(&parts) * SECOND + fraction;
-	/* glibc 2.17's %z takes neither Z nor a colon. */
-	end = text_equal(rest, "Z")
-		      ? ""
-		      : strptime(text_join(&cli.arena, text_split(&cli.arena, rest, ":"), ""), "%z",
-				 &zone);
-	return end && !*end ? (timegm(&parts) - zone.tm_gmtoff) * SECOND + fraction : 0;
+	return time_parse(text, ZONE_LOCAL, &time) ? time / 1000 : 0;
 }
 
 int64_t moment_of(const json_t *object, const char *key)

@@ -1,22 +1,17 @@
 #include "server/logging.h"
 
-#include <sys/time.h>
-
+#include "common/base/calendar.h"
 #include "common/base/file.h"
 #include "common/base/program.h"
 #include "common/base/text.h"
-#include "common/base/units.h"
 #include "server/config.h"
 
 static void write_json(bool warning, const char *message, json_t *members)
 {
 	AUTO(buf_clear) struct buf line = { 0 };
 	json_auto_t *all = NULL;
-	struct timeval now;
 
-	gettimeofday(&now, NULL);
-	all = json_pack("{s:s, s:s, s:o}", "time",
-			time_label(now.tv_sec * 1000000 + now.tv_usec).text, "level",
+	all = json_pack("{s:s, s:s, s:o}", "time", time_label(time_now()).text, "level",
 			warning ? "warning" : "info", "message", json_text(message));
 	json_object_update_new(all, members);
 	json_print(&line, all);

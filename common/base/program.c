@@ -2,14 +2,13 @@
 
 #include <jansson.h>
 #include <pthread.h>
-#include <sys/time.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #endif
 
+#include "common/base/calendar.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/base/units.h"
 
 static const char *program_name = "kiln";
 void (*log_sink)(bool warning, const char *text);
@@ -55,16 +54,13 @@ sigset_t program_block_signals(void)
 PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list args)
 {
 	AUTO(buf_clear) struct buf line = { 0 };
-	struct timeval now;
 
 	if (log_sink) {
 		buf_vformat(&line, format, args);
 		log_sink(*level, buf_text(&line));
 		return;
 	}
-	gettimeofday(&now, NULL);
-	buf_format(&line, "%s %s: %s", time_label(now.tv_sec * 1000000 + now.tv_usec).text,
-		   program_name, level);
+	buf_format(&line, "%s %s: %s", time_label(time_now()).text, program_name, level);
 	buf_vformat(&line, format, args);
 	for (size_t i = 0; i < line.size; i++)
 		if ((unsigned char)line.data[i] < ' ')
@@ -91,28 +87,14 @@ void log_warning(const char *format, ...)
 	va_end(args);
 }
 
-PRINTF(1, 0) static void say(const char *format, va_list args)
-{
-	fprintf(stderr, "%s: ", program_name);
-	vfprintf(stderr, format, args);
-	fputc('\n', stderr);
-}
-
-void program_say(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(format, args);
-	va_end(args);
-}
-
 int program_fail(int status, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	say(format, args);
+	fprintf(stderr, "%s: ", program_name);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
 	va_end(args);
 	return status;
 }

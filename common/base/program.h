@@ -24,7 +24,5 @@ void log_info(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);
 /* Where those two write instead, if it is set before any thread starts. */
 extern void (*log_sink)(bool warning, const char *text);
-/* "NAME: TEXT", for a person at a terminal. */
-void program_say(const char *format, ...) PRINTF(1, 2);
-/* The same, for why a program gives up. Returns `status`, for main() to return. */
+/* "NAME: TEXT", for why a program gives up. Returns `status`, for main() to return. */
 int program_fail(int status, const char *format, ...) PRINTF(2, 3);

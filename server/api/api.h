@@ -1,6 +1,7 @@
 /* The route table, and what its handlers share. A handler decodes, calls a service, and encodes. */
 #pragma once
 
+#include "common/base/calendar.h"
 #include "common/base/fields.h"
 #include "server/http/http.h"
 #include "server/store/page.h"
@@ -35,22 +36,21 @@ struct route {
 	int64_t body_limit;
 };
 
-extern const struct route routes[], trigger_routes[], insight_routes[];
-extern const struct route *const route_tables[]; /* all three, then NULL */
-
-#define EACH_ROUTE                                                             \
-	for (const struct route *const *table = route_tables; *table; table++) \
-		for (const struct route *route = *table; route->method; route++)
-
+extern const struct route routes[];
 extern const struct http_app api_app;
 
 handler_fn api_runs_create, api_runs_list, api_run_get, api_run_jobs, api_run_cancel,
 	api_run_summary, api_run_junit, api_run_resume, api_run_compare, api_run_pin, api_run_unpin,
 	api_run_drop_artifacts;
-handler_fn api_gate;
+handler_fn api_gate, api_fit, api_run_submission, api_run_upload;
 handler_fn api_recipes_list, api_recipe_get, api_recipe_text, api_recipe_versions, api_recipe_put,
-	api_recipe_delete;
+	api_recipe_delete, api_recipe_metrics;
+handler_fn api_triggers_list, api_triggers_create, api_trigger_get, api_trigger_change,
+	api_trigger_delete, api_trigger_fire, api_trigger_hook;
+handler_fn api_firings_list, api_deliveries_list, api_delivery_retry;
+handler_fn api_badge;
 handler_fn api_job_get, api_job_log, api_job_metrics, api_job_diff, api_job_why;
+handler_fn api_log_search, api_log_lines, api_log_outline;
 handler_fn api_artifacts_list, api_artifact_get;
 handler_fn api_secret_put, api_secrets_list, api_secret_delete;
 handler_fn api_workspaces_list, api_workspace_delete;
@@ -69,17 +69,17 @@ handler_fn api_health, api_openapi, api_dashboard;
 int query_int(const struct request *req, const char *name, int64_t min, int64_t max, int64_t *value,
 	      struct error *err);
 int query_bool(const struct request *req, const char *name, bool *value, struct error *err);
-/* Times are microseconds since 1970. A query may also give a duration, which is that long ago. */
+/* A time, by default in UTC; or a duration, which is that long ago. */
 int query_time(const struct request *req, const char *name, int64_t *value, struct error *err);
-/* RFC 3339, or a date in UTC. */
-bool time_parse(const char *text, int64_t *value);
-int64_t time_now(void);
-#define TIME_MAX INT64_C(253402300799000000)
 /* Gives the clock_ms() time at which `?wait=` runs out. */
 int query_deadline(const struct request *req, int64_t fallback, int64_t *deadline,
 		   struct error *err);
 /* Asks for one item more than the limit: reply_page() takes that as the sign of a next page. */
 int query_page(const struct request *req, struct page *page, struct error *err);
+/* Each `?param.NAME=VALUE`. */
+struct pairs query_params(const struct request *req);
+/* No body counts as `{}`. The value lasts for this pass. */
+json_t *body_json(struct request *req, struct error *err);
 int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,
 		void *out, struct error *err);
 

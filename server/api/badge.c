@@ -1,5 +1,5 @@
 /* A trigger's latest verdict as a picture, for anyone. */
-#include "server/api/triggers.h"
+#include "server/api/api.h"
 
 #include <inttypes.h>
 

@@ -52,7 +52,7 @@ int api_dist_list(struct request *req, struct reply *reply, struct error *err)
 					      json_pack("{s:s, s:s, s:I}", "arch", arches[i],
 							"name", name, "size", (json_int_t)size));
 	}
-	return reply_json(req, reply, 200, json_pack("{s:o}", "items", items));
+	return reply_json(req, reply, 200, json_pack("{s:o, s:n}", "items", items, "next"));
 }
 
 static void end_sending(void *sending)

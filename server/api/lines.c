@@ -1,7 +1,7 @@
 /* A log as lines: by number, by step, and by what they hold. */
 #include <inttypes.h>
 
-#include "server/api/insight.h"
+#include "server/api/api.h"
 #include "server/service/excerpt.h"
 #include "server/service/search.h"
 

@@ -108,15 +108,9 @@ int api_user_get(struct request *req, struct reply *reply, struct error *err)
 		       : reply_user(req, reply, 200, user.id, err);
 }
 
-static json_t *read_settings(struct request *req, struct error *err)
-{
-	return json_parse(db_arena(req->db),
-			  req->body.size ? utf8_skip_bom(req->body) : text_bytes("{}"), err);
-}
-
 int api_users_create(struct request *req, struct reply *reply, struct error *err)
 {
-	json_t *settings = read_settings(req, err);
+	json_t *settings = body_json(req, err);
 	int64_t id;
 
 	if (!settings || user_create(req->db, req->actor, settings, &id, err) < 0)
@@ -126,7 +120,7 @@ int api_users_create(struct request *req, struct reply *reply, struct error *err
 
 int api_user_change(struct request *req, struct reply *reply, struct error *err)
 {
-	json_t *settings = read_settings(req, err);
+	json_t *settings = body_json(req, err);
 	int64_t id;
 
 	if (!settings || user_change(req->db, req->actor, req->name, settings, &id, err) < 0)

@@ -1,6 +1,5 @@
 /* Reading a request's arguments and body. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -34,45 +33,12 @@ int query_bool(const struct request *req, const char *name, bool *value, struct 
 	return 0;
 }
 
-int64_t time_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-bool time_parse(const char *text, int64_t *value)
-{
-	struct tm parts = { 0 }, zone = { 0 };
-	const char *rest = strptime(text, "%Y-%m-%d", &parts);
-	int64_t fraction = 0, offset = 0;
-	int day = parts.tm_mday;
-
-	if (rest && *rest)
-		rest = strptime(rest, "T%H:%M:%S", &parts);
-	if (rest && *rest == '.')
-		for (int64_t worth = 100000; is_digit(*++rest); worth /= 10)
-			fraction += (*rest - '0') * worth;
-	/* A `+` that was not escaped in a query arrives as a blank. */
-	if (rest && *rest && strchr("+- ", *rest)) {
-		int64_t sign = *rest == '-' ? -60 : 60;
-
-		rest = strptime(rest + 1, "%H:%M", &zone);
-		offset = sign * (zone.tm_hour * 60 + zone.tm_min);
-	} else if (rest && *rest == 'Z') {
-		rest++;
-	}
-	*value = MAX(1, (timegm(&parts) - offset) * 1000000 + fraction);
-	return rest && !*rest && parts.tm_mday == day;
-}
-
 int query_time(const struct request *req, const char *name, int64_t *value, struct error *err)
 {
 	const char *text = pairs_get(req->query, name);
 	int64_t ago;
 
-	if (!text || time_parse(text, value))
+	if (!text || time_parse(text, ZONE_UTC, value))
 		return 0;
 	/* A bare number is more likely meant as a year or a timestamp. */
 	if (text_to_int(text, &ago) || duration_parse(text, &ago, err) < 0)
@@ -103,6 +69,24 @@ int query_page(const struct request *req, struct page *page, struct error *err)
 		return -1;
 	page->limit = MIN(page->limit, PAGE_MAX) + 1;
 	return 0;
+}
+
+struct pairs query_params(const struct request *req)
+{
+	struct pairs params = { 0 };
+
+	EACH(argument, req->query)
+		if (text_after(argument->name, "param."))
+			*PUSH(db_arena(req->db), &params) =
+				(struct pair){ text_after(argument->name, "param."),
+					       argument->value };
+	return params;
+}
+
+json_t *body_json(struct request *req, struct error *err)
+{
+	return json_parse(db_arena(req->db),
+			  req->body.size ? utf8_skip_bom(req->body) : text_bytes("{}"), err);
 }
 
 int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "server/api/insight.h"
+#include "server/api/api.h"
 #include "server/service/explain.h"
 #include "server/service/people.h"
 #include "server/service/retention.h"
@@ -85,6 +85,7 @@ int api_fit(struct request *req, struct reply *reply, struct error *err)
 	struct arena *arena = db_arena(req->db);
 	struct submit submit = { .actor = req->actor,
 				 .job_file = req->body,
+				 .params = query_params(req),
 				 .recipe = pairs_get(req->query, "recipe") };
 	struct explainer explainer = { req->db };
 	json_t *jobs = json_keep(arena, json_array());
@@ -92,11 +93,6 @@ int api_fit(struct request *req, struct reply *reply, struct error *err)
 	struct run_spec spec;
 	struct run run;
 
-	EACH(argument, req->query)
-		if (text_after(argument->name, "param."))
-			*PUSH(arena, &submit.params) =
-				(struct pair){ text_after(argument->name, "param."),
-					       argument->value };
 	if (run_preview(req->db, &submit, &spec, &run, err) < 0)
 		return -1;
 	for (size_t i = 0; i < spec.jobs.count && seen.count < FITS_MAX; i++) {

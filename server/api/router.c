@@ -88,8 +88,7 @@ static int find_route(struct request *req, struct error *err)
 	const char *method = text_equal(req->method, "HEAD") ? "GET" : req->method;
 	struct texts others = { 0 };
 
-	EACH_ROUTE
-	{
+	for (const struct route *route = routes; route->method; route++) {
 		if (!match_path(req, route->path))
 			continue;
 		if (text_equal(route->method, method)) {

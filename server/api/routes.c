@@ -6,6 +6,9 @@
 #define V1 API_PREFIX
 #define PAGED "limit cursor"
 #define SMALL (16 * KIB)
+#define SETTINGS_LIMIT (64 * KIB)
+/* Anyone may send this much before it is known whether they signed it. */
+#define HOOK_LIMIT (5 * MIB)
 
 /* clang-format off */
 const struct route routes[] = {
@@ -21,9 +24,16 @@ const struct route routes[] = {
 	{ "GET",    V1 "/runs/{id}/compare/{other}", READERS, api_run_compare },
 	{ "GET",    V1 "/runs/{id}/summary",  READERS, api_run_summary },
 	{ "GET",    V1 "/runs/{id}/junit.xml", READERS, api_run_junit },
+	{ "GET",    V1 "/runs/{id}/submission",  READERS, api_run_submission },
+	{ "GET",    V1 "/runs/{id}/upload",      USERS,   api_run_upload },
+	{ "POST",   V1 "/fit",                   USERS,   api_fit, "param. recipe", JOB_FILE_LIMIT },
 	{ "POST",   V1 "/gate",               USERS,   api_gate, "param. recipe dry_run wait", JOB_FILE_LIMIT },
+
 	{ "GET",    V1 "/jobs/{id}",          READERS, api_job_get },
 	{ "GET",    V1 "/jobs/{id}/log",      READERS, api_job_log, "stream step attempt offset length follow" },
+	{ "GET",    V1 "/jobs/{id}/log/search",  READERS, api_log_search, "q regex case stream attempt limit cursor" },
+	{ "GET",    V1 "/jobs/{id}/log/lines",   READERS, api_log_lines, "stream attempt from step count" },
+	{ "GET",    V1 "/jobs/{id}/log/outline", READERS, api_log_outline, "stream attempt" },
 	{ "GET",    V1 "/jobs/{id}/metrics",  READERS, api_job_metrics, "attempt points" },
 	{ "GET",    V1 "/jobs/{id}/why",      READERS, api_job_why },
 	{ "GET",    V1 "/jobs/{id}/diff",     READERS, api_job_diff },
@@ -36,6 +46,19 @@ const struct route routes[] = {
 	{ "DELETE", V1 "/recipes/{name}",     USERS,   api_recipe_delete },
 	{ "GET",    V1 "/recipes/{name}/text",     READERS, api_recipe_text },
 	{ "GET",    V1 "/recipes/{name}/versions", READERS, api_recipe_versions, PAGED },
+	{ "GET",    V1 "/recipes/{name}/metrics", READERS, api_recipe_metrics, PAGED },
+
+	{ "GET",    V1 "/triggers",                 USERS,  api_triggers_list, PAGED },
+	{ "POST",   V1 "/triggers",                 USERS,  api_triggers_create, NULL, SETTINGS_LIMIT },
+	{ "GET",    V1 "/triggers/{id}",            USERS,  api_trigger_get },
+	{ "PATCH",  V1 "/triggers/{id}",            USERS,  api_trigger_change, NULL, SETTINGS_LIMIT },
+	{ "DELETE", V1 "/triggers/{id}",            USERS,  api_trigger_delete },
+	{ "POST",   V1 "/triggers/{id}/fire",       USERS,  api_trigger_fire, "ref wait" },
+	{ "GET",    V1 "/triggers/{id}/firings",    USERS,  api_firings_list, PAGED },
+	{ "GET",    V1 "/triggers/{id}/deliveries", USERS,  api_deliveries_list, PAGED },
+	{ "POST",   V1 "/deliveries/{id}/retry",    USERS,  api_delivery_retry },
+	{ "POST",   V1 "/triggers/{id}/hook",       ANYONE, api_trigger_hook, NULL, HOOK_LIMIT },
+	{ "GET",    V1 "/triggers/{id}/badge.svg",  ANYONE, api_badge, "branch" },
 
 	{ "GET",    V1 "/workspaces",         READERS, api_workspaces_list, PAGED },
 	{ "DELETE", V1 "/workspaces/{id}",    USERS,   api_workspace_delete },
@@ -86,5 +109,3 @@ const struct route routes[] = {
 	{ 0 },
 };
 /* clang-format on */
-
-const struct route *const route_tables[] = { routes, trigger_routes, insight_routes, NULL };

@@ -2,7 +2,6 @@
 #include "server/api/api.h"
 
 #include "server/service/secrets.h"
-#include "server/store/audit.h"
 
 static const struct field secret_fields[] = {
 	FIELD_INT(struct secret, id),
@@ -13,11 +12,8 @@ static const struct field secret_fields[] = {
 
 int api_secret_put(struct request *req, struct reply *reply, struct error *err)
 {
-	return secret_put(req->db, req->actor->user, req->name, req->body, err) < 0 ||
-			       audit_record(req->db, req->actor, "secret.set", req->name, NULL,
-					    err) < 0
-		       ? -1
-		       : reply_empty(reply);
+	return secret_put(req->db, req->actor, req->name, req->body, err) < 0 ? -1
+									      : reply_empty(reply);
 }
 
 int api_secrets_list(struct request *req, struct reply *reply, struct error *err)
@@ -37,12 +33,5 @@ int api_secrets_list(struct request *req, struct reply *reply, struct error *err
 
 int api_secret_delete(struct request *req, struct reply *reply, struct error *err)
 {
-	int found = secret_delete(req->db, req->actor->user, req->name, err);
-
-	if (found <= 0)
-		return found ? -1
-			     : fail(err, ERR_NOT_FOUND, "you have no secret %.100s", req->name);
-	return audit_record(req->db, req->actor, "secret.remove", req->name, NULL, err) < 0
-		       ? -1
-		       : reply_empty(reply);
+	return secret_remove(req->db, req->actor, req->name, err) < 0 ? -1 : reply_empty(reply);
 }

@@ -19,15 +19,11 @@ static int read_submit(struct request *req, struct submit *submit, bool *dry_run
 
 	*submit = (struct submit){ .actor = req->actor,
 				   .job_file = req->body,
+				   .params = query_params(req),
 				   .key = key,
 				   .upload = req->upload,
 				   .recipe = pairs_get(req->query, "recipe") };
 	*dry_run = false;
-	EACH(argument, req->query)
-		if (text_after(argument->name, "param."))
-			*PUSH(db_arena(req->db), &submit->params) =
-				(struct pair){ text_after(argument->name, "param."),
-					       argument->value };
 	if (key && (!size || size > KEY_SIZE_MAX || utf8_valid_prefix(key, size) < size))
 		return fail(err, ERR_INVALID, "an Idempotency-Key is 1 to %d bytes of UTF-8",
 			    KEY_SIZE_MAX);

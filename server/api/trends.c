@@ -1,7 +1,7 @@
 /* A recipe's metrics over its runs. It reads one run a pass, so memory holds one run's jobs. */
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "server/api/insight.h"
+#include "server/api/api.h"
 #include "server/service/people.h"
 #include "server/service/recipes.h"
 #include "server/service/steps.h"

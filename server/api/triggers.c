@@ -1,5 +1,5 @@
 /* Triggers, their firings and their deliveries. */
-#include "server/api/triggers.h"
+#include "server/api/api.h"
 
 #include <inttypes.h>
 
@@ -92,10 +92,7 @@ int api_trigger_get(struct request *req, struct reply *reply, struct error *err)
 
 static int save(struct request *req, struct reply *reply, int status, struct error *err)
 {
-	struct trigger_change change = {
-		req->actor, req->id,
-		json_parse(db_arena(req->db), req->body.size ? req->body : text_bytes("{}"), err)
-	};
+	struct trigger_change change = { req->actor, req->id, body_json(req, err) };
 
 	if (!change.members || trigger_save(req->db, &change, err) < 0)
 		return -1;

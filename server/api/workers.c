@@ -103,7 +103,7 @@ int api_worker_drain(struct request *req, struct reply *reply, struct error *err
 
 	if (body_decode(req, drain_fields, UNKNOWN_REFUSED, &drain, err) < 0)
 		return -1;
-	if (drain.until && !time_parse(drain.until, &until))
+	if (drain.until && !time_parse(drain.until, ZONE_UTC, &until))
 		return fail(err, ERR_INVALID,
 			    "until: expected a time in UTC, such as 2030-01-31T18:00:00Z");
 	return set_drain(req,

@@ -1,7 +1,7 @@
 /* Workspaces that outlast their jobs. Users see their own, and admins everyone's. */
 #include "server/api/api.h"
 
-#include "server/service/placement.h"
+#include "server/service/workspaces.h"
 
 static const struct field workspace_fields[] = {
 	FIELD_INT(struct workspace, id),

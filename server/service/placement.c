@@ -4,7 +4,6 @@
 
 #include "common/base/text.h"
 #include "server/service/roster.h"
-#include "server/store/audit.h"
 #include "server/store/run.h"
 
 static bool is_home(struct arena *arena, const struct workspace *workspace,
@@ -140,43 +139,4 @@ int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 		obstacle = find_obstacle(all, demand, home) ? obstacle : NULL;
 	}
 	return obstacle ? describe_obstacle(db, obstacle, &placement->obstacle, err) : 0;
-}
-
-struct deletion {
-	const struct actor *actor;
-	int64_t id;
-};
-
-static int expire(struct db *db, void *context, struct error *err)
-{
-	const struct deletion *deletion = context;
-	struct workspace workspace;
-	int found = workspace_find(db, deletion->id, &workspace, err);
-
-	if (found > 0 && (workspaces_lock(db, workspace.user_id, err) < 0 ||
-			  (found = workspace_find(db, deletion->id, &workspace, err)) < 0))
-		return -1;
-	if (found < 0)
-		return -1;
-	if (!found || workspace.expired ||
-	    (workspace.user_id != deletion->actor->user && deletion->actor->role != ROLE_ADMIN))
-		return fail(err, ERR_NOT_FOUND, "you have no workspace %" PRId64, deletion->id);
-	if (workspace.busy || workspace.run)
-		return fail(err, ERR_CONFLICT, "workspace %" PRId64 " is in use by %s %" PRId64,
-			    workspace.id, workspace.run ? "run" : "job",
-			    workspace.run ? workspace.run : workspace.job);
-	db_announce(db, TOPIC_WORKER, workspace.worker_id);
-	db_announce(db, TOPIC_QUEUE, 0);
-	if (workspace_expire(db, workspace.id, err) < 0)
-		return -1;
-	return audit_record_id(db, deletion->actor, "workspace.remove", workspace.id,
-			       arena_format(db_arena(db), "%s's %s on %s", workspace.user,
-					    workspace.name ? workspace.name : "held workspace",
-					    workspace.worker),
-			       err);
-}
-
-int workspace_delete(struct db *db, const struct actor *actor, int64_t id, struct error *err)
-{
-	return db_transaction(db, expire, &(struct deletion){ actor, id }, err);
 }

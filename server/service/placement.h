@@ -1,7 +1,6 @@
 /* Which workspace a job is to run in, and so on which worker. */
 #pragma once
 
-#include "server/store/people.h"
 #include "server/store/queue.h"
 #include "server/store/worker.h"
 #include "server/store/workspace.h"
@@ -21,5 +20,3 @@ struct placement {
 
 int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 		      struct placement *placement, struct error *err);
-/* One's own, or as an admin anyone's. ERR_CONFLICT while it is in use. */
-int workspace_delete(struct db *db, const struct actor *actor, int64_t id, struct error *err);

@@ -230,28 +230,35 @@ static int find_own(struct db *db, const struct actor *actor, const char *name,
 	return 0;
 }
 
-int worker_drain(struct db *db, const struct actor *actor, const char *name, const char *reason,
-		 int64_t until, struct error *err)
+struct change {
+	const struct actor *actor;
+	const char *name, *reason;
+	int64_t until;
+};
+
+static int drain(struct db *db, void *context, struct error *err)
 {
+	const struct change *change = context;
 	struct worker worker = { 0 };
 
-	if (find_own(db, actor, name, &worker, err) < 0 ||
-	    worker_set_drain(db, worker.id, reason, until, err) < 0)
+	if (find_own(db, change->actor, change->name, &worker, err) < 0 ||
+	    worker_set_drain(db, worker.id, change->reason, change->until, err) < 0)
 		return -1;
 	db_announce(db, TOPIC_WORKER, worker.id);
 	db_announce(db, TOPIC_WORKERS, 0);
-	return audit_record(db, actor, reason ? "worker.drain" : "worker.undrain", name, reason,
-			    err);
+	return audit_record(db, change->actor, change->reason ? "worker.drain" : "worker.undrain",
+			    change->name, change->reason, err);
 }
 
-struct removal_request {
-	const struct actor *actor;
-	const char *name;
-};
+int worker_drain(struct db *db, const struct actor *actor, const char *name, const char *reason,
+		 int64_t until, struct error *err)
+{
+	return db_transaction(db, drain, &(struct change){ actor, name, reason, until }, err);
+}
 
 static int forget(struct db *db, void *context, struct error *err)
 {
-	const struct removal_request *request = context;
+	const struct change *request = context;
 	const char *name = request->name;
 	struct worker worker = { 0 };
 
@@ -270,7 +277,7 @@ static int forget(struct db *db, void *context, struct error *err)
 
 int worker_forget(struct db *db, const struct actor *actor, const char *name, struct error *err)
 {
-	return db_transaction(db, forget, &(struct removal_request){ actor, name }, err);
+	return db_transaction(db, forget, &(struct change){ actor, name }, err);
 }
 
 int roster_list(struct db *db, struct page page, struct workers *workers, struct error *err)

@@ -9,6 +9,7 @@
 #include "common/base/mask.h"
 #include "common/base/text.h"
 #include "common/job/decode.h"
+#include "server/store/audit.h"
 
 #define NONCE_SIZE crypto_aead_xchacha20poly1305_ietf_NPUBBYTES
 #define TAG_SIZE crypto_aead_xchacha20poly1305_ietf_ABYTES
@@ -83,7 +84,23 @@ static struct bytes tidy(struct bytes value)
 	return (struct bytes){ value.data, memchr(value.data, '\n', size) ? value.size : size };
 }
 
-int secret_put(struct db *db, int64_t user, const char *name, struct bytes value, struct error *err)
+struct change {
+	const struct actor *actor;
+	const char *name;
+	struct bytes sealed;
+};
+
+static int store(struct db *db, void *context, struct error *err)
+{
+	const struct change *change = context;
+
+	if (secret_save(db, change->actor->user, change->name, change->sealed, err) < 0)
+		return -1;
+	return audit_record(db, change->actor, "secret.set", change->name, NULL, err);
+}
+
+int secret_put(struct db *db, const struct actor *actor, const char *name, struct bytes value,
+	       struct error *err)
 {
 	struct arena *arena = db_arena(db);
 	struct bytes plain = tidy(value);
@@ -97,7 +114,25 @@ int secret_put(struct db *db, int64_t user, const char *name, struct bytes value
 		return fail(err, ERR_INVALID,
 			    "a secret needs %d bytes or more, or hiding it would garble logs",
 			    SECRET_SIZE_MIN);
-	return secret_save(db, user, name, secret_seal(arena, user, name, plain), err);
+	return db_transaction(
+		db, store,
+		&(struct change){ actor, name, secret_seal(arena, actor->user, name, plain) }, err);
+}
+
+static int discard(struct db *db, void *context, struct error *err)
+{
+	const struct change *change = context;
+	int found = secret_delete(db, change->actor->user, change->name, err);
+
+	if (found <= 0)
+		return found ? -1
+			     : fail(err, ERR_NOT_FOUND, "you have no secret %.100s", change->name);
+	return audit_record(db, change->actor, "secret.remove", change->name, NULL, err);
+}
+
+int secret_remove(struct db *db, const struct actor *actor, const char *name, struct error *err)
+{
+	return db_transaction(db, discard, &(struct change){ actor, name }, err);
 }
 
 const char *secret_open(struct db *db, int64_t user, const char *name, struct error *err)

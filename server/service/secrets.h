@@ -1,12 +1,14 @@
-/* Secrets, sealed with a key that is not in the database. This is the only user of libsodium. */
+/* Secrets, sealed with a key that is not in the database. */
 #pragma once
 
+#include "server/store/people.h"
 #include "server/store/secret.h"
 
 /* Makes the key file if there is none. Call before any thread starts. */
 int secrets_init(const char *key_file, struct error *err);
-int secret_put(struct db *db, int64_t user, const char *name, struct bytes value,
+int secret_put(struct db *db, const struct actor *actor, const char *name, struct bytes value,
 	       struct error *err);
+int secret_remove(struct db *db, const struct actor *actor, const char *name, struct error *err);
 /* ERR_INVALID when the user has none of that name, or this server's key does not open it. */
 const char *secret_open(struct db *db, int64_t user, const char *name, struct error *err);
 

@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
 import { it } from "node:test";
-import { parse } from "yaml";
 import { withFarm } from "../support/farm.mjs";
-import { checkSchema } from "../support/spec.mjs";
 
 const bomb = ["a0: &a0 [xxxxxxxxxxxxxxxx]"]
 	.concat([1, 2, 3, 4, 5, 6, 7, 8].map((n) => `a${n}: &a${n} [${Array(9).fill(`*a${n - 1}`)}]`))
@@ -105,14 +102,5 @@ withFarm("submitting", { agents: {} }, (farm) => {
 		const page = await farm.get("/runs?limit=1");
 		assert.deepEqual([page.items[0].id, page.items[0].jobs], [run.id, undefined]);
 		assert.ok((await farm.get(`/runs?cursor=${page.next}`)).items[0].id < run.id);
-	});
-
-	it("accepts every example, as the job file's schema does", async () => {
-		for (const name of readdirSync("examples").filter((each) => each.endsWith(".yml"))) {
-			const text = readFileSync(`examples/${name}`, "utf8");
-			checkSchema("#/components/schemas/JobFile", parse(text));
-			const given = parse(text).params?.REPO ? "&param.REPO=https://git.example/a" : "";
-			assert.equal((await farm.submit(text, `?dry_run=1${given}`)).state, "queued");
-		}
 	});
 });

@@ -127,7 +127,7 @@ export class Rig {
 			`--database=postgresql://kiln@/postgres?host=${sockets}`,
 			`--artifacts=${farm.path("blobs")}`,
 			`--secret-key-file=${farm.path("secret.key")}`,
-			"--hold=1s",
+			"--hold-workspaces=1s",
 		];
 		this.servers.push(
 			this.#launch(name, {

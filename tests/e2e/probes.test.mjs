@@ -21,7 +21,7 @@ const expected = {
 		{
 			arch: "ppc64le",
 			cpu: "power9",
-			model: "8335-GTW",
+			cpu_model: "8335-GTW",
 			numa_nodes: "1",
 			cuda: "10.2.89",
 			cudnn: "7.6.5",

@@ -90,7 +90,7 @@ withFarm("kept workspaces", { agents }, (farm) => {
 	});
 });
 
-withFarm("held workspaces", { server: ["--hold=1s", "--lease=3"] }, (farm) => {
+withFarm("held workspaces", { server: ["--hold-workspaces=1s", "--lease=3"] }, (farm) => {
 	it("go when their time is up", async () => {
 		const { log } = await farm.expect("failed", { steps: ["pwd; false"] });
 		await until("it is gone", () => !existsSync(/^\/.*/m.exec(log)[0]));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/base/calendar.h"
 #include "common/base/file.h"
 #include "common/base/pattern.h"
 #include "common/base/terminal.h"
@@ -80,4 +81,24 @@ TEST(a_pattern_that_backtracks_gives_up)
 		pattern_match(pattern,
 			      text_bytes("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!")),
 		PATTERN_GAVE_UP);
+}
+
+static const struct pair times[] = {
+	{ "2030-01-31", "2030-01-31T00:00:00.000Z" },
+	{ "2030-01-31 18:00", "2030-01-31T18:00:00.000Z" },
+	{ "2030-01-31T18:00:01.25Z", "2030-01-31T18:00:01.250Z" },
+	{ "2030-01-31T18:00:00-0330", "2030-01-31T21:30:00.000Z" },
+	{ "2030-01-31T18:00:00 09:00", "2030-01-31T09:00:00.000Z" },
+	{ "2030-02-30", "none" },
+	{ "2030-01-31T18", "none" },
+	{ "2030-01-31T18:00+", "none" },
+	{ "2030-01-31T18:00Zulu", "none" },
+};
+
+TEST_LOOP(a_time_is_read_or_refused, LENGTH(times))
+{
+	int64_t time;
+	bool read = time_parse(times[_i].name, ZONE_UTC, &time);
+
+	ck_assert_str_eq(read ? arena_text(arena, time_label(time).text) : "none", times[_i].value);
 }

@@ -38,8 +38,7 @@ TEST(the_description_has_each_route_and_no_other)
 	json_t *spec = load_spec(), *paths = json_object_get(spec, "paths"), *left;
 	const char *path;
 
-	EACH_ROUTE
-	{
+	for (const struct route *route = routes; route->method; route++) {
 		json_t *methods = json_object_get(paths, route->path), *operation;
 		char *method = arena_text(arena, route->method);
 

@@ -125,7 +125,7 @@ void probe_cpu(struct probe *probe)
 	/* Under a sysroot, the kernel that answers is not that host's. */
 	if (*probe->sysroot && (implementer || power))
 		probe_fact(probe, "arch", implementer ? "aarch64" : "ppc64le");
-	probe_fact(probe, "model",
+	probe_fact(probe, "cpu_model",
 		   probe_find(probe, info, power ? "^model\\s*: (.+)" : "^model name\\s*: (.+)"));
 	set_count(probe, "cpus", count_cpus(probe, info));
 	probe_nodes(probe);
