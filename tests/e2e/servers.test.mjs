@@ -37,12 +37,14 @@ describe("two servers behind nginx", {
 			(address) =>
 				`upstream kiln { server ${first} max_fails=0; server ${second} max_fails=0; } server { listen ${address}; location / { proxy_pass http://kiln; } }`,
 		);
+		// tls.test.mjs tries the example's TLS.
 		documented = await startNginx(nginx, host, "documented", (address) =>
-			/```nginx\n(.*?)```/s
-				.exec(readFileSync("docs/reliability.md", "utf8"))[1]
-				.replace("one:8640", first)
-				.replace("two:8640", second)
-				.replace("listen 80", `listen ${address}`),
+			readFileSync("packaging/nginx.conf", "utf8")
+				.replace(/server 127.*/, (line) =>
+					[first, second].map((each) => line.replace("127.0.0.1:8640", each)).join(" "),
+				)
+				.replace("listen 443 ssl", `listen ${address}`)
+				.replace(/^ *ssl_.*/gm, ""),
 		);
 		front.url = documented.url;
 		await front.startAgent("w1", ["--slots=4"]);
