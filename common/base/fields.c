@@ -28,8 +28,12 @@ static int decode_int(const json_t *value, const struct field *field, int64_t *o
 	if (!json_is_integer(value))
 		return wrong_type("a whole number", err);
 	*out = json_integer_value(value);
-	if (*out < field->min || (field->max && *out > field->max))
-		return fail(err, ERR_INVALID, "%" PRId64 " is out of range", *out);
+	if (*out < field->min)
+		return fail(err, ERR_INVALID, "the least is %" PRId64 ", not %" PRId64, field->min,
+			    *out);
+	if (field->max && *out > field->max)
+		return fail(err, ERR_INVALID, "the limit is %" PRId64 ", not %" PRId64, field->max,
+			    *out);
 	return 0;
 }
 

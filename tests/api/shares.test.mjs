@@ -202,7 +202,7 @@ describe("sharing a farm", { concurrency: true }, () => {
 			await di.submit(publishing);
 		});
 
-		it("on storage fail the job that passes them, and a resume does only its last step again", async () => {
+		it("on storage fail the job that passes them, and a resume runs no step again", async () => {
 			await farm.startAgent("real", ["--label=pool=real"]);
 			const ed = await person(farm, "ed", "real", { max_storage: "1K" });
 			const run = await farm.finish(
@@ -212,9 +212,14 @@ describe("sharing a farm", { concurrency: true }, () => {
 				[run.verdict, /cannot publish.*storage quota of 1/.test(run.reason)],
 				["failed", true],
 			);
+			assert.doesNotMatch(run.log, /job passed/);
+			await farm.refused(400, /weight: the least is 1, not 0/, "PATCH", "/users/ed", { body: { weight: 0 } });
 			await farm.ok("PATCH", "/users/ed", { body: { max_storage: "2K" } });
 			const again = await farm.finish(await farm.ok("POST", `/runs/${run.id}/resume`));
-			assert.deepEqual([again.verdict, again.job.steps[0].reused], ["passed", true]);
+			assert.deepEqual(
+				[again.verdict, ...again.job.steps.map((step) => step.reused)],
+				["passed", true, true],
+			);
 			assert.equal((await farm.get(`/jobs/${again.job.id}/artifacts/out`)).length, 2000);
 		});
 	});

@@ -62,8 +62,12 @@ int main(int argc, char **argv)
 	if (supervisor_init(&supervisor, argv[1], &err) < 0)
 		return program_fail(1, "%s", err.text);
 	outcome = job_run(&supervisor);
-	journal_note(&supervisor.journal, "job %s%s%s", verdict_names[outcome.verdict],
-		     outcome.reason ? ": " : "", outcome.reason ? outcome.reason : "");
+	if (outcome.verdict == VERDICT_PASSED && supervisor.artifacts.items.count)
+		journal_note(&supervisor.journal,
+			     "every step passed; so does the job, if its artifacts are stored");
+	else
+		journal_note(&supervisor.journal, "job %s%s%s", verdict_names[outcome.verdict],
+			     outcome.reason ? ": " : "", outcome.reason ? outcome.reason : "");
 	if (journal_finish(&supervisor.journal, outcome.verdict, outcome.reason, &err) < 0)
 		return program_fail(1, "%s", err.text);
 	return 0;

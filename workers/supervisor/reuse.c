@@ -290,7 +290,9 @@ int reuse_record(struct reuse *reuse, size_t index, struct error *err)
 		add_all(&supervisor->arena, &reuse->touched, entry->touched);
 		return 0;
 	}
-	if (index + 1 == supervisor->plan.steps.count && !supervisor->order.offer.site)
+	/* A fresh workspace now goes, unless the server refuses an artifact. */
+	if (index + 1 == supervisor->plan.steps.count && !supervisor->order.offer.site &&
+	    !supervisor->artifacts.items.count)
 		return 0;
 	entry->doubt = NULL;
 	files = workspace_files(supervisor);
