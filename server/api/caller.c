@@ -88,32 +88,6 @@ static char *proxy_user(struct request *req)
 	return name;
 }
 
-static int admit_by_proxy(struct db *db, const char *name, struct actor *actor, struct error *err)
-{
-	struct user user;
-	int found = user_find(db, name, &user, err);
-
-	if (!found && config.sso.role && text_is_name(name)) {
-		json_auto_t *settings =
-			json_pack("{s:s, s:s}", "name", name, "role", config.sso.role);
-
-		/* A page's first requests come together, and one of them wins. */
-		if (user_create(db, actor, settings, &user.id, err) < 0 &&
-		    err->code != ERR_CONFLICT)
-			return -1;
-		found = user_find(db, name, &user, err);
-	}
-	if (found < 0)
-		return -1;
-	if (!found || user.disabled)
-		return fail(err, ERR_FORBIDDEN, "the proxy says that you are '%.100s', who is %s",
-			    name, found ? "disabled" : "no user of this farm; ask an admin");
-	*actor = (struct actor){ user.id,       user.name, user.role,
-				 SCOPE_ADMIN,   VIA_PROXY, .address = actor->address,
-				 actor->request };
-	return 0;
-}
-
 int caller_identify(struct request *req, struct actor *actor, struct error *err)
 {
 	static const char scheme[] = "Bearer ";
@@ -129,6 +103,6 @@ int caller_identify(struct request *req, struct actor *actor, struct error *err)
 			    "send a token, as 'Authorization: Bearer TOKEN'");
 	if (caller_check_intent(req, err) < 0)
 		return -1;
-	return name ? admit_by_proxy(req->db, name, actor, err)
+	return name ? user_admit_by_proxy(req->db, name, actor, err)
 		    : caller_by_secret(req, cookie, VIA_SESSION, actor, err);
 }

@@ -6,6 +6,7 @@
 #include "common/base/units.h"
 #include "server/service/delivery.h"
 #include "server/service/triggers.h"
+#include "server/service/webhooks.h"
 #include "server/store/delivery.h"
 
 static const struct field trigger_fields[] = {

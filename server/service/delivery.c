@@ -11,6 +11,7 @@
 #include "server/service/triggers.h"
 #include "server/store/audit.h"
 #include "server/store/delivery.h"
+#include "server/trigger/signature.h"
 #include "server/trigger/status.h"
 
 #define PATIENCE (15 * SECOND)

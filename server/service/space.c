@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/statvfs.h>
 
+#include "common/base/file.h"
 #include "common/base/program.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -30,14 +30,10 @@ void space_init(const char *folder)
 	database_folder = folder;
 }
 
-/* Some file systems give no size at all. */
+/* An external database has no folder here. */
 static int64_t room_in(const char *folder)
 {
-	struct statvfs disk;
-
-	if (!folder || statvfs(folder, &disk) < 0 || !disk.f_blocks)
-		return INT64_MAX;
-	return (int64_t)MIN(disk.f_bavail * disk.f_frsize, (uint64_t)INT64_MAX);
+	return folder ? disk_free(folder) : INT64_MAX;
 }
 
 static int refuse(struct shortage *shortage, const char *detail, struct error *err)

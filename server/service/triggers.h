@@ -3,7 +3,6 @@
 
 #include "server/store/firing.h"
 #include "server/store/people.h"
-#include "server/trigger/signature.h"
 
 /* Another user's is ERR_NOT_FOUND, except to an admin. */
 int trigger_get(struct db *db, const struct actor *actor, int64_t id, struct trigger *trigger,
@@ -28,12 +27,3 @@ int trigger_fire(struct db *db, const struct actor *actor, struct firing *firing
 /* `name` is "hook_secret" or "notify_secret". */
 const char *trigger_secret(struct db *db, const struct trigger *trigger, const char *name,
 			   struct error *err);
-
-struct hook_receipt {
-	int64_t firing;     /* or 0 */
-	const char *detail; /* for the sender's log */
-};
-
-/* Takes a webhook. Returns 1 when it fires the trigger, or 0, or -1. */
-int trigger_receive(struct db *db, int64_t id, const struct vouchers *vouchers, struct bytes body,
-		    struct hook_receipt *receipt, struct error *err);

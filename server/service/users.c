@@ -115,3 +115,29 @@ int user_change(struct db *db, const struct actor *actor, const char *name, json
 	*id = change.user.id;
 	return db_transaction(db, update, &change, err);
 }
+
+int user_admit_by_proxy(struct db *db, const char *name, struct actor *actor, struct error *err)
+{
+	struct user user;
+	int found = user_find(db, name, &user, err);
+
+	if (!found && config.sso.role && text_is_name(name)) {
+		json_auto_t *settings =
+			json_pack("{s:s, s:s}", "name", name, "role", config.sso.role);
+
+		/* A page's first requests come together, and one of them wins. */
+		if (user_create(db, actor, settings, &user.id, err) < 0 &&
+		    err->code != ERR_CONFLICT)
+			return -1;
+		found = user_find(db, name, &user, err);
+	}
+	if (found < 0)
+		return -1;
+	if (!found || user.disabled)
+		return fail(err, ERR_FORBIDDEN, "the proxy says that you are '%.100s', who is %s",
+			    name, found ? "disabled" : "no user of this farm; ask an admin");
+	*actor = (struct actor){ user.id,       user.name, user.role,
+				 SCOPE_ADMIN,   VIA_PROXY, .address = actor->address,
+				 actor->request };
+	return 0;
+}

@@ -11,3 +11,6 @@ int user_create(struct db *db, const struct actor *actor, json_t *settings, int6
 		struct error *err);
 int user_change(struct db *db, const struct actor *actor, const char *name, json_t *settings,
 		int64_t *id, struct error *err);
+
+/* Acts as the user whom a trusted proxy names, and adds them first if --sso-role says so. */
+int user_admit_by_proxy(struct db *db, const char *name, struct actor *actor, struct error *err);

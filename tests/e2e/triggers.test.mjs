@@ -375,7 +375,7 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 				"-Atc",
 				`SELECT string_agg(action, ' ' ORDER BY id) FROM audit WHERE action LIKE 'trigger.%' AND subject = '${trigger.id}'`,
 			),
-			"trigger.create trigger.fire trigger.pause trigger.unpause trigger.delete",
+			"trigger.create trigger.fire trigger.pause trigger.unpause trigger.remove",
 		);
 	});
 
