@@ -13,10 +13,10 @@ RUN make deb
 
 # It has no PostgreSQL of its own: set KILN_DATABASE.
 FROM ${BASE} AS server
-RUN --mount=type=bind,from=build,source=/src/build/deb,target=/deb \
-	useradd --uid 8640 --user-group --create-home --home-dir /var/lib/kiln kiln && apt-get update -qq && \
-	apt-get install -y -qq --no-install-recommends systemd-standalone-sysusers /deb/kiln-server_* /deb/kiln_* && \
-	rm -rf /var/lib/apt/lists/* /var/cache/apt/*
+COPY --from=build /src/build/deb/kiln-server_* /src/build/deb/kiln_* /deb/
+RUN useradd --uid 8640 --user-group --create-home --home-dir /var/lib/kiln kiln && apt-get update -qq && \
+	apt-get install -y -qq --no-install-recommends systemd-standalone-sysusers /deb/* && \
+	rm -rf /deb /var/lib/apt/lists/* /var/cache/apt/*
 USER 8640
 ENV KILN_DATA=/var/lib/kiln KILN_LISTEN=0.0.0.0:8640 KILN_TOKEN_FILE=/var/lib/kiln/admin.token
 VOLUME /var/lib/kiln
@@ -25,11 +25,11 @@ ENTRYPOINT ["kiln-server"]
 
 # Add the tools that your jobs need in an image of your own, from this one.
 FROM ${BASE} AS agent
-RUN --mount=type=bind,from=build,source=/src/build/deb,target=/deb \
-	useradd --uid 8641 --user-group --create-home kiln-agent && install -d -o 8641 -g 8641 /var/lib/kiln-agent && \
+COPY --from=build /src/build/deb/kiln-agent_* /deb/
+RUN useradd --uid 8641 --user-group --create-home kiln-agent && install -d -o 8641 -g 8641 /var/lib/kiln-agent && \
 	apt-get update -qq && \
-	apt-get install -y -qq --no-install-recommends systemd-standalone-sysusers /deb/kiln-agent_* && \
-	rm -rf /var/lib/apt/lists/* /var/cache/apt/*
+	apt-get install -y -qq --no-install-recommends systemd-standalone-sysusers /deb/* && \
+	rm -rf /deb /var/lib/apt/lists/* /var/cache/apt/*
 USER 8641
 ENV KILN_DATA=/var/lib/kiln-agent KILN_TOKEN_FILE=/run/secrets/agent-token
 VOLUME /var/lib/kiln-agent

@@ -2,6 +2,8 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/service/artifacts.h"
+#include "server/service/blobs.h"
 #include "server/service/dispatch.h"
 #include "server/service/report.h"
 #include "server/service/roster.h"

@@ -4,10 +4,10 @@
 #include "common/base/units.h"
 #include "server/config.h"
 #include "server/git/errand.h"
+#include "server/service/blobs.h"
 #include "server/service/secrets.h"
 #include "server/service/space.h"
 #include "server/service/stages.h"
-#include "server/service/supply.h"
 #include "server/store/run.h"
 
 /* Connections break, so one that fails is tried once more, after this long. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/program.h"
+#include "common/base/spawn.h"
 #include "common/base/tree.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
@@ -161,6 +162,8 @@ void attempt_see_through(struct attempt *attempt)
 		else
 			supervision_start(attempt);
 		relay_until_finished(attempt);
+		if (attempt->child > 0)
+			spawn_wait(attempt->child);
 		relay_site_size(attempt);
 	} else if (!attempt->adopted) {
 		/* An offer may come twice, and the first copy's workspace may be held for a resume.

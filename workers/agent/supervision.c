@@ -100,12 +100,8 @@ void supervision_await(struct attempt *attempt, enum awaited awaited, int64_t de
 		return;
 	poll(&wake, 1, poll_timeout(deadline));
 	fifo_drain(attempt->wake);
-	if (attempt->child <= 0) {
-		attempt->supervised = lock_is_held(attempt);
-	} else if (wake.revents & POLLHUP) {
-		spawn_wait(attempt->child);
-		attempt->supervised = false;
-	}
+	attempt->supervised =
+		attempt->child > 0 ? !(wake.revents & POLLHUP) : lock_is_held(attempt);
 }
 
 static void end_leftovers(const struct attempt *attempt)

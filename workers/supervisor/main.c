@@ -70,5 +70,7 @@ int main(int argc, char **argv)
 			     outcome.reason ? ": " : "", outcome.reason ? outcome.reason : "");
 	if (journal_finish(&supervisor.journal, outcome.verdict, outcome.reason, &err) < 0)
 		return program_fail(1, "%s", err.text);
+	/* The agent need not wait while the kernel takes this process and its namespaces down. */
+	close(SUPERVISOR_WAKE_FD);
 	return 0;
 }
