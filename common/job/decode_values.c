@@ -143,7 +143,8 @@ int decode_title(struct decoder *decoder, const struct node *node, void *out, st
 	if (decode_text(decoder, node, &text, err) < 0)
 		return -1;
 	text = text_trim(arena_text(decoder->arena, text));
-	if (!*text || strlen(text) > TITLE_SIZE_MAX || text_has_control(text))
+	if ((!*text && !decoder->limits->sketch) || strlen(text) > TITLE_SIZE_MAX ||
+	    text_has_control(text))
 		return fail_at(err, node->line, "expected one line of 1 to %d bytes",
 			       TITLE_SIZE_MAX);
 	*(const char **)out = text;

@@ -80,6 +80,9 @@ int query_page(const struct request *req, struct page *page, struct error *err);
 struct pairs query_params(const struct request *req);
 /* No body counts as `{}`. The value lasts for this pass. */
 json_t *body_json(struct request *req, struct error *err);
+/* Which of the job's attempts, streams and steps. */
+struct log_reader;
+int query_log(const struct request *req, struct log_reader *reader, struct error *err);
 int body_decode(struct request *req, const struct field *fields, enum unknown_keys unknown,
 		void *out, struct error *err);
 

@@ -20,14 +20,10 @@ int api_job_get(struct request *req, struct reply *reply, struct error *err)
 
 static int read_log_query(struct request *req, struct log_reader *reader, struct error *err)
 {
-	const char *stream = pairs_get(req->query, "stream");
-
-	*reader = (struct log_reader){ .job = req->id,
-				       .stream = stream ? stream : STREAM_MAIN,
-				       .step = pairs_get(req->query, "step"),
-				       .length = INT64_MAX };
-	if (query_int(req, "attempt", 1, INT32_MAX, &reader->attempt, err) < 0 ||
-	    query_int(req, "offset", -INT64_MAX, INT64_MAX, &reader->offset, err) < 0 ||
+	if (query_log(req, reader, err) < 0)
+		return -1;
+	reader->length = INT64_MAX;
+	if (query_int(req, "offset", -INT64_MAX, INT64_MAX, &reader->offset, err) < 0 ||
 	    query_int(req, "length", 0, INT64_MAX, &reader->length, err) < 0)
 		return -1;
 	return query_bool(req, "follow", &reader->follow, err);

@@ -37,23 +37,13 @@ static const struct field section_fields[] = {
 	FIELD_END,
 };
 
-static int read_stream(struct request *req, struct log_reader *reader, struct error *err)
-{
-	const char *stream = pairs_get(req->query, "stream");
-
-	*reader = (struct log_reader){ .job = req->id,
-				       .stream = stream ? stream : STREAM_MAIN,
-				       .step = pairs_get(req->query, "step") };
-	return query_int(req, "attempt", 1, INT32_MAX, &reader->attempt, err);
-}
-
 int api_log_lines(struct request *req, struct reply *reply, struct error *err)
 {
 	int64_t from = 1, count = 100;
 	struct log_reader reader;
 	struct excerpt excerpt;
 
-	if (read_stream(req, &reader, err) < 0 ||
+	if (query_log(req, &reader, err) < 0 ||
 	    query_int(req, "from", reader.step ? 1 : -LINE_NUMBER_MAX, LINE_NUMBER_MAX, &from,
 		      err) < 0 ||
 	    query_int(req, "count", 1, 100000, &count, err) < 0)
@@ -71,7 +61,7 @@ int api_log_outline(struct request *req, struct reply *reply, struct error *err)
 	struct outline outline;
 	json_t *steps;
 
-	if (read_stream(req, &reader, err) < 0 || log_outline(req->db, &reader, &outline, err) < 0)
+	if (query_log(req, &reader, err) < 0 || log_outline(req->db, &reader, &outline, err) < 0)
 		return -1;
 	steps = json_array();
 	EACH(section, outline.steps) {
@@ -92,7 +82,7 @@ static int read_search(struct request *req, struct log_search *search, struct er
 {
 	struct page page;
 
-	if (read_stream(req, &search->log, err) < 0 || query_page(req, &page, err) < 0 ||
+	if (query_log(req, &search->log, err) < 0 || query_page(req, &page, err) < 0 ||
 	    query_bool(req, "regex", &search->regex, err) < 0)
 		return -1;
 	search->text = pairs_get(req->query, "q");

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
+#include "server/service/logs.h"
 
 #define WAIT_MAX HOUR
 #define PAGE_DEFAULT 100
@@ -93,4 +94,14 @@ int body_decode(struct request *req, const struct field *fields, enum unknown_ke
 		void *out, struct error *err)
 {
 	return fields_parse(db_arena(req->db), utf8_skip_bom(req->body), fields, unknown, out, err);
+}
+
+int query_log(const struct request *req, struct log_reader *reader, struct error *err)
+{
+	const char *stream = pairs_get(req->query, "stream");
+
+	*reader = (struct log_reader){ .job = req->id,
+				       .stream = stream ? stream : STREAM_MAIN,
+				       .step = pairs_get(req->query, "step") };
+	return query_int(req, "attempt", 1, INT32_MAX, &reader->attempt, err);
 }

@@ -102,4 +102,10 @@ withFarm("recipes", {}, (farm) => {
 		);
 		assert.equal((await farm.get("/recipes/hers")).version, 5);
 	});
+
+	it("takes one that is named by a required param", async () => {
+		const body = "name: ${WHAT}\nparams: {WHAT: {required: true}}\nsteps: [ls]";
+		await farm.ok("PUT", "/recipes/titled", { body });
+		assert.equal((await farm.submit(undefined, "?recipe=titled&param.WHAT=mine")).name, "mine");
+	});
 });
