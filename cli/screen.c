@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <errno.h>
 
 #include "common/base/file.h"
 #include "common/base/terminal.h"
@@ -14,7 +16,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buf status, pending;
 static FILE *used; /* the terminal that has had output since its last reset */
-static volatile sig_atomic_t drawn, open_line;
+static atomic_bool drawn; /* a signal's handler reads it */
+static bool open_line;
 
 static void erase_status(void)
 {
@@ -146,6 +149,7 @@ static const char *volatile farewell;
 static void say_farewell(int number)
 {
 	const char *start = drawn ? ERASE_LINE : "\n";
+	int saved = errno;
 
 	/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): it only calls write(). */
 	fd_write_all(STDERR_FILENO, start, strlen(start));
@@ -153,6 +157,7 @@ static void say_farewell(int number)
 	/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 	signal(number, SIG_DFL);
 	raise(number);
+	errno = saved;
 }
 
 void on_interrupt(const char *format, ...)

@@ -14,7 +14,7 @@ export KILN_TEST_BASE=$containers/base.tar
 
 cat >"$CONTAINERS_STORAGE_CONF" <<TOML
 [storage]
-driver = "vfs"
+driver = "$(grep -qw overlay /proc/filesystems && echo overlay || echo vfs)"
 graphroot = "$containers/store"
 runroot = "/run/kiln-containers-$(cksum <<<"$containers" | cut -d' ' -f1)"
 TOML

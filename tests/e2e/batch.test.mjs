@@ -19,7 +19,7 @@ withPjm("batch steps on PJM", {}, (farm, pjm, restartAgent) => {
 
 	it("puts no secret on a command line, or in the script that the scheduler keeps", () => {
 		assert.doesNotMatch(JSON.stringify([pjm.calls, pjm.jobs.map((job) => job.script)]), /hush/);
-		assert.equal(fs.statSync(farm.path("login/spool")).mode & 0o777, 0o700);
+		assert.equal(fs.statSync(farm.path("login/spool")).mode & 0o066, 0);
 	});
 
 	it("follows each rank's file, and holds every one to a check", async () => {

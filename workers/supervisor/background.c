@@ -35,7 +35,7 @@ bool background_watches(const struct job_plan *plan, const struct step_plan *ste
 					     "coproc", "kill",   "<(", ">(" };
 	bool watch = step->logs.count || step->setup || plan->setup;
 
-	for (size_t i = 0; i < LENGTH(signs); i++)
+	for (size_t i = 0; step->run && i < LENGTH(signs); i++)
 		watch |= strstr(step->run, signs[i]) != NULL;
 	return watch;
 }
