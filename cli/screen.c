@@ -1,10 +1,10 @@
 /* A terminal that a job's output, the command's notes and a status line share. */
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <errno.h>
 
 #include "common/base/file.h"
 #include "common/base/terminal.h"
@@ -15,7 +15,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buf status, pending;
-static FILE *used; /* the terminal that has had output since its last reset */
+static FILE *used;        /* the terminal that has had output since its last reset */
 static atomic_bool drawn; /* a signal's handler reads it */
 static bool open_line;
 

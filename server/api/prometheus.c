@@ -90,7 +90,8 @@ static void add_family(struct buf *out, const struct family *family, struct figu
 		if (family->second)
 			add_label(out, ',', family->second, figure->second);
 		buf_format(out, "%s %.15g\n", family->first ? "}" : "",
-			   (double)figure->value / (strstr(family->name, "_seconds") ? 1000.0 : 1.0));
+			   (double)figure->value /
+				   (strstr(family->name, "_seconds") ? 1000.0 : 1.0));
 	}
 }
 
