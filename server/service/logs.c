@@ -135,6 +135,7 @@ int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct e
 		return -1;
 	size = spans_size(spans);
 	taken = MAX(0, MIN(MIN(WINDOW, reader->length), size - reader->offset));
+	buf_reserve(out, (size_t)taken);
 	if (fetch_spans(db, log.stream, spans, reader->offset, taken, out, err) < 0)
 		return -1;
 	reader->offset += taken;
