@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { isAlive, until } from "../support/programs.mjs";
+import { bin, isAlive, until } from "../support/programs.mjs";
+import { startRootless } from "../support/rootless.mjs";
 
 withFarm("restarts", { agents: {} }, (farm) => {
 	let agent;
@@ -73,6 +74,26 @@ withFarm("restarts", { agents: {} }, (farm) => {
 		const second = await farm.startAgent("w1");
 		assert.equal((await second.done).status, 1);
 		assert.match(second.stderr, /another agent is using/);
+	});
+});
+
+withFarm("an agent that dies while it starts a supervisor", { agents: {} }, (farm) => {
+	it("costs the job no attempt", async () => {
+		const [real, once] = [farm.path("real"), farm.path("once")];
+		copyFileSync(bin("kiln-supervisor"), real);
+		// The first supervisor kills its agent, and finds nothing in the pipe that brings the secrets.
+		const cutShort = `: >${once}; kill -9 $PPID; exec ${real} "$@" 5</dev/null`;
+		farm.write(
+			"kiln-supervisor",
+			`#!/bin/bash\nif [[ $1 == /* && ! -e ${once} ]]; then ${cutShort}; fi\nexec ${real} "$@"\n`,
+			0o755,
+		);
+		const agent = await startRootless(farm, "w1");
+		const run = await farm.submit({ retries: 0, steps: ["echo ran"] });
+		assert.equal(await agent.exited, "SIGKILL");
+		await startRootless(farm, "w1");
+		const done = await farm.finish(run);
+		assert.deepEqual([done.verdict, done.log.match(/^ran$/gm)], ["passed", ["ran"]]);
 	});
 });
 

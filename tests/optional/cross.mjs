@@ -112,7 +112,7 @@ withFarm("the tarballs", { server, agents: {} }, (farm) => {
 			assert.match(ran.stdout, /42!/);
 			const refused = await kiln(["logs", "1"], { SSL_CERT_FILE: "" });
 			assert.notEqual(refused.status, 0);
-			assert.match(refused.stderr, /peer certificate/);
+			assert.match(refused.stderr, /certificate of .* is not trusted/);
 		});
 	}
 

@@ -153,7 +153,7 @@ static void remove_files(const struct attempt *attempt)
 
 void attempt_see_through(struct attempt *attempt)
 {
-	bool started = attempt->spool.fd >= 0 && file_exists(attempt->spool.fd, SPOOL_STARTED);
+	bool started = supervision_has_started(attempt);
 
 	attempt->keep_site = attempt->order.offer.site;
 	if (started || accept_offer(attempt)) {

@@ -37,12 +37,13 @@ static int launch(struct attempt *attempt, struct error *err)
 	int spool = attempt->spool.fd, secrets[2];
 	AUTO(fd_close) int lock = file_lock(spool, SPOOL_LOCK, err);
 	AUTO(fd_close)
-	int errors = lock < 0 ? -1 : file_open(spool, SPOOL_ERRORS, O_WRONLY | O_CREAT, 0600, err);
+	int errors =
+		lock < 0 ? -1
+			 : file_open(spool, SPOOL_ERRORS, O_WRONLY | O_CREAT | O_TRUNC, 0600, err);
 	AUTO(fd_close)
 	int wake = errors < 0 ? -1 : file_open(spool, SPOOL_WAKE, O_RDWR | O_NONBLOCK, 0, err);
 
-	if (wake < 0 || open_wake(attempt, err) < 0 ||
-	    file_write(spool, SPOOL_STARTED, text_bytes(""), 0600, err) < 0)
+	if (wake < 0 || open_wake(attempt, err) < 0)
 		return -1;
 	if (pipe2(secrets, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot make a pipe");
@@ -81,7 +82,24 @@ static bool lock_is_held(const struct attempt *attempt)
 	struct error err;
 	AUTO(fd_close) int lock = file_lock(attempt->spool.fd, SPOOL_LOCK, &err);
 
+	/* A child that another thread is starting shares the descriptor for a moment. */
+	if (lock >= 0)
+		flock(lock, LOCK_UN);
 	return lock < 0 && err.code == ERR_CONFLICT;
+}
+
+/* A supervisor whose agent died while starting it soon either makes its mark, or leaves. */
+bool supervision_has_started(const struct attempt *attempt)
+{
+	for (; attempt->adopted && attempt->spool.fd >= 0; sleep_ms(10)) {
+		bool held = lock_is_held(attempt);
+
+		if (file_exists(attempt->spool.fd, SPOOL_STARTED))
+			return true;
+		if (!held)
+			break;
+	}
+	return false;
 }
 
 void supervision_adopt(struct attempt *attempt)

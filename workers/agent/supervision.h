@@ -3,6 +3,8 @@
 
 #include "workers/agent/attempt.h"
 
+/* Whether anything of the attempt may have run under an earlier agent. */
+bool supervision_has_started(const struct attempt *attempt);
 /* Each leaves `supervised` set, or else no process of the attempt alive. */
 void supervision_start(struct attempt *attempt);
 void supervision_adopt(struct attempt *attempt);

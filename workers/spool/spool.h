@@ -13,7 +13,7 @@
 #define SPOOL_FORMAT 1
 
 #define SPOOL_LOCK "lock"       /* locked for as long as the supervisor lives */
-#define SPOOL_STARTED "started" /* made before the supervisor is, so that none is started twice */
+#define SPOOL_STARTED "started" /* made before anything runs, so that nothing runs twice */
 #define SPOOL_WAKE "wake"       /* a FIFO: the supervisor has written something, or has ended */
 #define SPOOL_CONTROL "control" /* a FIFO: the agent has written a stop request */
 #define SPOOL_ERRORS "errors"   /* the supervisor's standard error */

@@ -23,7 +23,8 @@ static int read_supplies(struct supervisor *supervisor, struct error *err)
 			 &supervisor->supplies, err) < 0)
 		return fail(err, ERR_INTERNAL, "the agent ended before it had handed the job over");
 	supervisor->journal.secrets = mask_needles(arena, supervisor->supplies.secrets);
-	return 0;
+	/* Until here nothing has run, and the next agent may start the attempt afresh. */
+	return file_write(supervisor->spool.fd, SPOOL_STARTED, text_bytes(""), 0600, err);
 }
 
 static int supervisor_init(struct supervisor *supervisor, const char *spool, struct error *err)
