@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { it } from "node:test";
 import { ended, joinWorker, report } from "../api/worker.mjs";
-import { until } from "../support/programs.mjs";
+import { shut, until } from "../support/programs.mjs";
 
 export function farmCases(farm, kiln) {
 	it("shows a job's warnings, and why a worker or a card is not to be had", async () => {
@@ -123,7 +123,7 @@ export function farmCases(farm, kiln) {
 				/^problem: .*not answer as a Kiln server/,
 			);
 		} finally {
-			other.close().closeAllConnections();
+			shut(other);
 		}
 	});
 }

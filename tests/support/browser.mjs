@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { exec } from "./programs.mjs";
+import { exec, shut } from "./programs.mjs";
 
 /** `page.complaints` gathers the script errors and policy violations of all its tabs. */
 export async function openPage(t, options = {}) {
@@ -77,6 +77,6 @@ export async function underPrefix(t, farm) {
 		asked.pipe(onward);
 	});
 	await once(proxy.listen(0, "127.0.0.1"), "listening");
-	t.after(() => proxy.close().closeAllConnections());
+	t.after(() => shut(proxy));
 	return `http://127.0.0.1:${proxy.address().port}/lab/kiln`;
 }

@@ -45,3 +45,9 @@ export function isAlive(pid) {
 		return false;
 	}
 }
+
+/** Ends an HTTP server and its connections. In Node 18, `close` does not return the server. */
+export function shut(server) {
+	server.close();
+	server.closeAllConnections();
+}

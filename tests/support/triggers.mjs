@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import { until } from "./programs.mjs";
+import { shut, until } from "./programs.mjs";
 
 export const NO_COMMIT = "0".repeat(40);
 
@@ -18,7 +18,7 @@ export async function receiver(t, answer = () => {}, tls = undefined) {
 		response.writeHead(status, headers).end(body);
 	});
 	await new Promise((done) => server.listen(0, "127.0.0.1", done));
-	t.after(() => server.close().closeAllConnections());
+	t.after(() => shut(server));
 	const { port } = server.address();
 	return { got, port, url: `${tls ? "https" : "http"}://127.0.0.1:${port}` };
 }
