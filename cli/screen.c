@@ -146,19 +146,19 @@ const char *progress_bar(struct arena *arena, double fraction)
 static const char *volatile farewell;
 
 /* It dies of the signal, so that a shell loop round it ends too. */
+/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): it only calls write(), and keeps errno. */
 static void say_farewell(int number)
 {
 	const char *start = drawn ? ERASE_LINE : "\n";
 	int saved = errno;
 
-	/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): it only calls write(). */
 	fd_write_all(STDERR_FILENO, start, strlen(start));
 	fd_write_all(STDERR_FILENO, farewell, strlen(farewell));
-	/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 	signal(number, SIG_DFL);
 	raise(number);
 	errno = saved;
 }
+/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 
 void on_interrupt(const char *format, ...)
 {
