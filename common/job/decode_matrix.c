@@ -6,8 +6,11 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 
-/* A cell's text counts against this many times the limit on an expanded file. */
+/* All cells together may come to this many times the limit on an expanded file. */
 #define CELLS_SIZE_FACTOR 4
+/* What a step, a file or a need counts for beyond its text: a step takes room however short it is,
+ * and all three are compared pairwise. */
+#define ITEM_SIZE 128
 /* The values of a cell name one folder. */
 #define CELL_NAME_MAX 255
 
@@ -79,6 +82,26 @@ static struct pairs cell_values(struct arena *arena, struct axes axes, int64_t c
 	return values;
 }
 
+/* Each cell's plan has a copy of the job and of the params' values. */
+static int64_t cell_size(const struct node *map, struct pairs params)
+{
+	static const char *uncopied[] = { "matrix", "params" },
+			  *costly[] = { "steps", "files", "needs" };
+	int64_t size = 0;
+
+	EACH(entry, map->entries) {
+		if (!entry->key ||
+		    texts_contain((struct texts){ uncopied, LENGTH(uncopied) }, entry->key))
+			continue;
+		size += (int64_t)strlen(entry->key) + entry->value->size;
+		if (texts_contain((struct texts){ costly, LENGTH(costly) }, entry->key))
+			size += ITEM_SIZE * (int64_t)entry->value->entries.count;
+	}
+	EACH(param, params)
+		size += (int64_t)(strlen(param->name) + strlen(param->value));
+	return size;
+}
+
 static int decode_cells(struct decoder *decoder, const struct job_source *source, struct axes axes,
 			int64_t cells, struct run_spec *run, struct error *err)
 {
@@ -86,10 +109,11 @@ static int decode_cells(struct decoder *decoder, const struct job_source *source
 	const int64_t room = CELLS_SIZE_FACTOR * decoder->limits->doc.expanded_size;
 	int result = 0;
 
-	decoder->cells_size += cells * source->map->size;
+	decoder->cells_size += cells * cell_size(source->map, params);
 	if (decoder->cells_size > room)
 		return fail(err, ERR_TOO_LARGE,
-			    "with its matrices expanded, the file passes the limit of %s",
+			    "with its steps and params copied into every job and cell, the file "
+			    "passes the limit of %s",
 			    size_label(room).text);
 	for (int64_t cell = 0; cell < cells && result == 0; cell++) {
 		struct pairs values = cell_values(decoder->arena, axes, cell, cells);

@@ -149,6 +149,37 @@ TEST_LOOP(a_mistake_is_named, LENGTH(mistakes))
 	assert_refused(decode(mistakes[_i].name, &run), mistakes[_i].value);
 }
 
+/* "[0, 1, ...]" */
+static const char *numbers(int count)
+{
+	struct texts items = { 0 };
+
+	for (int i = 0; i < count; i++)
+		*PUSH(arena, &items) = arena_format(arena, "%d", i);
+	return arena_format(arena, "[%s]", text_join(arena, items, ", "));
+}
+
+TEST(the_limit_on_cells_counts_what_each_one_holds)
+{
+	const char *matrix =
+		arena_format(arena, "matrix: {A: %s, B: %s}", numbers(1000), numbers(10));
+	struct run_spec run;
+
+	assert_ok(decode(arena_format(arena, "%s\nsteps: ls", matrix), &run));
+	ck_assert_int_eq(run.total, 10000);
+	assert_refused(decode(arena_format(arena, "matrix: {A: %s}\nsteps: %s", numbers(300),
+					   numbers(1000)),
+			      &run),
+		       "limit of 32 MiB");
+	assert_refused(
+		decode(arena_format(
+			       arena,
+			       "params: {P: %0100000d}\njobs: {a: {steps: ls, matrix: {A: %s}}}", 0,
+			       numbers(400)),
+		       &run),
+		"limit of 32 MiB");
+}
+
 TEST(requirements_match_by_value_glob_and_range)
 {
 	ck_assert(requirement_matches("10.2", "10.2.89"));
