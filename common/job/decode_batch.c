@@ -92,8 +92,10 @@ int decode_batch(struct decoder *decoder, const struct node *node, void *out, st
 {
 	struct batch_plan *batch = out;
 
-	if (node->text && text_to_bool(node->text, &batch->used))
-		return 0;
+	if (node->kind == NODE_TEXT && !node->absent)
+		return decode_bool(decoder, node, &batch->used, err) < 0
+			       ? fail(err, err->code, "%s; or give a map of its keys", err->text)
+			       : 0;
 	batch->used = true;
 	return decode_keys(decoder, node, "batch", batch_keys, NULL, batch, err);
 }

@@ -33,8 +33,12 @@ static int decode_shell(struct decoder *decoder, const struct node *node, void *
 static int decode_ranks(struct decoder *decoder, const struct node *node, void *out,
 			struct error *err)
 {
+	const char *text = NULL;
+
+	if (decode_text(decoder, node, &text, err) < 0)
+		return -1;
 	*(int64_t *)out = RANK_A_DEVICE;
-	if (text_equal(node->text, "devices"))
+	if (text_equal(text, "devices"))
 		return 0;
 	if (decode_count(decoder, node, out, err) < 0)
 		return -1;

@@ -48,6 +48,17 @@ TEST(params_are_filled_in_and_the_rest_is_left_for_the_worker)
 			 "3.10:/bin:${V}");
 }
 
+TEST(a_param_may_give_a_keyword)
+{
+	struct run_spec run;
+
+	assert_ok(decode("params: {R: devices, B: yes}\ndevices: {kind: cuda, count: 2}\n"
+			 "steps: [{run: ls, ranks: '${R}'}, {run: ls, batch: '${B}'}]",
+			 &run));
+	ck_assert_int_eq(run.jobs.items->plan.steps.items[0].ranks, 2);
+	ck_assert(run.jobs.items->plan.steps.items[1].batch.used);
+}
+
 TEST(yaml_and_json_give_one_plan)
 {
 	ck_assert_str_eq(plan_of("env: {A: 1.50, B: true}\nsteps: {run: ls, timeout: 90}"),
