@@ -19,6 +19,13 @@ struct param {
 	struct texts needs;
 };
 
+enum rule_kind {
+	RULE_NEEDLE,
+	RULE_CHECK,
+	RULE_METRIC,
+	RULE_KINDS
+};
+
 struct decoder {
 	struct arena *arena;
 	const struct jobfile_limits *limits;
@@ -26,6 +33,8 @@ struct decoder {
 	struct pairs variables; /* what ${NAME} and `when` see */
 	int64_t budget;         /* bytes that substitution may still produce */
 	int64_t cells_size;     /* bytes of jobs decoded so far, once for each cell */
+	/* Sets of the texts that have parsed, so that no cell compiles another's pattern again. */
+	json_t *sound_rules[RULE_KINDS];
 	/*
 	 * What `when` drops is still checked, except for values made from params: those may well be
 	 * unset for the very reason that it is dropped.

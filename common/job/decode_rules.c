@@ -6,26 +6,42 @@
 
 #define LOG_GLOBS_MAX 64
 
-/* A block scalar ends with a line feed that nobody means. */
-static int decode_rule_text(struct decoder *decoder, const struct node *node, const char **text,
-			    struct error *err)
+static int try_rule(enum rule_kind kind, const char *text, struct error *err)
 {
+	AUTO(arena_clear) struct arena scratch = { 0 };
+
+	if (kind == RULE_NEEDLE)
+		return needle_parse(&scratch, text, &(struct needle){ 0 }, err);
+	if (kind == RULE_CHECK)
+		return check_parse(&scratch, text, &(struct check){ 0 }, err);
+	return metric_pattern(&scratch, text, err) ? 0 : -1;
+}
+
+static int decode_rule(struct decoder *decoder, const struct node *node, enum rule_kind kind,
+		       const char **text, struct error *err)
+{
+	json_t **sound = &decoder->sound_rules[kind];
+
 	if (decode_text(decoder, node, text, err) < 0)
 		return -1;
+	/* A block scalar ends with a line feed that nobody means. */
 	if (node->block)
 		*text = text_trim(arena_text(decoder->arena, *text));
+	if (!*sound)
+		*sound = json_keep(decoder->arena, json_object());
+	if (json_object_get(*sound, *text))
+		return 0;
+	if (try_rule(kind, *text, err) < 0)
+		return -1;
+	json_object_set_new(*sound, *text, json_true());
 	return 0;
 }
 
 static int push_needle(struct decoder *decoder, const struct node *node, void *out,
 		       struct error *err)
 {
-	AUTO(arena_clear) struct arena scratch = { 0 };
-	const char **text = PUSH(decoder->arena, (struct texts *)out);
-
-	return decode_rule_text(decoder, node, text, err) < 0
-		       ? -1
-		       : needle_parse(&scratch, *text, &(struct needle){ 0 }, err);
+	return decode_rule(decoder, node, RULE_NEEDLE, PUSH(decoder->arena, (struct texts *)out),
+			   err);
 }
 
 int decode_needles(struct decoder *decoder, const struct node *node, void *out, struct error *err)
@@ -37,11 +53,8 @@ int decode_needles(struct decoder *decoder, const struct node *node, void *out, 
 static int push_check(struct decoder *decoder, const struct node *node, void *out,
 		      struct error *err)
 {
-	const char **text = PUSH(decoder->arena, (struct texts *)out);
-
-	return decode_rule_text(decoder, node, text, err) < 0
-		       ? -1
-		       : check_parse(decoder->arena, *text, &(struct check){ 0 }, err);
+	return decode_rule(decoder, node, RULE_CHECK, PUSH(decoder->arena, (struct texts *)out),
+			   err);
 }
 
 int decode_checks(struct decoder *decoder, const struct node *node, void *out, struct error *err)
@@ -57,7 +70,6 @@ int decode_metrics(struct decoder *decoder, const struct node *node, void *out, 
 	if (node->entries.count > OWN_METRICS_MAX)
 		return fail(err, ERR_INVALID, "the limit is %d", OWN_METRICS_MAX);
 	EACH(entry, node->entries) {
-		AUTO(arena_clear) struct arena scratch = { 0 };
 		struct pair *metric = PUSH(decoder->arena, (struct pairs *)out);
 
 		metric->name = entry->key;
@@ -66,8 +78,7 @@ int decode_metrics(struct decoder *decoder, const struct node *node, void *out, 
 				       "'%.60s' cannot name a metric: use up to 100 letters, "
 				       "digits and '_'",
 				       entry->key);
-		if (decode_rule_text(decoder, entry->value, &metric->value, err) < 0 ||
-		    !metric_pattern(&scratch, metric->value, err))
+		if (decode_rule(decoder, entry->value, RULE_METRIC, &metric->value, err) < 0)
 			return fail_at(err, entry->line, "%s: %s", entry->key, err->text);
 	}
 	return 0;

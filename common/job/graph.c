@@ -64,24 +64,39 @@ static int walk(struct arena *arena, json_t *graph, const char *name, struct tex
 	return 0;
 }
 
+static bool same_texts(struct texts a, struct texts b)
+{
+	for (size_t i = 0; i < MIN(a.count, b.count); i++)
+		if (!text_equal(a.items[i], b.items[i]))
+			return false;
+	return a.count == b.count;
+}
+
+static bool has_requirement(const struct demand *all, const struct requirement *requirement)
+{
+	EACH(other, all->requirements)
+		if (text_equal(other->fact, requirement->fact) &&
+		    same_texts(other->any, requirement->any))
+			return true;
+	return false;
+}
+
+static bool has_peer(const struct demand *all, const struct device_wish *wish)
+{
+	EACH(peer, all->peers)
+		if (text_equal(peer->kind, wish->kind) && peer->count == wish->count &&
+		    peer->memory_mb == wish->memory_mb && same_texts(peer->arch, wish->arch) &&
+		    same_texts(peer->model, wish->model))
+			return true;
+	return false;
+}
+
 static void add_requirements(struct arena *arena, struct demand *all, const struct demand *one)
 {
-	EACH(requirement, one->requirements) {
-		const char *text = requirement_text(arena, requirement);
-		bool known = false;
-
-		EACH(other, all->requirements)
-			known |= text_equal(other->fact, requirement->fact) &&
-				 text_equal(requirement_text(arena, other), text);
-		if (!known)
+	EACH(requirement, one->requirements)
+		if (!has_requirement(all, requirement))
 			*PUSH(arena, &all->requirements) = *requirement;
-	}
-	EACH(peer, all->peers)
-		if (one->devices.kind &&
-		    text_equal(wish_unmet(arena, peer, (struct devices){ 0 }),
-			       wish_unmet(arena, &one->devices, (struct devices){ 0 })))
-			return;
-	if (one->devices.kind)
+	if (one->devices.kind && !has_peer(all, &one->devices))
 		*PUSH(arena, &all->peers) = one->devices;
 }
 

@@ -121,7 +121,9 @@ const char *matrix_folder(struct arena *arena, struct pairs matrix)
 	struct buf name = { 0 };
 
 	EACH(pair, matrix) {
-		buf_format(&name, "%s%s=", name.size ? "," : "", pair->name);
+		buf_add_text(&name, name.size ? "," : "");
+		buf_add_text(&name, pair->name);
+		buf_add_char(&name, '=');
 		for (const char *at = pair->value; *at; at++)
 			buf_add(&name, *at == '/' ? "%2F" : at, *at == '/' ? 3 : 1);
 	}

@@ -127,6 +127,8 @@ static const struct pair mistakes[] = {
 	{ "steps: {run: ls, check: }", "empty" },
 	{ "steps: {run: ls, expect: /(/}", "malformed" },
 	{ "steps: {run: ls, forbid: ''}", "empty" },
+	{ "steps: {run: ls, expect: done, check: done}", "METRIC.AGG" },
+	{ "steps: {run: ls, expect: '/${A}/'}\nmatrix: {A: [a, (]}", "malformed" },
 	{ "steps: {run: ls, metrics: {a: no mark}}", "{n}" },
 	{ "steps: {run: ls, clean: ../x}", "leads outside" },
 	{ "steps: {run: ls, makes: .}", "workspace itself" },
