@@ -206,6 +206,7 @@ int dir_list(struct arena *arena, int dir, const char *path, struct texts *names
 	AUTO(fd_close) int fd = file_open(dir, path, O_RDONLY | O_DIRECTORY, 0, err);
 	const struct dirent *entry;
 	DIR *stream;
+	int result;
 
 	*names = (struct texts){ 0 };
 	if (fd < 0)
@@ -214,13 +215,14 @@ int dir_list(struct arena *arena, int dir, const char *path, struct texts *names
 	if (!stream)
 		return fail_errno(err, "cannot list %s", path);
 	fd_take(&fd);
-	while ((entry = readdir(stream)))
+	for (errno = 0; (entry = readdir(stream)); errno = 0)
 		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
 			*PUSH(arena, names) = arena_text(arena, entry->d_name);
+	result = errno ? fail_errno(err, "cannot list %s", path) : 0;
 	closedir(stream);
 	if (names->count)
 		qsort(names->items, names->count, sizeof(*names->items), compare_names);
-	return 0;
+	return result;
 }
 
 const char *program_beside(struct arena *arena, const char *name, struct error *err)
