@@ -71,7 +71,6 @@ size_t evidence_metric(const struct evidence *evidence, const char *name);
 struct pattern *evidence_pattern(struct evidence *evidence, struct pattern **slot,
 				 const char *source);
 
-struct sighting scan_sighting(const struct scan *scan);
 /* Records a rule as broken by the line in hand. */
 void scan_break(struct scan *scan, const char *key, const char *rule, const char *detail);
 /* Records that a pattern was too costly, so that its answer is unknown. */

@@ -54,7 +54,7 @@ struct diagnoses {
 /* How one rule came out. */
 struct finding {
 	struct sighting at;
-	const char *key; /* the job file's: check, expect, forbid, nonfinite, makes or logs */
+	const char *key; /* the job file's, such as check; "pattern" for one that took too long */
 	const char *rule;
 	bool held;
 	const char *detail; /* what was found */

@@ -7,7 +7,7 @@
 
 #define SHOWN_SIZE_MAX 400
 
-struct sighting scan_sighting(const struct scan *scan)
+static struct sighting scan_sighting(const struct scan *scan)
 {
 	struct bytes text = scan->line->text;
 	struct buf shown = { 0 };

@@ -31,12 +31,12 @@ struct ticket {
 	int64_t absent_ms, cancel_ms;
 };
 
-/* Makes the folder, and records the ticket. */
+/* Names the job, and makes its folder. */
 int ticket_init(struct ticket *ticket, struct arena *arena, const struct spool *spool,
 		const struct batch_site *site, const char *folder, struct error *err);
 /*
- * Runs the command in `dir`. After an error the job may have been taken all the same, which the
- * next listings show.
+ * Records the ticket, and runs the command in `dir`. After an error the job may have been taken all
+ * the same, which the next listings show.
  */
 int ticket_submit(struct ticket *ticket, struct texts command, const char *dir, struct error *err);
 /* Call often. Returns whether there was a new listing. */
