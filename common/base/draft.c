@@ -17,7 +17,7 @@ static void discard(void *object)
 struct draft *draft_new(struct arena *arena, const char *folder, struct error *err)
 {
 	struct draft *draft = NEW(arena, struct draft);
-	char *path = arena_format(arena, "%s/.kiln-XXXXXXXX", folder);
+	char *path = arena_format(arena, "%s/" DRAFT_PREFIX "XXXXXXXX", folder);
 
 	*draft = (struct draft){ path, mkostemp(path, O_CLOEXEC) };
 	if (draft->fd < 0) {

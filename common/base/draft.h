@@ -4,6 +4,9 @@
 
 #include "common/base/digest.h"
 
+/* How its name starts. A program that is killed leaves its drafts behind. */
+#define DRAFT_PREFIX ".kiln-"
+
 struct draft {
 	const char *path;
 	int fd;

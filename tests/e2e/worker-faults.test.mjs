@@ -138,6 +138,7 @@ withFarm("a worker's own troubles", { agents: {}, server: ["--allow-local-git"] 
 		};
 		await farm.expect("passed", file);
 		const packs = farm.path("thrifty/packs");
+		fs.writeFileSync(`${packs}/.kiln-leftover`, "half of a download");
 		for (const name of fs.readdirSync(packs)) fs.utimesSync(`${packs}/${name}`, 0, 0);
 		await until("they have gone", () => !fs.readdirSync(packs).length);
 		await farm.expect("passed", file);

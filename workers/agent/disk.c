@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "common/base/draft.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -11,6 +12,8 @@
 
 /* A quota, or a disk that has turned read-only, shows only to a write. */
 #define WRITE_TEST_EVERY (5 * SECOND)
+/* A download that has not grown for this long is that of an agent that was killed. */
+#define DRAFT_ABANDONED_AFTER DAY
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -49,8 +52,29 @@ void disk_keep_pack(const char *index)
 	pthread_mutex_unlock(&lock);
 }
 
+static bool remove_if_older(const char *path, int64_t age)
+{
+	struct stat file;
+
+	return stat(path, &file) == 0 && (time(NULL) - file.st_mtime) * SECOND > age &&
+	       unlink(path) == 0;
+}
+
 /* A checkout has links of its own to the packs that it uses. The index goes first, since it is what
  * says that a pack is whole. */
+static void prune_pack(struct arena *arena, const char *name)
+{
+	const char *stem =
+		arena_format(arena, "%s/%.*s", agent.packs, (int)strcspn(name, "."), name);
+
+	pthread_mutex_lock(&lock);
+	if (remove_if_older(arena_format(arena, "%s.idx", stem), agent.keep_packs_ms)) {
+		unlink(arena_format(arena, "%s.pack", stem));
+		unlink(arena_format(arena, "%s.lock", stem));
+	}
+	pthread_mutex_unlock(&lock);
+}
+
 void disk_prune_packs(void)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
@@ -58,19 +82,10 @@ void disk_prune_packs(void)
 	struct error err;
 
 	dir_list(&arena, AT_FDCWD, agent.packs, &names, &err);
-	EACH(name, names) {
-		const char *stem = arena_format(&arena, "%s/%.*s", agent.packs,
-						(int)strcspn(*name, "."), *name);
-		const char *index = arena_format(&arena, "%s.idx", stem);
-		struct stat file;
-
-		pthread_mutex_lock(&lock);
-		if (stat(index, &file) == 0 &&
-		    (time(NULL) - file.st_mtime) * SECOND > agent.keep_packs_ms &&
-		    unlink(index) == 0) {
-			unlink(arena_format(&arena, "%s.pack", stem));
-			unlink(arena_format(&arena, "%s.lock", stem));
-		}
-		pthread_mutex_unlock(&lock);
-	}
+	EACH(name, names)
+		if (text_after(*name, DRAFT_PREFIX))
+			remove_if_older(arena_format(&arena, "%s/%s", agent.packs, *name),
+					DRAFT_ABANDONED_AFTER);
+		else
+			prune_pack(&arena, *name);
 }

@@ -7,5 +7,5 @@
 const char *disk_trouble(struct arena *arena);
 /* Notes that a job is about to use the cached pack with that index. */
 void disk_keep_pack(const char *index);
-/* Removes the cached packs that no job has used for long. */
+/* Removes the cached packs that no job has used for long, and abandoned downloads. */
 void disk_prune_packs(void);
