@@ -53,14 +53,19 @@ void buf_add_char(struct buf *buf, char c)
 
 void buf_vformat(struct buf *buf, const char *format, va_list args)
 {
+	char brief[256];
 	va_list again;
 	int size;
 
 	va_copy(again, args);
-	size = vsnprintf(NULL, 0, format, again);
+	size = vsnprintf(brief, sizeof(brief), format, again);
 	va_end(again);
 	if (size <= 0)
 		return;
+	if ((size_t)size < sizeof(brief)) {
+		buf_add(buf, brief, (size_t)size);
+		return;
+	}
 	vsnprintf(buf_reserve(buf, (size_t)size), (size_t)size + 1, format, args);
 	buf->size += (size_t)size;
 }

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <poll.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -57,6 +58,11 @@ int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err)
 	}
 	return fail(err, ERR_TOO_LARGE, "it is larger than the limit of %s",
 		    size_label((int64_t)limit).text);
+}
+
+bool socket_hung_up(int socket)
+{
+	return poll(&(struct pollfd){ socket, POLLRDHUP, 0 }, 1, 0) > 0;
 }
 
 int file_open(int dir, const char *path, int flags, mode_t mode, struct error *err)

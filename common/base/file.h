@@ -16,6 +16,8 @@ int fd_take(int *fd);
 int fd_write_all(int fd, const void *bytes, size_t size);
 /* Appends all that is left. More than `limit` bytes is ERR_TOO_LARGE. */
 int fd_read_all(int fd, size_t limit, struct buf *out, struct error *err);
+/* Whether the other end has closed it. */
+bool socket_hung_up(int socket);
 
 /* In these, `dir` is what a relative path starts from: a descriptor or AT_FDCWD. */
 int file_open(int dir, const char *path, int flags, mode_t mode, struct error *err);

@@ -102,14 +102,20 @@ char *arena_text(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
+	char brief[256], *text;
 	va_list args;
-	char *text = NULL;
+	int size;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	size = vsnprintf(brief, sizeof(brief), format, args);
 	va_end(args);
-	return arena_defer(arena, free, or_abort(text));
+	if ((size_t)size < sizeof(brief))
+		return arena_bytes(arena, brief, (size_t)size);
+	text = or_abort(size < 0 ? NULL : arena_alloc(arena, (size_t)size + 1));
+	va_start(args, format);
+	vsnprintf(text, (size_t)size + 1, format, args);
+	va_end(args);
+	return text;
 }
 
 void *list_push(struct arena *arena, struct list *list, size_t item_size)

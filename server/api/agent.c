@@ -12,10 +12,9 @@
 #include "server/store/blob.h"
 #include "server/store/storage.h"
 
-static int request_worker(struct request *req, struct worker *worker, struct error *err)
+static int check_session(const struct request *req, struct error *err)
 {
-	return worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), false,
-				 worker, err);
+	return session_check(req->actor, req->actor->worker, err);
 }
 
 int api_agent_register(struct request *req, struct reply *reply, struct error *err)
@@ -32,11 +31,10 @@ int api_agent_register(struct request *req, struct reply *reply, struct error *e
 int api_agent_condition(struct request *req, struct reply *reply, struct error *err)
 {
 	struct condition condition = { 0 };
-	struct worker worker;
 
-	if (request_worker(req, &worker, err) < 0 ||
+	if (check_session(req, err) < 0 ||
 	    body_decode(req, condition_fields, UNKNOWN_IGNORED, &condition, err) < 0 ||
-	    worker_update(req->db, &worker, &condition, err) < 0)
+	    worker_update(req->db, req->actor->worker, &condition, err) < 0)
 		return -1;
 	return reply_empty(reply);
 }
@@ -44,13 +42,9 @@ int api_agent_condition(struct request *req, struct reply *reply, struct error *
 /* Only a poll's arrival shows that its worker is alive. */
 static int begin_poll(struct request *req, struct error *err)
 {
-	struct worker worker;
-
-	if (request_worker(req, &worker, err) < 0)
-		return -1;
-	req->id = worker.id;
-	vacancy_list(&req->arena, worker.id, request_socket(req));
-	return worker_heard(req->db, &worker, err);
+	req->id = req->actor->worker;
+	vacancy_list(&req->arena, req->id, request_socket(req));
+	return worker_heard(req->db, req->actor, err);
 }
 
 int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
@@ -58,32 +52,24 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	int64_t deadline = req->arrived_ms + poll_hold_ms();
 	struct poll_request poll = { 0 };
 	struct orders orders = { 0 };
-	struct worker worker;
+	int news;
 
 	if (body_decode(req, poll_request_fields, UNKNOWN_IGNORED, &poll, err) < 0 ||
-	    (!req->id && begin_poll(req, err) < 0))
+	    check_session(req, err) < 0 || (!req->id && begin_poll(req, err) < 0))
 		return -1;
 	watch_add(&req->watch, TOPIC_WORKER, req->id);
-	vacancy_close(req->id);
-	if (worker_of_session(req->db, req->actor, request_header(req, SESSION_HEADER), true,
-			      &worker, err) < 0 ||
-	    worker_orders(req->db, &worker, &poll, &orders, err) < 0)
+	news = worker_orders(req->db, req->actor, &poll, &orders, err);
+	if (news < 0)
 		return -1;
-	if (orders.offers.count || orders.stops.count || orders.removals.count || worker.departed ||
-	    clock_ms() >= deadline)
-		return reply_json(req, reply, 200, fields_encode(orders_fields, &orders));
-	return reply_later(reply, deadline);
+	return news || clock_ms() >= deadline ? reply_json(req, reply, 200, fields_encode(orders_fields, &orders)) : reply_later(reply, deadline);
 }
 
 int api_agent_accept(struct request *req, struct reply *reply, struct error *err)
 {
 	struct supplies supplies;
-	struct attempt attempt;
-	struct worker worker;
 
-	if (request_worker(req, &worker, err) < 0 ||
-	    offer_accept(req->db, &worker, req->id, &attempt, err) < 0 ||
-	    supplies_gather(req->db, &attempt, &supplies, err) < 0)
+	if (check_session(req, err) < 0 ||
+	    offer_accept(req->db, req->actor->worker, req->id, &supplies, err) < 0)
 		return -1;
 	return reply_json(req, reply, 200, fields_encode_sparse(supplies_fields, &supplies));
 }
@@ -92,33 +78,28 @@ int api_agent_report(struct request *req, struct reply *reply, struct error *err
 {
 	struct report report = { 0 };
 	struct receipt receipt;
-	struct worker worker;
 
-	if (request_worker(req, &worker, err) < 0 ||
+	if (check_session(req, err) < 0 ||
 	    report_decode(db_arena(req->db), req->body, &report, err) < 0 ||
-	    report_apply(req->db, &worker, req->id, &report, &receipt, err) < 0 ||
+	    report_apply(req->db, req->actor->worker, req->id, &report, &receipt, err) < 0 ||
 	    (report.ready && receipt.finished &&
-	     worker_refill(req->db, worker.id, &receipt.offers, err) < 0))
+	     worker_refill(req->db, req->actor->worker, &receipt.offers, err) < 0))
 		return -1;
 	return reply_json(req, reply, 200, fields_encode(receipt_fields, &receipt));
 }
 
 int api_agent_leave(struct request *req, struct reply *reply, struct error *err)
 {
-	struct worker worker;
-
-	if (request_worker(req, &worker, err) < 0 || worker_leave(req->db, &worker, err) < 0)
+	if (check_session(req, err) < 0 || worker_leave(req->db, req->actor->worker, err) < 0)
 		return -1;
 	return reply_empty(reply);
 }
 
 static int request_attempt(struct request *req, struct attempt *attempt, struct error *err)
 {
-	struct worker worker;
-
-	return request_worker(req, &worker, err) < 0
+	return check_session(req, err) < 0
 		       ? -1
-		       : attempt_of_worker(req->db, worker.id, req->id, attempt, err);
+		       : attempt_of_worker(req->db, req->actor->worker, req->id, attempt, err);
 }
 
 int api_agent_artifacts(struct request *req, struct reply *reply, struct error *err)

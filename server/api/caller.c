@@ -9,6 +9,7 @@
 #include "server/config.h"
 #include "server/service/tokens.h"
 #include "server/service/users.h"
+#include "common/protocol/messages.h"
 
 struct throttle failed_sign_ins = { &config.max_failed_sign_ins, PTHREAD_MUTEX_INITIALIZER };
 
@@ -41,7 +42,8 @@ struct actor caller_stranger(struct request *req)
 	return (struct actor){ .address = hops.count ? arena_format(&req->arena, "%.45s",
 								    hops.items[hops.count - 1])
 						     : request_address(req),
-			       .request = caller_trace(req) };
+			       .request = caller_trace(req),
+.session = request_header(req, SESSION_HEADER) };
 }
 
 /* A browser lets no other site add a header without this server's consent, which is never given. */

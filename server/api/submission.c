@@ -65,7 +65,7 @@ static int create(struct request *req, int64_t resumes, struct reply *reply, str
 	if (dry_run)
 		return preview(req, &submit, reply, err);
 	created = run_submit(req->db, &submit, &id, err);
-	if (created < 0 || run_find(req->db, id, &run, err) < 0 ||
+	if (created < 0 || AHEAD(req->db, run_find(req->db, id, &run, err)) < 0 ||
 	    !(view = run_view_whole(&(struct explainer){ req->db, .brief = true }, &run, err)))
 		return -1;
 	reply_location(req, reply, "Location", id);
@@ -116,9 +116,9 @@ int api_gate(struct request *req, struct reply *reply, struct error *err)
 	reply_location(req, reply, "Kiln-Run", run.id);
 	if (run.state == STATE_DONE) {
 		reply_as(req, reply, run.verdict == VERDICT_PASSED ? 200 : 424, TYPE_TEXT);
-		return run_summary(req->db, run.id, &reply->body, err);
+		return run_summary(req->db, &run, &reply->body, err);
 	}
-	if (run_explain(&(struct explainer){ req->db }, &run, err) < 0)
+	if (run_explain(&(struct explainer){ req->db }, &run, NO_JOBS, err) < 0)
 		return -1;
 	run_headline(&run, &reply->body);
 	reply_header(req, reply, "Retry-After", "1");

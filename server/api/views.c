@@ -146,7 +146,7 @@ static json_t *run_as_it_is(const struct run *run)
 
 json_t *run_view(struct explainer *explainer, struct run *run, struct error *err)
 {
-	return run_explain(explainer, run, err) < 0 ? NULL : run_as_it_is(run);
+	return run_explain(explainer, run, NO_JOBS, err) < 0 ? NULL : run_as_it_is(run);
 }
 
 static json_t *with_jobs(json_t *run, struct explainer *explainer, struct jobs jobs,
@@ -162,9 +162,10 @@ json_t *run_view_whole(struct explainer *explainer, struct run *run, struct erro
 {
 	struct jobs jobs = { 0 };
 
-	if (jobs_list(explainer->db, run->id, (struct page){ 0, JOBS_IN_RUN }, &jobs, err) < 0)
+	if (jobs_list(explainer->db, run->id, (struct page){ 0, JOBS_IN_RUN }, &jobs, err) < 0 ||
+	    run_explain(explainer, run, jobs, err) < 0)
 		return NULL;
-	return with_jobs(run_view(explainer, run, err), explainer, jobs, err);
+	return with_jobs(run_as_it_is(run), explainer, jobs, err);
 }
 
 static struct job planned_job(struct arena *arena, const struct job_spec *spec, int64_t user)

@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "server/db/internal.h"
+#include "common/base/file.h"
 
 #define TRANSACTION_TRIES 5
 
@@ -50,6 +51,7 @@ struct arena *db_arena(struct db *db)
 
 void db_release(struct db *db)
 {
+	db_discard(db);
 	arena_clear(&db->arena);
 	db->checked = false;
 }
@@ -63,9 +65,7 @@ static int unavailable(struct db *db, const char *message, struct error *err)
 /* A database that has restarted leaves a farewell, and then the end of the stream. */
 static bool is_alive(struct db *db)
 {
-	struct pollfd socket = { PQsocket(db->connection), POLLRDHUP, 0 };
-
-	return PQstatus(db->connection) == CONNECTION_OK && (db->checked || !poll(&socket, 1, 0));
+	return PQstatus(db->connection) == CONNECTION_OK && (db->checked || !socket_hung_up(PQsocket(db->connection)));
 }
 
 static void ignore_notice(void *unused, const char *message)
@@ -78,8 +78,8 @@ int db_connect(struct db *db, struct error *err)
 					    "dbname", "client_encoding", NULL };
 	const char *const values[] = { "10", "kiln", db->conninfo, "UTF8", NULL };
 
-	/* A new connection would carry on outside the transaction. */
-	if (db->in_transaction || is_alive(db)) {
+	/* A new connection would carry on outside the transaction, or without what went ahead. */
+	if (db->in_transaction || db->sent.count || is_alive(db)) {
 		db->checked = true;
 		return 0;
 	}
@@ -136,7 +136,7 @@ static int try_transaction(struct db *db, transaction_fn *body, void *context, s
 	if (result >= 0 && PQtransactionStatus(db->connection) == PQTRANS_INERROR)
 		abort(); /* the body hid a failure, and COMMIT would quietly roll back */
 	if (result < 0 || db_run(db, &commit, NO_ARGS, err) < 0) {
-		db_settle(db, &(struct error){ 0 });
+		db_discard(db);
 		PQclear(PQexec(db->connection, "ROLLBACK"));
 		result = -1;
 	}

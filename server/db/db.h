@@ -82,6 +82,14 @@ int db_rows_sized(struct db *db, const struct query *query, const struct arg *ar
 		  const struct field *fields, struct list *list, size_t item_size,
 		  struct error *err);
 
+/*
+ * Lets the one statement of `call` travel with the next, which saves a round trip. It returns as if
+ * it had found a row. Its rows, or its failure, arrive with the next statement that is waited for,
+ * or with the commit, so where they go must last until then.
+ */
+#define AHEAD(db, call) (db_ahead(db), (call))
+void db_ahead(struct db *db);
+
 typedef int transaction_fn(struct db *db, void *context, struct error *err);
 /* Commits if `body` succeeds, and returns its result. It is run again after a deadlock. */
 int db_transaction(struct db *db, transaction_fn *body, void *context, struct error *err);

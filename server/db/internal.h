@@ -7,6 +7,14 @@
 
 #define DB_ARGS_MAX 20
 
+/* A statement, and where its rows go. */
+struct statement {
+	const struct query *query;
+	const struct field *fields; /* NULL when they are not wanted */
+	void *out;                  /* for the first row; or a list, for all */
+	size_t item_size;           /* of that list; else 0 */
+};
+
 struct db {
 	const char *conninfo;
 	PGconn *connection;
@@ -15,7 +23,8 @@ struct db {
 	struct arena arena;
 	bool checked; /* the connection was alive in this unit of work */
 	bool in_transaction;
-	LIST_OF(const struct query *) sent; /* in a pipeline, and not yet answered */
+	bool ahead;                     /* the next statement is not to be waited for */
+	LIST_OF(struct statement) sent; /* in a pipeline, and not yet answered */
 	LIST_OF(struct topic) announced;
 };
 
@@ -37,6 +46,8 @@ int row_decode(struct arena *arena, const PGresult *result, int row, const struc
 int db_connect(struct db *db, struct error *err);
 /* Gives the result to the arena, or returns NULL if it is a failure. */
 PGresult *db_result(struct db *db, PGresult *result, const char *what, struct error *err);
-/* Waits for the answers to what db_send() has sent. */
+/* Waits for the answers to what has been sent ahead. */
 int db_settle(struct db *db, struct error *err);
+/* The same after a failure, when nobody is left to take their rows. */
+void db_discard(struct db *db);
 void db_disconnect(struct db *db);

@@ -11,34 +11,62 @@
 #define PQpipelineSync(connection) 0
 #endif
 
-/* Returns the last one's result, or NULL with the first failure. */
-static PGresult *collect(struct db *db, struct error *err)
+/* Returns how many rows it gave or changed, or -1. */
+static int take_rows(struct db *db, const struct statement *statement, PGresult *result,
+		     struct error *err)
 {
-	bool synced = PQpipelineSync(db->connection), failed = false;
-	PGresult *last = NULL;
+	int rows;
 
-	EACH(query, db->sent) {
+	if (!db_result(db, result, statement->query->name, err))
+		return -1;
+	if (!statement->fields)
+		return (int)strtol(PQcmdTuples(result), NULL, 10);
+	rows = statement->item_size ? PQntuples(result) : MIN(PQntuples(result), 1);
+	for (int row = 0; row < rows; row++) {
+		void *out = statement->item_size
+				    ? list_push(&db->arena, statement->out, statement->item_size)
+				    : statement->out;
+
+		if (row_decode(&db->arena, result, row, statement->fields, out, err) < 0)
+			return fail_within(err, "%s", statement->query->name);
+	}
+	return rows;
+}
+
+/* Returns the last one's count of rows, or -1 with the first failure. */
+static int collect(struct db *db, struct error *err)
+{
+	bool synced = PQpipelineSync(db->connection);
+	int rows = 0;
+
+	EACH(statement, db->sent) {
 		PGresult *result = synced ? PQgetResult(db->connection) : NULL;
 
 		if (result)
 			PQclear(PQgetResult(db->connection)); /* the end of its results */
-		if (failed)
+		if (rows < 0)
 			PQclear(result);
 		else
-			last = db_result(db, result, (*query)->name, err);
-		failed = !last;
+			rows = take_rows(db, statement, result, err);
 	}
 	memset(&db->sent, 0, sizeof(db->sent));
 	if (synced)
 		PQclear(PQgetResult(db->connection));
 	if (!synced || !PQexitPipelineMode(db->connection))
 		db_disconnect(db);
-	return last;
+	return rows;
 }
 
 int db_settle(struct db *db, struct error *err)
 {
-	return !db->sent.count || collect(db, err) ? 0 : -1;
+	return db->sent.count && collect(db, err) < 0 ? -1 : 0;
+}
+
+void db_discard(struct db *db)
+{
+	EACH(statement, db->sent)
+		statement->fields = NULL;
+	db_settle(db, &(struct error){ 0 });
 }
 
 static const char *prepare(struct db *db, const struct query *query, const struct wire_args *wire,
@@ -60,95 +88,61 @@ static const char *prepare(struct db *db, const struct query *query, const struc
 	return name;
 }
 
-static const char *make_ready(struct db *db, struct arena *scratch, const struct query *query,
-			      const struct arg *args, struct wire_args *wire, struct error *err)
-{
-	if (db_connect(db, err) < 0)
-		return NULL;
-	args_encode(scratch, args, wire);
-	return prepare(db, query, wire, err);
-}
-
-static int enqueue(struct db *db, const struct query *query, const struct arg *args,
+static int execute(struct db *db, struct statement statement, const struct arg *args,
 		   struct error *err)
 {
 	AUTO(arena_clear) struct arena scratch = { 0 };
+	bool ahead = PIPELINES && db->ahead;
 	struct wire_args wire;
 	const char *name;
 
-	name = make_ready(db, &scratch, query, args, &wire, err);
-	if (!name)
+	db->ahead = false;
+	args_encode(&scratch, args, &wire);
+	if (db_connect(db, err) < 0 || !(name = prepare(db, statement.query, &wire, err)))
 		return -1;
-	if (PQenterPipelineMode(db->connection) &&
-	    PQsendQueryPrepared(db->connection, name, wire.count, wire.values, wire.sizes,
-				wire.formats, 1)) {
-		*PUSH(&db->arena, &db->sent) = query;
-		return 0;
+	if (!ahead && !db->sent.count)
+		return take_rows(db, &statement,
+				 PQexecPrepared(db->connection, name, wire.count, wire.values,
+						wire.sizes, wire.formats, 1),
+				 err);
+	if (!PQenterPipelineMode(db->connection) ||
+	    !PQsendQueryPrepared(db->connection, name, wire.count, wire.values, wire.sizes,
+				 wire.formats, 1)) {
+		db_result(db, NULL, statement.query->name, err);
+		db_disconnect(db);
+		return -1;
 	}
-	db_result(db, NULL, query->name, err);
-	db_disconnect(db);
-	return -1;
+	*PUSH(&db->arena, &db->sent) = statement;
+	return ahead ? 1 : collect(db, err);
 }
 
-static PGresult *execute(struct db *db, const struct query *query, const struct arg *args,
-			 struct error *err)
+void db_ahead(struct db *db)
 {
-	AUTO(arena_clear) struct arena scratch = { 0 };
-	struct wire_args wire;
-	const char *name;
-
-	if (db->sent.count)
-		return enqueue(db, query, args, err) < 0 ? NULL : collect(db, err);
-	name = make_ready(db, &scratch, query, args, &wire, err);
-	if (!name)
-		return NULL;
-	return db_result(db,
-			 PQexecPrepared(db->connection, name, wire.count, wire.values, wire.sizes,
-					wire.formats, 1),
-			 query->name, err);
+	db->ahead = true;
 }
 
 int db_send(struct db *db, const struct query *query, const struct arg *args, struct error *err)
 {
-	if (PIPELINES && db->in_transaction)
-		return enqueue(db, query, args, err);
-	return execute(db, query, args, err) ? 0 : -1;
+	db->ahead = db->in_transaction;
+	return db_run(db, query, args, err) < 0 ? -1 : 0;
 }
 
 int db_run(struct db *db, const struct query *query, const struct arg *args, struct error *err)
 {
-	PGresult *result = execute(db, query, args, err);
-
-	return result ? (int)strtol(PQcmdTuples(result), NULL, 10) : -1;
+	return execute(db, (struct statement){ query }, args, err);
 }
 
 int db_row(struct db *db, const struct query *query, const struct arg *args,
 	   const struct field *fields, void *out, struct error *err)
 {
-	PGresult *result = execute(db, query, args, err);
-
-	if (!result)
-		return -1;
-	if (!PQntuples(result))
-		return 0;
-	if (row_decode(&db->arena, result, 0, fields, out, err) < 0)
-		return fail_within(err, "%s", query->name);
-	return 1;
+	return execute(db, (struct statement){ query, fields, out }, args, err);
 }
 
 int db_rows_sized(struct db *db, const struct query *query, const struct arg *args,
 		  const struct field *fields, struct list *list, size_t item_size,
 		  struct error *err)
 {
-	PGresult *result = execute(db, query, args, err);
-
-	if (!result)
-		return -1;
-	for (int row = 0; row < PQntuples(result); row++)
-		if (row_decode(&db->arena, result, row, fields,
-			       list_push(&db->arena, list, item_size), err) < 0)
-			return fail_within(err, "%s", query->name);
-	return 0;
+	return execute(db, (struct statement){ query, fields, list, item_size }, args, err) < 0 ? -1 : 0;
 }
 
 /* A field with an empty name takes a column of any name. */

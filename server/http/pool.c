@@ -1,10 +1,9 @@
 /* The handler threads, and the life of a request between its passes. */
-#include <poll.h>
-
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "server/db/db.h"
 #include "server/http/internal.h"
+#include "common/base/file.h"
 
 #define QUEUE_MAX 4096
 /* Bounds the harm of a lost hint from another server, and how long a hang-up goes unnoticed. */
@@ -73,13 +72,6 @@ bool pool_take(struct exchange *exchange)
 	return true;
 }
 
-/* A suspended connection does not notice by itself. */
-static bool has_hung_up(const struct exchange *exchange)
-{
-	return poll(&(struct pollfd){ connection_fd(exchange->connection), POLLRDHUP, 0 }, 1, 0) >
-	       0;
-}
-
 static void run_pass(struct exchange *exchange, struct db *db)
 {
 	struct request *req = &exchange->req;
@@ -89,7 +81,8 @@ static void run_pass(struct exchange *exchange, struct db *db)
 	req->watch.count = 0;
 	exchange->reply.again = false;
 	exchange->reply.wait_until = 0;
-	if (exchange->waited && has_hung_up(exchange))
+	/* A suspended connection does not notice by itself. */
+	if (exchange->waited && socket_hung_up(connection_fd(exchange->connection)))
 		exchange->broken = true;
 	else if ((exchange->phase == PHASE_ADMITTING
 			  ? http_app->admit(req, &err)

@@ -1,13 +1,15 @@
-/* Handing jobs to workers. */
+/* Handing jobs to workers: as they poll, as they end a job, and as the queue changes. */
 #pragma once
 
-#include "server/store/attempt.h"
-#include "server/store/worker.h"
+#include "common/protocol/messages.h"
+#include "common/protocol/supplies.h"
+#include "server/store/people.h"
 
-/* Renews the worker's lease, unless that was done a moment ago. */
-int worker_heard(struct db *db, const struct worker *worker, struct error *err);
-/* Fills its free slots from the queue, and gives the orders that it has not had. */
-int worker_orders(struct db *db, struct worker *worker, const struct poll_request *poll,
+/* Renews its worker's lease, unless that was done a moment ago. */
+int worker_heard(struct db *db, const struct actor *agent, struct error *err);
+/* Fills its worker's free slots from the queue, and gives the orders that it has not had. Returns 1
+ * if its poll is to be answered now, or 0, or -1. */
+int worker_orders(struct db *db, const struct actor *agent, const struct poll_request *poll,
 		  struct orders *orders, struct error *err);
 /* Fills the slot of an attempt that has just ended, and lists the worker's offers if it has. */
 int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err);
@@ -15,5 +17,5 @@ int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error
  */
 int match_next(struct db *db, int64_t round, struct error *err);
 /* Starts the job. ERR_GONE when the offer no longer stands, and so nothing may run. */
-int offer_accept(struct db *db, const struct worker *worker, int64_t id, struct attempt *attempt,
+int offer_accept(struct db *db, int64_t worker, int64_t id, struct supplies *supplies,
 		 struct error *err);

@@ -8,10 +8,12 @@
 #include "server/service/roster.h"
 #include "server/service/space.h"
 #include "server/service/turns.h"
+#include "server/service/vacancy.h"
 
 /* How many of a run's running jobs are searched for one that has something to say. */
 #define RUNNING_JOBS_READ 20
 #define WORKERS_NAMED 3
+#define ABOUT_TO_START "waiting for a worker to take it"
 
 static bool is_met_anywhere(struct workers workers, struct requirement *requirement)
 {
@@ -61,12 +63,20 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 
 static int load(struct explainer *explainer, struct error *err)
 {
-	if (!explainer->loaded &&
-	    (roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0 ||
-	     holders_list(explainer->db, &explainer->shares, err) < 0))
+	if (!explainer->has_workers && roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
 		return -1;
-	explainer->loaded = true;
+	explainer->has_workers = true;
 	return 0;
+}
+
+static int load_for(struct explainer *explainer, const struct demand *demand, struct error *err)
+{
+	if (demand_takes_share(demand) && !explainer->has_shares) {
+		if (holders_list(explainer->db, &explainer->shares, err) < 0)
+			return -1;
+		explainer->has_shares = true;
+	}
+	return load(explainer, err);
 }
 
 /* From the furthest from taking the job to the nearest. */
@@ -115,7 +125,10 @@ const char *demand_explain(struct explainer *explainer, int64_t user, const stru
 	struct placement placement;
 	struct texts nearest = { 0 };
 
-	if (load(explainer, err) < 0 ||
+	/* That spares a large farm with room the reading of every worker. */
+	if (explainer->brief && !explainer->has_workers && !demand_takes_share(demand) && !placement_matters(demand) && vacancy_fits(user, demand))
+		return ABOUT_TO_START;
+	if (load_for(explainer, demand, err) < 0 ||
 	    placement_explain(explainer->db, user, demand, &placement, err) < 0)
 		return NULL;
 	if (placement.obstacle)
@@ -134,7 +147,7 @@ const char *demand_explain(struct explainer *explainer, int64_t user, const stru
 	if (best == READY)
 		return demand_takes_share(demand)
 			       ? "waiting for its turn: jobs that are ahead of it need the same"
-			       : "waiting for a worker to take it";
+			       : ABOUT_TO_START;
 	return arena_format(arena, "waiting for %s%s", text_join(arena, nearest, " or "),
 			    !placement.workers.count ? ""
 			    : best == AWAY
@@ -147,7 +160,7 @@ int demand_explain_each(struct explainer *explainer, int64_t user, const struct 
 {
 	struct placement placement;
 
-	if (load(explainer, err) < 0 ||
+	if (load_for(explainer, demand, err) < 0 ||
 	    placement_explain(explainer->db, user, demand, &placement, err) < 0)
 		return -1;
 	EACH(worker, explainer->workers) {
@@ -238,13 +251,17 @@ int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 	return 0;
 }
 
-static int explain_by(struct explainer *explainer, struct run *run, enum state state, int64_t limit,
+static int explain_by(struct explainer *explainer, struct run *run, struct jobs all, enum state state, int64_t limit,
 		      struct error *err)
 {
 	struct jobs jobs = { 0 };
 
-	if (jobs_in_state(explainer->db, run->id, state, limit, &jobs, err) < 0)
+	if (!all.count && jobs_in_state(explainer->db, run->id, state, limit, &jobs, err) < 0)
 		return -1;
+	for (int blocked = 0; blocked < 2; blocked++)
+		EACH(job, all)
+			if (job->state == state && job->blocked == blocked && (int64_t)jobs.count < limit)
+				*PUSH(db_arena(explainer->db), &jobs) = *job;
 	EACH(job, jobs) {
 		if (job_explain(explainer, job, err) < 0)
 			return -1;
@@ -254,11 +271,13 @@ static int explain_by(struct explainer *explainer, struct run *run, enum state s
 	return 0;
 }
 
-int run_explain(struct explainer *explainer, struct run *run, struct error *err)
+int run_explain(struct explainer *explainer, struct run *run, struct jobs read, struct error *err)
 {
+	struct jobs all = (int64_t)read.count == counts_total(&run->counts) ? read : NO_JOBS;
+
 	if (run->counts.running &&
-	    explain_by(explainer, run, STATE_RUNNING, RUNNING_JOBS_READ, err) < 0)
+	    explain_by(explainer, run, all, STATE_RUNNING, RUNNING_JOBS_READ, err) < 0)
 		return -1;
-	return run->counts.queued && !run->reason ? explain_by(explainer, run, STATE_QUEUED, 1, err)
+	return run->counts.queued && !run->reason ? explain_by(explainer, run, all, STATE_QUEUED, 1, err)
 						  : 0;
 }

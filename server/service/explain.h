@@ -9,7 +9,7 @@
 /* Reads the workers once, when first needed. Zero all but `db` and `brief`. */
 struct explainer {
 	struct db *db;
-	bool loaded;
+	bool has_workers, has_shares;
 	struct workers workers;
 	struct shares shares;
 	struct user user; /* the last that had a limit */
@@ -19,7 +19,8 @@ struct explainer {
 
 /* Each sets `reason`, unless it is done. */
 int job_explain(struct explainer *explainer, struct job *job, struct error *err);
-int run_explain(struct explainer *explainer, struct run *run, struct error *err);
+/* `read` are jobs of the run that the caller has in hand, if any. */
+int run_explain(struct explainer *explainer, struct run *run, struct jobs read, struct error *err);
 /* Sets `queue_position`, if it has one. */
 int job_place(struct explainer *explainer, struct job *job, struct error *err);
 /* Why a job with this demand would wait. */

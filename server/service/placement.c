@@ -51,7 +51,7 @@ static const struct workspace *find_obstacle(struct workspaces all, const struct
 	return NULL;
 }
 
-static bool is_placed(const struct demand *demand)
+bool placement_matters(const struct demand *demand)
 {
 	return demand->workspace || demand->resumes;
 }
@@ -84,7 +84,7 @@ int placement_allows(struct db *db, const struct lane *lane, const struct worker
 	const struct workspace *home = NULL;
 	struct workspaces all = { 0 }, homes;
 
-	if (is_placed(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
+	if (placement_matters(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
 				  find_wanted(db, lane->user, demand, &all, err) < 0))
 		return -1;
 	homes = find_homes(db_arena(db), all, demand);
@@ -130,7 +130,7 @@ int placement_explain(struct db *db, int64_t user, const struct demand *demand,
 	const struct workspace *obstacle;
 
 	*placement = (struct placement){ 0 };
-	if (is_placed(demand) && find_wanted(db, user, demand, &all, err) < 0)
+	if (placement_matters(demand) && find_wanted(db, user, demand, &all, err) < 0)
 		return -1;
 	homes = find_homes(db_arena(db), all, demand);
 	obstacle = find_obstacle(all, demand, homes.items);

@@ -5,6 +5,8 @@
 #include "server/store/worker.h"
 #include "server/store/workspace.h"
 
+/* Whether such a job can be tied to a workspace at all. */
+bool placement_matters(const struct demand *demand);
 /* In a transaction. Returns 1 if the lane's workspace lets this worker have its job, or 0, or -1.
  * Sets `*home_id` if that exists. */
 int placement_allows(struct db *db, const struct lane *lane, const struct worker *worker,

@@ -15,6 +15,7 @@ struct intake {
 	const struct report *report;
 	struct attempt_status status;
 	struct attempt attempt;
+	struct job terms; /* read only for a report with a verdict */
 	struct receipt *receipt;
 };
 
@@ -63,22 +64,19 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	struct attempt *attempt = &intake->attempt;
 	enum verdict verdict = intake->status.verdict;
 	const char *reason = intake->status.reason;
-	struct job job;
 	bool shown;
 
 	intake->receipt->finished = true;
 	if (attempt->state == ATTEMPT_ABANDONED)
 		return attempt_release(db, attempt, err);
-	if (job_terms(db, attempt->job, &job, err) < 0)
-		return -1;
 	if (verdict == VERDICT_SKIPPED ||
-	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &job))) {
+	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &intake->terms))) {
 		verdict = VERDICT_ERROR;
 		reason = "the worker's verdict does not agree with its steps";
 	}
 	if (verdict != VERDICT_PASSED && !reason)
 		reason = "the worker gave no reason";
-	shown = job.control && verdict == VERDICT_FAILED && intake->status.fault_shown;
+	shown = intake->terms.control && verdict == VERDICT_FAILED && intake->status.fault_shown;
 	if (verdict != VERDICT_PASSED && !shown
 		    ? workspace_hold(db, attempt->id, config.hold_ms, err) < 0
 		    : attempt->workspace && workspace_unhold(db, attempt->workspace, err) < 0)
@@ -90,14 +88,16 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 			   err);
 }
 
-static int store_status(struct db *db, const struct intake *intake, struct error *err)
+static void note_status(struct db *db, struct intake *intake)
 {
-	if (!intake->report->status || intake->attempt.state != ATTEMPT_RUNNING ||
-	    intake->status.revision <= intake->attempt.revision)
-		return 0;
-	db_announce(db, TOPIC_RUN, intake->attempt.run);
-	return attempt_save_status(db, intake->id, intake->status.revision, intake->report->status,
-				   err);
+	struct attempt *attempt = &intake->attempt;
+
+	if (!intake->report->status || attempt->state != ATTEMPT_RUNNING ||
+	    intake->status.revision <= attempt->revision)
+		return;
+	db_announce(db, TOPIC_RUN, attempt->run);
+	attempt->revision = intake->status.revision;
+	attempt->status = intake->report->status;
 }
 
 /* A fresh workspace in which the job passed was never listed. */
@@ -116,12 +116,13 @@ static int take_in(struct db *db, void *context, struct error *err)
 	struct intake *intake = context;
 	struct attempt *attempt = &intake->attempt;
 	bool last = intake->status.verdict != VERDICT_NONE;
-	int found = (last ? attempt_seize : attempt_lock)(db, intake->id, attempt, err);
 
 	*intake->receipt = (struct receipt){ 0 };
-	if (found < 0)
+	if (AHEAD(db, (last ? attempt_seize : attempt_lock)(db, intake->id, attempt, err)) < 0 ||
+	    (last && AHEAD(db, job_terms(db, intake->id, &intake->terms, err)) < 0) ||
+	    log_sizes(db, intake->id, &intake->receipt->streams, err) < 0)
 		return -1;
-	if (!found || attempt->worker_id != intake->worker || attempt->state == ATTEMPT_OFFERED)
+	if (attempt->worker_id != intake->worker || attempt->state == ATTEMPT_OFFERED)
 		return fail(err, ERR_GONE, "this worker runs no attempt %" PRId64, intake->id);
 	if (attempt->state == ATTEMPT_DONE) {
 		/* The reply that was lost may have held offers. */
@@ -129,19 +130,19 @@ static int take_in(struct db *db, void *context, struct error *err)
 		intake->receipt->finished = true;
 		return note_site(db, intake, err);
 	}
-	if (log_sizes(db, intake->id, &intake->receipt->streams, err) < 0 ||
-	    store_chunks(db, intake, err) < 0 || store_status(db, intake, err) < 0)
+	if (store_chunks(db, intake, err) < 0)
 		return -1;
+	note_status(db, intake);
 	db_announce(db, TOPIC_JOB, attempt->job);
 	if (!last || !has_whole_logs(intake))
-		return 0;
+		return attempt->status ? attempt_save_status(db, attempt, err) : 0;
 	return finish(db, intake, err) < 0 ? -1 : note_site(db, intake, err);
 }
 
-int report_apply(struct db *db, const struct worker *worker, int64_t attempt,
+int report_apply(struct db *db, int64_t worker, int64_t attempt,
 		 const struct report *report, struct receipt *receipt, struct error *err)
 {
-	struct intake intake = { worker->id, attempt, report, .receipt = receipt };
+	struct intake intake = { worker, attempt, report, .receipt = receipt };
 
 	if (report->chunks.count && space_check_database(err) < 0)
 		return -1;

@@ -158,37 +158,30 @@ int worker_join(struct db *db, const struct actor *actor, const struct hello *he
 	return db_transaction(db, join, &(struct joining){ actor, hello }, err);
 }
 
-int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
+int worker_update(struct db *db, int64_t worker, const struct condition *condition,
 		  struct error *err)
 {
-	if (worker_set_condition(db, worker->id, condition, err) < 0)
+	if (worker_set_condition(db, worker, condition, err) < 0)
 		return -1;
-	db_announce(db, TOPIC_WORKER, worker->id);
+	db_announce(db, TOPIC_WORKER, worker);
 	db_announce(db, TOPIC_WORKERS, 0);
 	return 0;
 }
 
-int worker_leave(struct db *db, const struct worker *worker, struct error *err)
+int worker_leave(struct db *db, int64_t worker, struct error *err)
 {
-	if (worker_depart(db, worker->id, err) < 0)
+	if (worker_depart(db, worker, err) < 0)
 		return -1;
-	db_announce(db, TOPIC_WORKER, worker->id);
+	db_announce(db, TOPIC_WORKER, worker);
 	db_announce(db, TOPIC_WORKERS, 0);
 	return 0;
 }
 
-int worker_of_session(struct db *db, const struct actor *actor, const char *session, bool whole,
-		      struct worker *worker, struct error *err)
+int session_check(const struct actor *actor, bool current, struct error *err)
 {
-	int found;
-
-	*worker = (struct worker){ 0 };
-	if (!session)
+	if (!actor->session)
 		return fail(err, ERR_INVALID, "the Kiln-Session header is missing");
-	found = (whole ? worker_by_session : worker_in_brief)(db, session, worker, err);
-	if (found > 0 && actor->user && worker->owner_id != actor->user)
-		found = 0;
-	return found ? found : fail(err, ERR_CONFLICT, "the session has ended; register again");
+	return current ? 0 : fail(err, ERR_CONFLICT, "the session has ended; register again");
 }
 
 /* Elsewhere they would find an empty workspace, or worse, an older one. */

@@ -12,13 +12,11 @@ bool is_silence(int64_t silent_ms);
 /* Starts a new session, and settles each attempt that the worker turns out not to hold. */
 int worker_join(struct db *db, const struct actor *actor, const struct hello *hello,
 		struct error *err);
-int worker_update(struct db *db, const struct worker *worker, const struct condition *condition,
+int worker_update(struct db *db, int64_t worker, const struct condition *condition,
 		  struct error *err);
-int worker_leave(struct db *db, const struct worker *worker, struct error *err);
-/* ERR_CONFLICT when it is the current session of no worker that the actor may be. Without `whole`,
- * as worker_in_brief(). */
-int worker_of_session(struct db *db, const struct actor *actor, const char *session, bool whole,
-		      struct worker *worker, struct error *err);
+int worker_leave(struct db *db, int64_t worker, struct error *err);
+/* ERR_CONFLICT unless the agent's session has been found to be `current`. */
+int session_check(const struct actor *actor, bool current, struct error *err);
 
 /* These two are for an admin or the worker's owner. A NULL `reason` ends a drain. */
 int worker_drain(struct db *db, const struct actor *actor, const char *name, const char *reason,

@@ -28,7 +28,6 @@ struct pending {
 	struct run_spec spec;
 	struct submission submission;
 	struct given_params params;
-	const char *recipe;   /* the reference */
 	struct draft *upload; /* repacked */
 	bool private;         /* as the run that it resumes was */
 	bool same_upload;     /* as the run that it resumes */
@@ -101,8 +100,7 @@ static int gather(struct db *db, const struct submit *submit, struct pending *pe
 						     .job_file = submit->job_file,
 						     .key = submit->key,
 						     .resumes = submit->resumes },
-				     .params = { submit->params },
-				     .recipe = submit->recipe };
+				     .params = { submit->params } };
 	if (submit->recipe && submit->job_file.size)
 		return fail(err, ERR_INVALID, "give a recipe or a job file, and not both");
 	if (submit->upload && take_upload(db, submit->upload, pending, err) < 0)
@@ -114,7 +112,7 @@ static int take_recipe(struct db *db, struct pending *pending, struct error *err
 {
 	struct recipe recipe;
 
-	if (recipe_resolve(db, pending->recipe, &recipe, err) < 0)
+	if (recipe_resolve(db, pending->submit->recipe, &recipe, err) < 0)
 		return -1;
 	pending->submission.job_file = recipe.job_file;
 	pending->submission.recipe = recipe.name;
@@ -126,7 +124,7 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 {
 	struct submission *submission = &pending->submission;
 
-	if (pending->recipe && take_recipe(db, pending, err) < 0)
+	if (pending->submit->recipe && take_recipe(db, pending, err) < 0)
 		return -1;
 	if (jobfile_decode(db_arena(db), submission->job_file, &pending->params, &config.jobfile,
 			   &pending->spec, err) < 0)

@@ -112,23 +112,20 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 	return 0;
 }
 
-int run_summary(struct db *db, int64_t id, struct buf *out, struct error *err)
+int run_summary(struct db *db, struct run *run, struct buf *out, struct error *err)
 {
+	int64_t total = counts_total(&run->counts);
 	struct explainer explainer = { db };
 	struct jobs jobs = { 0 };
-	struct run run;
-	int64_t total;
 
-	if (run_find(db, id, &run, err) < 0 || run_explain(&explainer, &run, err) < 0)
+	if ((total <= JOBS_SHOWN ? jobs_list(db, run->id, WHOLE_LIST, &jobs, err)
+				 : jobs_worst(db, run->id, JOBS_SHOWN, &jobs, err)) < 0 ||
+	    run_explain(&explainer, run, jobs, err) < 0)
 		return -1;
-	total = counts_total(&run.counts);
-	if ((total <= JOBS_SHOWN ? jobs_list(db, id, WHOLE_LIST, &jobs, err)
-				 : jobs_worst(db, id, JOBS_SHOWN, &jobs, err)) < 0)
-		return -1;
-	run_headline(&run, out);
+	run_headline(run, out);
 	if (total > 1)
-		add_counts(&run.counts, out);
-	if (total > 1 && add_cells(db, id, out, err) < 0)
+		add_counts(&run->counts, out);
+	if (total > 1 && add_cells(db, run->id, out, err) < 0)
 		return -1;
 	EACH(job, jobs)
 		if (job_explain(&explainer, job, err) < 0 || add_job(db, job, out, err) < 0)

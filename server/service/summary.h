@@ -5,4 +5,4 @@
 
 /* One line. The run has been explained. */
 void run_headline(const struct run *run, struct buf *out);
-int run_summary(struct db *db, int64_t id, struct buf *out, struct error *err);
+int run_summary(struct db *db, struct run *run, struct buf *out, struct error *err);

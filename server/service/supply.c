@@ -6,7 +6,6 @@
 #include "server/service/retention.h"
 #include "server/service/secrets.h"
 #include "server/store/artifact.h"
-#include "server/store/plan.h"
 #include "server/store/source.h"
 
 #define INPUTS_MAX 100000
@@ -50,24 +49,21 @@ static int add_input(struct db *db, const struct input *input, struct supplies *
 	return 0;
 }
 
-static int gather(struct db *db, const struct attempt *attempt, struct supplies *supplies,
+static int gather(struct db *db, int64_t run, const struct plan_wants *wants, struct supplies *supplies,
 		  struct error *err)
 {
-	struct plan_wants wants;
-
-	if (plan_wants(db, attempt->job, &wants, err) < 0 ||
-	    (wants.has_sources && sources_of_plan(db, wants.id, supplies, err) < 0) ||
-	    (wants.upload && fields_decode(db_arena(db), wants.upload, supplies_fields,
+	if ((wants->has_sources && sources_of_plan(db, wants->id, supplies, err) < 0) ||
+	    (wants->upload && fields_decode(db_arena(db), wants->upload, supplies_fields,
 					   UNKNOWN_IGNORED, supplies, err) < 0))
 		return -1;
-	EACH(name, wants.needs)
-		if (add_input(db, &(struct input){ *name, attempt->run, *name }, supplies, err) < 0)
+	EACH(name, wants->needs)
+		if (add_input(db, &(struct input){ *name, run, *name }, supplies, err) < 0)
 			return -1;
-	EACH(input, wants.inputs)
+	EACH(input, wants->inputs)
 		if (add_input(db, input, supplies, err) < 0)
 			return -1;
-	EACH(name, wants.secrets) {
-		const char *value = secret_open(db, wants.user, *name, err);
+	EACH(name, wants->secrets) {
+		const char *value = secret_open(db, wants->user, *name, err);
 
 		if (!value)
 			return -1;
@@ -76,11 +72,11 @@ static int gather(struct db *db, const struct attempt *attempt, struct supplies 
 	return 0;
 }
 
-int supplies_gather(struct db *db, const struct attempt *attempt, struct supplies *supplies,
+int supplies_gather(struct db *db, int64_t run, const struct plan_wants *wants, struct supplies *supplies,
 		    struct error *err)
 {
 	*supplies = (struct supplies){ 0 };
-	if (gather(db, attempt, supplies, err) == 0)
+	if (gather(db, run, wants, supplies, err) == 0)
 		return 0;
 	*supplies = (struct supplies){ .problem = arena_text(db_arena(db), err->text) };
 	return err->code == ERR_INVALID || err->code == ERR_GONE ? 0 : -1;

@@ -19,7 +19,9 @@ int authenticate(struct db *db, const char *secret, enum via via, struct actor *
 	struct token token;
 	struct error ignored; /* a database with a full disk must still be readable */
 
-	if (token_find(db, secret, via == VIA_SESSION, &token, err) < 0)
+	if ((via == VIA_TOKEN && actor->session
+		     ? token_find_with_worker(db, secret, actor->session, &token, err)
+		     : token_find(db, secret, via == VIA_SESSION, &token, err)) < 0)
 		return -1;
 	if (via == VIA_SESSION && (!token.id || token.expired))
 		return fail(err, ERR_UNAUTHENTICATED, "the session has ended; sign in again");
@@ -39,7 +41,7 @@ int authenticate(struct db *db, const char *secret, enum via via, struct actor *
 				 via,
 				 token.id,
 				 actor->address,
-				 actor->request };
+				 actor->request, actor->session, token.worker, token.silent_ms };
 	return 0;
 }
 

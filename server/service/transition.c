@@ -6,37 +6,51 @@
 #include "server/store/source.h"
 #include "server/store/workspace.h"
 
-static int conclude(struct db *db, int64_t id, const struct run *run, struct error *err)
+static int conclude(struct db *db, struct run *run, struct error *err)
 {
 	struct jobs worst = { 0 };
 	struct cells cells = { 0 };
 	const char *unproven;
 
-	db_announce(db, TOPIC_RUN_DONE, id);
+	db_announce(db, TOPIC_RUN_DONE, run->id);
 	if ((run->counts.passed < counts_total(&run->counts) &&
-	     jobs_worst(db, id, 1, &worst, err) < 0) ||
+	     jobs_worst(db, run->id, 1, &worst, err) < 0) ||
 	    (run->staged &&
-	     (sources_abandon(db, id, err) < 0 || cells_list(db, id, &cells, err) < 0)))
+	     (sources_abandon(db, run->id, err) < 0 || cells_list(db, run->id, &cells, err) < 0)))
 		return -1;
-	if (worst.count)
-		return run_conclude(db, id, worst.items->verdict, worst.items->reason, err);
 	unproven = unproven_control(cells);
-	if (unproven)
-		return run_conclude(db, id, VERDICT_INCONCLUSIVE,
-				    arena_format(db_arena(db),
-						 "the control arm of job %s never showed the "
-						 "fault, so the rest proves nothing",
-						 unproven),
-				    err);
-	return run_conclude(db, id, VERDICT_PASSED, NULL, err);
+	run->state = STATE_DONE;
+	run->verdict = worst.count ? worst.items->verdict : unproven ? VERDICT_INCONCLUSIVE : VERDICT_PASSED;
+	if (worst.count)
+		run->reason = worst.items->reason;
+	else if (unproven)
+		run->reason = arena_format(db_arena(db),
+					   "the control arm of job %s never showed the fault, so the rest proves nothing",
+					   unproven);
+	return 0;
+}
+
+/* Keeps the run in step with that many jobs that have moved. */
+static int recount(struct db *db, struct run *run, const struct move *move, int moved, struct error *err)
+{
+	*counts_of(&run->counts, move->from, VERDICT_NONE) -= moved;
+	*counts_of(&run->counts, move->to, move->verdict) += moved;
+	if (move->to == STATE_RUNNING)
+		run->state = STATE_RUNNING;
+	if (!run->counts.queued && !run->counts.running && conclude(db, run, err) < 0)
+		return -1;
+	return run_save_standing(db, run, err);
 }
 
 /* Returns 1 if a job of a staged run has ended, and the run goes on. */
 static int move_jobs(struct db *db, const struct move *move, struct error *err)
 {
-	struct run run = { 0 };
-	int moved = move->jobs.count ? jobs_move(db, move, &run, err) : 0, released;
+	struct run run;
+	int moved, released;
 
+	if (!move->jobs.count)
+		return 0;
+	moved = AHEAD(db, run_standing(db, move->run, &run, err)) < 0 ? -1 : jobs_move(db, move, err);
 	if (moved <= 0)
 		return moved;
 	db_announce(db, TOPIC_RUN, move->run);
@@ -44,13 +58,12 @@ static int move_jobs(struct db *db, const struct move *move, struct error *err)
 		db_announce(db, TOPIC_JOB, *job);
 	released =
 		run.staged && move->to == STATE_DONE ? workspaces_release(db, move->run, err) : 0;
-	if (released < 0)
+	if (released < 0 || (move->to == STATE_QUEUED && jobs_enqueue(db, move->jobs, err) < 0) ||
+	    recount(db, &run, move, moved, err) < 0)
 		return -1;
 	if (released || move->to == STATE_QUEUED)
 		db_announce(db, TOPIC_QUEUE, 0);
-	if (!run.counts.queued && !run.counts.running)
-		return conclude(db, move->run, &run, err) < 0 ? -1 : 0;
-	return run.staged && move->to == STATE_DONE;
+	return run.staged && move->to == STATE_DONE && run.state != STATE_DONE;
 }
 
 int transition_alone(struct db *db, const struct move *move, struct error *err)
@@ -70,22 +83,21 @@ int transition(struct db *db, const struct move *move, struct error *err)
 	return unfinished ? MIN(unfinished, 0) : stages_advance(db, move->run, err);
 }
 
-static int leave(struct db *db, struct attempt *attempt, enum attempt_state end, struct error *err)
+static void announce_room(struct db *db, const struct attempt *attempt)
 {
-	int limited;
-
-	attempt->state = end;
-	limited = attempt_save(db, attempt, err);
 	if (!attempt->answered)
 		db_announce(db, TOPIC_WORKER, attempt->worker_id);
-	if (limited > 0)
+	if (attempt->limited)
 		db_announce(db, TOPIC_QUEUE, 0); /* any worker may now have that user's next job */
-	return MIN(limited, 0);
 }
 
 int attempt_release(struct db *db, struct attempt *attempt, struct error *err)
 {
-	return leave(db, attempt, ATTEMPT_DONE, err);
+	attempt->state = ATTEMPT_DONE;
+	if (attempt_save(db, attempt, err) < 0)
+		return -1;
+	announce_room(db, attempt);
+	return 0;
 }
 
 static int consider_retry(struct db *db, const struct attempt *attempt, struct move *move,
@@ -93,7 +105,7 @@ static int consider_retry(struct db *db, const struct attempt *attempt, struct m
 {
 	struct job job;
 
-	if (job_terms(db, attempt->job, &job, err) < 0)
+	if (job_terms(db, attempt->id, &job, err) < 0)
 		return -1;
 	if (attempt->number > job.retries || (attempt->state != ATTEMPT_DONE && !job.overlap))
 		return 0;
@@ -116,8 +128,11 @@ int attempt_end(struct db *db, struct attempt *attempt, enum attempt_state end,
 	}
 	if (end == ATTEMPT_ABANDONED && !attempt->stop_reason)
 		attempt->stop_reason = ruling.reason;
-	if (leave(db, attempt, end, err) < 0 ||
-	    (move.verdict == VERDICT_ERROR && consider_retry(db, attempt, &move, err) < 0))
+	attempt->state = end;
+	if (AHEAD(db, attempt_save(db, attempt, err)) < 0 ||
+	    (move.verdict == VERDICT_ERROR && consider_retry(db, attempt, &move, err) < 0) ||
+	    transition(db, &move, err) < 0)
 		return -1;
-	return transition(db, &move, err);
+	announce_room(db, attempt);
+	return 0;
 }

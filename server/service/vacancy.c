@@ -1,9 +1,9 @@
 #include "server/service/vacancy.h"
 
-#include <poll.h>
 #include <pthread.h>
 
 #include "server/service/capacity.h"
+#include "common/base/file.h"
 
 struct vacancy {
 	struct vacancy *next;
@@ -103,8 +103,20 @@ static bool would_take(const struct vacancy *vacancy, struct lanes lanes)
 
 	EACH(lane, lanes)
 		if (worker_fits(&scratch, &vacancy->worker, lane->user, &lane->demand))
-			return !poll(&(struct pollfd){ vacancy->socket, POLLRDHUP, 0 }, 1, 0);
+			return !socket_hung_up(vacancy->socket);
 	return false;
+}
+
+bool vacancy_fits(int64_t user, const struct demand *demand)
+{
+	struct lane lane = { .user = user, *demand };
+	struct vacancy *vacancy;
+
+	pthread_mutex_lock(&lock);
+	for (vacancy = listed; vacancy && !(vacancy->open && would_take(vacancy, (struct lanes){ &lane, 1 }));)
+		vacancy = vacancy->next;
+	pthread_mutex_unlock(&lock);
+	return vacancy;
 }
 
 int64_t vacancy_pick(struct lanes lanes, int64_t round)

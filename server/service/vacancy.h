@@ -14,6 +14,8 @@ void vacancy_close(int64_t worker);
 /* False if the worker is not listed here. */
 bool vacancy_open(const struct worker *worker);
 bool vacancies_any(void);
+/* Whether an open one fits such a job of that user's. */
+bool vacancy_fits(int64_t user, const struct demand *demand);
 /* Closes and returns the least busy that fits a lane, and was not yet picked in this round; or 0.
  */
 int64_t vacancy_pick(struct lanes lanes, int64_t round);

@@ -22,6 +22,7 @@ static const struct field attempt_columns[] = {
 	FIELD_TEXT(struct attempt, stop_reason),
 	FIELD_INT(struct attempt, workspace),
 	FIELD_INT(struct attempt, revision),
+	FIELD_BOOL(struct attempt, limited),
 	FIELD_END,
 };
 
@@ -32,6 +33,7 @@ int attempt_find(struct db *db, int64_t id, struct attempt *attempt, struct erro
 
 int attempt_lock(struct db *db, int64_t id, struct attempt *attempt, struct error *err)
 {
+	*attempt = (struct attempt){ 0 };
 	return db_row(db, &sql_attempt_lock, ARGS(INT(id)), attempt_columns, attempt, err);
 }
 
@@ -71,17 +73,16 @@ int attempt_start(struct db *db, int64_t id, struct error *err)
 	return db_send(db, &sql_attempt_start, ARGS(INT(id)), err);
 }
 
-int attempt_save(struct db *db, const struct attempt *attempt, struct error *err)
+int attempt_save(struct db *db, struct attempt *attempt, struct error *err)
 {
-	return db_run(db, &sql_attempt_save,
+	return db_row(db, &sql_attempt_save,
 		      ARGS(INT(attempt->id), TEXT(attempt_state_names[attempt->state]),
-			   TEXT(attempt->stop_reason), INT(config.half_life_ms)),
-		      err);
+			   TEXT(attempt->stop_reason), INT(config.half_life_ms), JSON(attempt->status), INT(attempt->revision)),
+		      attempt_columns, attempt, err);
 }
 
-int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
-			struct error *err)
+int attempt_save_status(struct db *db, const struct attempt *attempt, struct error *err)
 {
-	return db_send(db, &sql_attempt_save_status, ARGS(INT(id), INT(revision), JSON(status)),
+	return db_send(db, &sql_attempt_save_status, ARGS(INT(attempt->id), INT(attempt->revision), JSON(attempt->status)),
 		       err);
 }

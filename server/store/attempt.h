@@ -22,8 +22,9 @@ struct attempt {
 	const char *stop_reason;
 	int64_t workspace; /* 0 in a fresh one */
 	int64_t revision;  /* of its status */
-	bool answered; /* not stored: its worker will be given more work in the reply to its report
-			*/
+	const json_t *status; /* one that is yet to be stored, or NULL */
+	bool limited; /* its user has a quota on what runs */
+	bool answered; /* the reply to its report will refill its slot */
 };
 
 struct attempts {
@@ -47,8 +48,6 @@ int attempts_overdue(struct db *db, int64_t offer_ms, int64_t lease_ms, struct a
 int attempts_stop(struct db *db, int64_t run, const char *reason, struct attempts *attempts,
 		  struct error *err);
 int attempt_start(struct db *db, int64_t id, struct error *err);
-/* Stores that it is done or abandoned, and its stop reason. Returns 1 if its user has a quota on
- * what runs, or 0, or -1. */
-int attempt_save(struct db *db, const struct attempt *attempt, struct error *err);
-int attempt_save_status(struct db *db, int64_t id, int64_t revision, const json_t *status,
-			struct error *err);
+/* Stores that it is done or abandoned, its stop reason and any `status`. Sets `limited`. */
+int attempt_save(struct db *db, struct attempt *attempt, struct error *err);
+int attempt_save_status(struct db *db, const struct attempt *attempt, struct error *err);

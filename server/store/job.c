@@ -47,10 +47,10 @@ int job_find(struct db *db, int64_t id, struct job *job, struct error *err)
 	return found ? found : fail(err, ERR_NOT_FOUND, "there is no job %" PRId64, id);
 }
 
-int job_terms(struct db *db, int64_t id, struct job *job, struct error *err)
+int job_terms(struct db *db, int64_t attempt, struct job *job, struct error *err)
 {
-	*job = (struct job){ id };
-	return db_row(db, &sql_job_terms, ARGS(INT(id)), job_columns, job, err);
+	*job = (struct job){ 0 };
+	return db_row(db, &sql_job_terms, ARGS(INT(attempt)), job_columns, job, err);
 }
 
 int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err)
@@ -76,11 +76,11 @@ int jobs_queued(struct db *db, int64_t run, struct ints *ids, struct error *err)
 	return db_ints(db, &sql_jobs_queued, ARGS(INT(run)), ids, err);
 }
 
-int jobs_move(struct db *db, const struct move *move, struct run *run, struct error *err)
+int jobs_move(struct db *db, const struct move *move, struct error *err)
 {
-	return db_row(db, &sql_jobs_move,
-		      ARGS(INT(move->run), INTS(move->jobs), TEXT(state_names[move->from]),
+	return db_run(db, &sql_jobs_move,
+		      ARGS(INTS(move->jobs), TEXT(state_names[move->from]),
 			   TEXT(state_names[move->to]), TEXT(verdict_names[move->verdict]),
 			   TEXT(move->reason), BOOL(move->fault_shown)),
-		      run_columns, run, err);
+		      err);
 }

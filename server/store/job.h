@@ -48,10 +48,12 @@ struct jobs {
 	size_t count;
 };
 
+#define NO_JOBS ((struct jobs){ 0 })
+
 /* ERR_NOT_FOUND when there is none. */
 int job_find(struct db *db, int64_t id, struct job *job, struct error *err);
-/* Only its steps' names, `retries`, `overlap` and `control`. */
-int job_terms(struct db *db, int64_t id, struct job *job, struct error *err);
+/* Of that attempt's job, only its steps' names, `retries`, `overlap` and `control`. */
+int job_terms(struct db *db, int64_t attempt, struct job *job, struct error *err);
 /* In the order of the job file. */
 int jobs_list(struct db *db, int64_t run, struct page page, struct jobs *jobs, struct error *err);
 /* For a state other than done. */
@@ -70,8 +72,5 @@ struct move {
 	bool fault_shown;
 };
 
-/*
- * Moves those jobs that are in the state `from`, and keeps their run's counts in step. Returns 1
- * with the run's `counts` and `staged`, or 0 when none moved, or -1. Only transition() calls this.
- */
-int jobs_move(struct db *db, const struct move *move, struct run *run, struct error *err);
+/* Moves those jobs that are in the state `from`, and returns how many. Only transition() calls this. */
+int jobs_move(struct db *db, const struct move *move, struct error *err);

@@ -51,6 +51,9 @@ struct actor {
 	/* For the audit log. Each may be unset. */
 	int64_t token;
 	const char *address, *request;
+	/* Of an agent: the session that it names, that one's worker or else 0, and its silence. */
+	const char *session;
+	int64_t worker, silent_ms;
 };
 
 #define ACTOR_ARGS(actor) \

@@ -88,8 +88,8 @@ int cells_list(struct db *db, int64_t run, struct cells *cells, struct error *er
 	return db_rows(db, &sql_cells_list, ARGS(INT(run)), cell_columns, cells, err);
 }
 
-int plan_wants(struct db *db, int64_t job, struct plan_wants *wants, struct error *err)
+int plan_wants(struct db *db, int64_t attempt, struct plan_wants *wants, struct error *err)
 {
 	*wants = (struct plan_wants){ 0 };
-	return db_row(db, &sql_plan_wants, ARGS(INT(job)), wants_columns, wants, err);
+	return db_row(db, &sql_plan_wants, ARGS(INT(attempt)), wants_columns, wants, err);
 }

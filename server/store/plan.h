@@ -58,4 +58,4 @@ struct plan_wants {
 	bool has_sources;
 };
 
-int plan_wants(struct db *db, int64_t job, struct plan_wants *wants, struct error *err);
+int plan_wants(struct db *db, int64_t attempt, struct plan_wants *wants, struct error *err);

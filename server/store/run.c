@@ -49,12 +49,23 @@ int64_t counts_total(const struct counts *counts)
 	       counts->inconclusive + counts->error + counts->failed + counts->cancelled;
 }
 
+int64_t *counts_of(struct counts *counts, enum state state, enum verdict verdict)
+{
+	int64_t *const done[] = {
+		[VERDICT_SKIPPED] = &counts->skipped, [VERDICT_PASSED] = &counts->passed,
+		[VERDICT_INCONCLUSIVE] = &counts->inconclusive, [VERDICT_ERROR] = &counts->error,
+		[VERDICT_FAILED] = &counts->failed, [VERDICT_CANCELLED] = &counts->cancelled,
+	};
+
+	return state == STATE_DONE ? done[verdict] : state == STATE_QUEUED ? &counts->queued : &counts->running;
+}
+
 static int read_run(struct db *db, const struct query *query, int64_t id, struct run *run,
 		    struct error *err)
 {
 	int found;
 
-	*run = (struct run){ 0 };
+	*run = (struct run){ .id = id };
 	found = db_row(db, query, ARGS(INT(id)), run_columns, run, err);
 	return found ? found : fail(err, ERR_NOT_FOUND, "there is no run %" PRId64, id);
 }
@@ -140,7 +151,9 @@ int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 			    ACTOR_ARGS(submission->actor)),
 		       &submission->run, err);
 
-	return inserted ? inserted : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");
+	if (inserted <= 0)
+		return inserted ? -1 : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");
+	return submission->upload ? db_send(db, &sql_run_add_upload, ARGS(INT(submission->run), INT(submission->user), JSON(submission->upload)), err) : 0;
 }
 
 int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
@@ -156,11 +169,20 @@ int submission_find(struct db *db, int64_t run, struct submission *submission, s
 		      err);
 }
 
-int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
-		 struct error *err)
+int run_standing(struct db *db, int64_t id, struct run *run, struct error *err)
 {
-	return db_send(db, &sql_run_conclude,
-		       ARGS(INT(id), TEXT(verdict_names[verdict]), TEXT(reason)), err);
+	return read_run(db, &sql_run_standing, id, run, err);
+}
+
+int run_save_standing(struct db *db, const struct run *run, struct error *err)
+{
+	const struct counts *counts = &run->counts;
+
+	return db_send(db, &sql_run_save_standing,
+		       ARGS(INT(run->id), TEXT(state_names[run->state]), TEXT(verdict_names[run->verdict]), TEXT(run->reason),
+			    INT(counts->queued), INT(counts->running), INT(counts->skipped), INT(counts->passed),
+			    INT(counts->inconclusive), INT(counts->error), INT(counts->failed), INT(counts->cancelled)),
+		       err);
 }
 
 int runs_unfinished(struct db *db, struct ints *ids, struct error *err)

@@ -14,6 +14,8 @@ struct counts {
 extern const struct field counts_fields[];
 
 int64_t counts_total(const struct counts *counts);
+/* The count that such a job belongs to. */
+int64_t *counts_of(struct counts *counts, enum state state, enum verdict verdict);
 
 struct run {
 	struct counts counts; /* first, so that its columns are its own fields */
@@ -88,6 +90,8 @@ int submission_by_key(struct db *db, int64_t user, const char *key, struct submi
 		      struct error *err);
 /* Its job file, params and upload. */
 int submission_find(struct db *db, int64_t run, struct submission *submission, struct error *err);
-int run_conclude(struct db *db, int64_t id, enum verdict verdict, const char *reason,
-		 struct error *err);
+/* Locks it, and gives only its id, state, counts and `staged`. */
+int run_standing(struct db *db, int64_t id, struct run *run, struct error *err);
+/* Stores its state, counts, verdict and reason. */
+int run_save_standing(struct db *db, const struct run *run, struct error *err);
 int runs_unfinished(struct db *db, struct ints *ids, struct error *err);

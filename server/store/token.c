@@ -15,6 +15,8 @@ static const struct field token_columns[] = {
 	FIELD_BOOL(struct token, expired),
 	FIELD_BOOL(struct token, disabled),
 	FIELD_BOOL(struct token, stale),
+	FIELD_INT(struct token, worker),
+	FIELD_INT(struct token, silent_ms),
 	FIELD_END,
 };
 
@@ -23,6 +25,15 @@ int token_find(struct db *db, const char *secret, bool session, struct token *to
 {
 	*token = (struct token){ 0 };
 	return db_row(db, &sql_token_find, ARGS(TEXT(secret_digest(db, secret)), BOOL(session)),
+		      token_columns, token, err);
+}
+
+int token_find_with_worker(struct db *db, const char *secret, const char *session,
+			   struct token *token, struct error *err)
+{
+	*token = (struct token){ 0 };
+	return db_row(db, &sql_token_find_with_worker,
+		      ARGS(TEXT(secret_digest(db, secret)), BOOL(false), TEXT(secret_digest(db, session))),
 		      token_columns, token, err);
 }
 

@@ -14,6 +14,9 @@ struct token {
 	bool expired, disabled; /* the second is its user */
 	bool stale;             /* `used_at` is due to be written again */
 
+	/* Only from token_find_with_worker(). */
+	int64_t worker, silent_ms;
+
 	/* Only of a new one. */
 	const char *secret;
 	int64_t life_ms; /* 0 is for ever */
@@ -29,6 +32,9 @@ struct tokens {
 /* Returns 1, or 0 when there is none, or -1. */
 int token_find(struct db *db, const char *secret, bool session, struct token *token,
 	       struct error *err);
+/* The same for a bearer token, with the worker whose session that is, if the token may act as it. */
+int token_find_with_worker(struct db *db, const char *secret, const char *session,
+			   struct token *token, struct error *err);
 /* Without sessions. A NULL `user` is anyone. */
 int tokens_list(struct db *db, const char *user, struct page page, struct tokens *tokens,
 		struct error *err);

@@ -30,12 +30,6 @@ int worker_by_session(struct db *db, const char *session, struct worker *worker,
 		      worker_columns, worker, err);
 }
 
-int worker_in_brief(struct db *db, const char *session, struct worker *worker, struct error *err)
-{
-	return db_row(db, &sql_worker_in_brief, ARGS(TEXT(secret_digest(db, session))),
-		      worker_columns, worker, err);
-}
-
 int worker_by_id(struct db *db, int64_t id, struct worker *worker, struct error *err)
 {
 	return db_row(db, &sql_worker_by_id, ARGS(INT(id)), worker_columns, worker, err);

@@ -32,8 +32,6 @@ struct workers {
 
 /* Each returns 1, or 0 when there is none, or -1. */
 int worker_by_session(struct db *db, const char *session, struct worker *worker, struct error *err);
-/* Only its id, owner and silence. */
-int worker_in_brief(struct db *db, const char *session, struct worker *worker, struct error *err);
 int worker_by_id(struct db *db, int64_t id, struct worker *worker, struct error *err);
 int worker_by_identity(struct db *db, const char *identity, struct worker *worker,
 		       struct error *err);

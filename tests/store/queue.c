@@ -7,6 +7,7 @@
 #include "server/service/dispatch.h"
 #include "server/service/submit.h"
 #include "server/store/farm.h"
+#include "server/store/worker.h"
 
 #define JOBS 200
 #define CLAIMANTS 4
@@ -63,11 +64,10 @@ static void *claim(void *context)
 	struct pair fact = { "lane", "any" };
 	struct hello hello = { 1, "test", name, name, name, JOBS / CLAIMANTS, { &fact, 1 } };
 	struct orders orders = { 0 };
-	struct worker worker = { 0 };
+	struct actor agent = { .session = name };
 
-	if (worker_save(db, &hello, 0, 0, &worker.id, &claimant->error) >= 0 &&
-	    worker_by_name(db, name, &worker, &claimant->error) >= 0)
-		worker_orders(db, &worker, &(struct poll_request){ 0 }, &orders, &claimant->error);
+	if (worker_save(db, &hello, 0, 0, &agent.worker, &claimant->error) >= 0)
+		worker_orders(db, &agent, &(struct poll_request){ 0 }, &orders, &claimant->error);
 	EACH(offer, orders.offers)
 		claimant->offered[offer->job]++;
 	return NULL;
@@ -112,4 +112,22 @@ TEST(a_failed_transaction_leaves_nothing_and_migrating_twice_is_harmless)
 	assert_refused(db_transaction(db, insert_then_fail, NULL, err), "second thoughts");
 	assert_ok(db_transaction(db, migrate, NULL, err));
 	ck_assert_int_eq(user_find(db, "gone", &(struct user){ 0 }, err), 0);
+}
+
+TEST(rows_that_were_asked_for_ahead_arrive_with_the_next_statement_and_so_does_a_failure)
+{
+	static const struct query part = { "part", "SELECT 100 / $1" };
+	AUTO(db_free) struct db *db = start_database();
+	int64_t first = 0, second = 0;
+
+	assert_ok(AHEAD(db, db_int(db, &part, ARGS(INT(2)), &first, err)));
+	assert_ok(db_int(db, &part, ARGS(INT(4)), &second, err));
+	ck_assert_int_eq(first, 50);
+	ck_assert_int_eq(second, 25);
+	assert_refused(AHEAD(db, db_int(db, &part, ARGS(INT(0)), &first, err)) < 0 ? -1 : db_int(db, &part, ARGS(INT(5)), &second, err), "division by zero");
+	ck_assert_int_eq(second, 25);
+	assert_ok(AHEAD(db, db_int(db, &part, ARGS(INT(10)), &first, err)));
+	db_release(db);
+	assert_ok(db_int(db, &part, ARGS(INT(20)), &second, err));
+	ck_assert_int_eq(second, 5);
 }

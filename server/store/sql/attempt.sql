@@ -50,6 +50,7 @@ WITH freed AS (
 	DELETE FROM device_leases WHERE attempt_id = $1 AND $2 = 'done'
 ), saved AS (
 	UPDATE attempts SET state = $2::attempt_state, stop_reason = $3,
+		revision = CASE WHEN $5 IS NULL THEN revision ELSE $6 END, status = coalesce($5, status),
 		finished_at = CASE WHEN state = 'running' THEN now() ELSE finished_at END
 	WHERE id = $1
 	RETURNING user_id, kind, greatest(device_count, 1) AS units, finished_at, ms(now() - started_at)
@@ -61,7 +62,7 @@ WITH freed AS (
 	SET recent_ms = t.recent_ms * faded(ms(now() - t.at), $4) + excluded.recent_ms,
 		total_ms = t.total_ms + excluded.total_ms, last_ms = excluded.last_ms, at = now()
 )
-SELECT FROM users WHERE id = (SELECT user_id FROM saved) AND coalesce(max_jobs, max_devices) IS NOT NULL
+SELECT coalesce(max_jobs, max_devices) IS NOT NULL AS limited FROM users WHERE id = (SELECT user_id FROM saved)
 
 -- name: attempt_save_status
 UPDATE attempts SET revision = $2, status = $3 WHERE id = $1

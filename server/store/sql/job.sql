@@ -22,7 +22,8 @@ LEFT JOIN workers w ON w.id = a.worker_id AND j.state = 'running'
 WHERE j.id = $1
 
 -- name: job_terms
-SELECT step_names, retries, overlap, control FROM plans WHERE id = (SELECT plan_id FROM jobs WHERE id = $1)
+SELECT step_names, retries, overlap, control FROM plans
+WHERE id = (SELECT plan_id FROM jobs WHERE id = (SELECT job_id FROM attempts WHERE id = $1))
 
 -- name: jobs_list
 -- use: jobs
@@ -44,28 +45,6 @@ ORDER BY j.verdict DESC, j.id
 SELECT id FROM jobs WHERE run_id = $1 AND state = 'queued'
 
 -- name: jobs_move
-WITH moved AS (
-	UPDATE jobs SET state = $4::state, verdict = $5::verdict, reason = $6, fault_shown = $7,
-		attempt = attempt + ($4 = 'running')::int,
-		finished_at = CASE WHEN $4 = 'done' THEN now() END
-	WHERE id = ANY ($2) AND state = $3::state
-	RETURNING id, lane_id
-), requeued AS (
-	INSERT INTO ready (lane_id, job_id)
-	SELECT lane_id, id FROM moved WHERE $4 = 'queued'
-), change AS (
-	SELECT count(*) AS n, coalesce($5, $4) AS target FROM moved
-)
-UPDATE runs SET
-	queued = queued + n * ((target = 'queued')::int - ($3 = 'queued')::int),
-	running = running + n * ((target = 'running')::int - ($3 = 'running')::int),
-	skipped = skipped + n * (target = 'skipped')::int,
-	passed = passed + n * (target = 'passed')::int,
-	inconclusive = inconclusive + n * (target = 'inconclusive')::int,
-	error = error + n * (target = 'error')::int,
-	failed = failed + n * (target = 'failed')::int,
-	cancelled = cancelled + n * (target = 'cancelled')::int,
-	state = CASE WHEN target = 'running' THEN 'running' ELSE state END,
-	started_at = coalesce(started_at, CASE WHEN target = 'running' THEN now() END)
-FROM change WHERE id = $1 AND n > 0
-RETURNING queued, running, skipped, passed, inconclusive, error, failed, cancelled, staged
+UPDATE jobs SET state = $3::state, verdict = $4::verdict, reason = $5, fault_shown = $6,
+	attempt = attempt + ($3 = 'running')::int, finished_at = CASE WHEN $3 = 'done' THEN now() END
+WHERE id = ANY ($1) AND state = $2::state

@@ -52,4 +52,4 @@ WHERE j.run_id = $1 GROUP BY p.id ORDER BY p.id
 SELECT p.id, p.needs, p.inputs, p.plan -> 'secrets' AS secrets, s.user_id AS user, s.upload,
 	p.plan -> 'sources' IS NOT NULL AS has_sources
 FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN submissions s ON s.run_id = j.run_id
-WHERE j.id = $1
+WHERE j.id = (SELECT job_id FROM attempts WHERE id = $1)

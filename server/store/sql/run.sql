@@ -134,15 +134,15 @@ WITH run AS (
 ), audited AS (
 	INSERT INTO audit (user_id, token_id, address, request, action, subject, detail)
 	SELECT $15, nullif($16, 0), $17, $18, 'run.submit', id, 'resumes ' || nullif($9, 0) FROM run
-), counted AS (
-	INSERT INTO storage SELECT id, 0, $1, ($11::json #>> '{upload,size}')::bigint FROM run WHERE $11 IS NOT NULL
-), upload AS (
-	INSERT INTO run_blobs SELECT id, $11::json #>> '{upload,sha256}' FROM run WHERE $11 IS NOT NULL
 )
 INSERT INTO submissions (run_id, user_id, job_file, idempotency_key, fingerprint, params, upload)
 SELECT id, $1, $5, $6, $7, $10, $11 FROM run
 ON CONFLICT DO NOTHING
 RETURNING run_id
+
+-- name: run_add_upload
+WITH counted AS (INSERT INTO storage VALUES ($1, 0, $2, ($3::json #>> '{upload,size}')::bigint))
+INSERT INTO run_blobs VALUES ($1, $3::json #>> '{upload,sha256}')
 
 -- name: submission_by_key
 SELECT run_id AS run, fingerprint FROM submissions WHERE user_id = $1 AND idempotency_key = $2
@@ -150,8 +150,15 @@ SELECT run_id AS run, fingerprint FROM submissions WHERE user_id = $1 AND idempo
 -- name: submission_find
 SELECT job_file, params, upload FROM submissions WHERE run_id = $1
 
--- name: run_conclude
-UPDATE runs SET state = 'done', verdict = $2::verdict, reason = $3, finished_at = greatest(now(), created_at)
+-- name: run_standing
+SELECT id, state, staged, queued, running, skipped, passed, inconclusive, error, failed, cancelled
+FROM runs WHERE id = $1 FOR NO KEY UPDATE
+
+-- name: run_save_standing
+UPDATE runs SET (state, verdict, reason, queued, running, skipped, passed, inconclusive, error, failed, cancelled) =
+	($2::state, $3::verdict, $4, $5, $6, $7, $8, $9, $10, $11, $12),
+	started_at = coalesce(started_at, CASE WHEN $6 > 0 THEN now() END),
+	finished_at = CASE WHEN $3 IS NOT NULL THEN greatest(now(), created_at) END
 WHERE id = $1
 
 -- name: runs_unfinished

@@ -9,9 +9,19 @@ SELECT t.id, t.name, t.user_id, u.name AS user, t.scope, t.created_at, t.expires
 	AS stale
 FROM tokens t LEFT JOIN users u ON u.id = t.user_id
 
--- name: token_find
+-- fragment: by_secret
 -- use: tokens
 WHERE t.sha256 = $1 AND (t.kind = 'session') = $2
+
+-- name: token_find
+-- use: by_secret
+
+-- name: token_find_with_worker
+SELECT t.id, t.user_id, t.user, t.role, t.scope, t.expires_at, t.expired, t.disabled, t.stale,
+	w.id AS worker, ms(now() - w.seen_at)::bigint AS silent_ms
+FROM (
+	-- use: by_secret
+) t LEFT JOIN workers w ON w.session_sha256 = $3 AND (t.user_id IS NULL OR w.owner_id = t.user_id)
 
 -- name: tokens_list
 -- use: tokens

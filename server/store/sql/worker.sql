@@ -16,9 +16,6 @@ WHERE w.session_sha256 = $1
 -- use: workers
 WHERE w.id = $1
 
--- name: worker_in_brief
-SELECT id, owner_id, ms(now() - seen_at)::bigint AS silent_ms FROM workers WHERE session_sha256 = $1
-
 -- name: worker_by_identity
 -- use: workers
 WHERE w.identity_sha256 = $1
