@@ -259,13 +259,33 @@ static bool is_blank(const struct field *field, const json_t *value)
 	return json_is_null(value) || json_is_false(value);
 }
 
+/* Most members are zeroed, which can be told without making their JSON. */
+static bool is_zeroed(const struct field *field, const void *member)
+{
+	switch (field->type) {
+	case FIELD_TYPE_INT:
+		return !field->nullable && !*(const int64_t *)member;
+	case FIELD_TYPE_PAIRS:
+	case FIELD_TYPE_TEXTS:
+	case FIELD_TYPE_INTS:
+	case FIELD_TYPE_LIST:
+		return !((const struct list *)member)->count;
+	default:
+		return false;
+	}
+}
+
 static json_t *encode_object(const struct field *fields, const void *in, bool sparse)
 {
 	json_t *object = json_object();
 
 	for (const struct field *field = fields; field->name; field++) {
-		json_t *value = encode_member(field, (const char *)in + field->offset, sparse);
+		const void *member = (const char *)in + field->offset;
+		json_t *value;
 
+		if (sparse && !field->required && is_zeroed(field, member))
+			continue;
+		value = encode_member(field, member, sparse);
 		if (sparse && is_blank(field, value))
 			json_decref(value);
 		else

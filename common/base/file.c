@@ -3,10 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <poll.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"

@@ -6,6 +6,8 @@
 #else
 #define SHARED_BLOCK_SIZE 8192
 #endif
+/* Most arenas hold little, and each waiting request has one. */
+#define FIRST_BLOCK_SIZE (SHARED_BLOCK_SIZE / 8)
 
 struct arena_block {
 	struct arena_block *next;
@@ -71,8 +73,9 @@ void *arena_alloc(struct arena *arena, size_t size)
 	if (padded > SHARED_BLOCK_SIZE / 4)
 		return add_block(arena, size);
 	if (padded > arena->spare_size) {
-		arena->spare = add_block(arena, SHARED_BLOCK_SIZE);
-		arena->spare_size = SHARED_BLOCK_SIZE;
+		arena->spare_size = arena->spare || padded > FIRST_BLOCK_SIZE ? SHARED_BLOCK_SIZE
+									      : FIRST_BLOCK_SIZE;
+		arena->spare = add_block(arena, arena->spare_size);
 	}
 	arena->spare += padded;
 	arena->spare_size -= padded;

@@ -1,7 +1,9 @@
 #include "common/base/program.h"
 
 #include <jansson.h>
+#include <link.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #endif
@@ -49,6 +51,29 @@ sigset_t program_block_signals(void)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	return signals;
+}
+
+static int shed_object(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr,
+			  end = (start + segment->p_filesz) & ~(page - 1);
+
+		start = (start + page - 1) & ~(page - 1);
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && start < end)
+			/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as
+			 * numbers. */
+			madvise((void *)start, end - start, MADV_DONTNEED);
+	}
+	return 0;
+}
+
+void program_shed_pages(void)
+{
+	dl_iterate_phdr(shed_object, NULL);
 }
 
 PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list args)

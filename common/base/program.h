@@ -16,6 +16,10 @@ bool program_explain(char **argv, const char *about);
  */
 sigset_t program_block_signals(void);
 
+/* Unmaps the pages of code and constants, most of which only start-up reads. Those that are needed
+ * again come back from the page cache. */
+void program_shed_pages(void);
+
 /* Ends the process while other threads still run, which exit() cannot do safely. */
 void program_exit(int status) __attribute__((noreturn));
 

@@ -100,10 +100,13 @@ bool text_to_bool(const char *text, bool *value)
 
 const char *text_hex(struct arena *arena, const void *bytes, size_t size)
 {
+	static const char digits[] = "0123456789abcdef";
 	char *hex = arena_alloc(arena, size * 2 + 1);
 
-	for (size_t i = 0; i < size; i++)
-		snprintf(hex + i * 2, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	for (size_t i = 0; i < size; i++) {
+		hex[2 * i] = digits[((const unsigned char *)bytes)[i] >> 4];
+		hex[2 * i + 1] = digits[((const unsigned char *)bytes)[i] & 15];
+	}
 	return hex;
 }
 

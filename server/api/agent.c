@@ -61,7 +61,9 @@ int api_agent_poll(struct request *req, struct reply *reply, struct error *err)
 	news = worker_orders(req->db, req->actor, &poll, &orders, err);
 	if (news < 0)
 		return -1;
-	return news || clock_ms() >= deadline ? reply_json(req, reply, 200, fields_encode(orders_fields, &orders)) : reply_later(reply, deadline);
+	return news || clock_ms() >= deadline
+		       ? reply_json(req, reply, 200, fields_encode(orders_fields, &orders))
+		       : reply_later(reply, deadline);
 }
 
 int api_agent_accept(struct request *req, struct reply *reply, struct error *err)

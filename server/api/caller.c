@@ -6,10 +6,10 @@
 
 #include "common/base/digest.h"
 #include "common/base/text.h"
+#include "common/protocol/messages.h"
 #include "server/config.h"
 #include "server/service/tokens.h"
 #include "server/service/users.h"
-#include "common/protocol/messages.h"
 
 struct throttle failed_sign_ins = { &config.max_failed_sign_ins, PTHREAD_MUTEX_INITIALIZER };
 
@@ -43,7 +43,7 @@ struct actor caller_stranger(struct request *req)
 								    hops.items[hops.count - 1])
 						     : request_address(req),
 			       .request = caller_trace(req),
-.session = request_header(req, SESSION_HEADER) };
+			       .session = request_header(req, SESSION_HEADER) };
 }
 
 /* A browser lets no other site add a header without this server's consent, which is never given. */

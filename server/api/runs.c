@@ -126,7 +126,9 @@ int api_run_summary(struct request *req, struct reply *reply, struct error *err)
 	struct run run;
 
 	reply_as(req, reply, 200, TYPE_TEXT);
-	return run_find(req->db, req->id, &run, err) < 0 ? -1 : run_summary(req->db, &run, &reply->body, err);
+	return run_find(req->db, req->id, &run, err) < 0
+		       ? -1
+		       : run_summary(req->db, &run, &reply->body, err);
 }
 
 int api_run_junit(struct request *req, struct reply *reply, struct error *err)

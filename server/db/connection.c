@@ -1,9 +1,9 @@
 /* Connecting, transactions, and what the server's errors mean. */
 #include <poll.h>
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "server/db/internal.h"
-#include "common/base/file.h"
 
 #define TRANSACTION_TRIES 5
 
@@ -65,7 +65,8 @@ static int unavailable(struct db *db, const char *message, struct error *err)
 /* A database that has restarted leaves a farewell, and then the end of the stream. */
 static bool is_alive(struct db *db)
 {
-	return PQstatus(db->connection) == CONNECTION_OK && (db->checked || !socket_hung_up(PQsocket(db->connection)));
+	return PQstatus(db->connection) == CONNECTION_OK &&
+	       (db->checked || !socket_hung_up(PQsocket(db->connection)));
 }
 
 static void ignore_notice(void *unused, const char *message)

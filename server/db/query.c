@@ -142,7 +142,8 @@ int db_rows_sized(struct db *db, const struct query *query, const struct arg *ar
 		  const struct field *fields, struct list *list, size_t item_size,
 		  struct error *err)
 {
-	return execute(db, (struct statement){ query, fields, list, item_size }, args, err) < 0 ? -1 : 0;
+	return execute(db, (struct statement){ query, fields, list, item_size }, args, err) < 0 ? -1
+												: 0;
 }
 
 /* A field with an empty name takes a column of any name. */

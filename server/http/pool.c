@@ -1,9 +1,9 @@
 /* The handler threads, and the life of a request between its passes. */
+#include "common/base/file.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "server/db/db.h"
 #include "server/http/internal.h"
-#include "common/base/file.h"
 
 #define QUEUE_MAX 4096
 /* Bounds the harm of a lost hint from another server, and how long a hang-up goes unnoticed. */

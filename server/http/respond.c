@@ -3,7 +3,11 @@
 
 #include "server/http/internal.h"
 
-#define STREAM_BLOCK (16 * KIB)
+/* How much is sent at a time. A reply in chunks uses its connection's buffer instead. */
+static size_t block_size(const struct exchange *exchange)
+{
+	return exchange->reply.size ? 128 * KIB : exchange->unframed ? 16 * KIB : 256;
+}
 
 /*
  * nginx speaks HTTP/1.0 to its upstream unless told otherwise, and takes a closed connection for a
@@ -43,7 +47,11 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
 		set_incomplete(exchange, false);
 		return MHD_CONTENT_READER_END_OF_STREAM;
 	}
-	buf_clear(body);
+	/* One that is about to wait holds no memory meanwhile. */
+	if (exchange->reply.wait_until)
+		buf_clear(body);
+	else
+		buf_resize(body, 0);
 	exchange->sent = 0;
 	return pool_take(exchange) ? 0 : cut_off(exchange);
 }
@@ -59,9 +67,9 @@ static struct MHD_Response *response_new(struct exchange *exchange)
 	set_incomplete(exchange, !reply->size);
 	/* Else nginx holds the bytes back until its buffer is full. */
 	pairs_set(&exchange->req.arena, &reply->headers, "X-Accel-Buffering", "no");
-	return MHD_create_response_from_callback(
-		reply->size ? (uint64_t)reply->size : MHD_SIZE_UNKNOWN,
-		reply->size ? 8 * STREAM_BLOCK : STREAM_BLOCK, read_stream, exchange, NULL);
+	return MHD_create_response_from_callback(reply->size ? (uint64_t)reply->size
+							     : MHD_SIZE_UNKNOWN,
+						 block_size(exchange), read_stream, exchange, NULL);
 }
 
 enum MHD_Result exchange_respond(struct exchange *exchange)

@@ -91,7 +91,8 @@ static int begin_turns(struct db *db, struct lanes lanes, struct turns *turns, s
 }
 
 /* Returns how many offers it has made, or -1. */
-static int take_turns(struct db *db, const struct worker *worker, struct lanes lanes, struct error *err)
+static int take_turns(struct db *db, const struct worker *worker, struct lanes lanes,
+		      struct error *err)
 {
 	struct round round = { worker };
 	const struct lane *lane;
@@ -129,13 +130,18 @@ static int fill(struct db *db, void *context, struct error *err)
 	    (!lanes.count && AHEAD(db, lanes_waiting(db, &lanes, err)) < 0) ||
 	    worker_by_id(db, worker->id, worker, err) < 0)
 		return -1;
-	made = worker_has_vacancy(worker) ? take_turns(db, worker, lanes_fitting(db_arena(db), lanes, worker), err) : 0;
+	made = worker_has_vacancy(worker)
+		       ? take_turns(db, worker, lanes_fitting(db_arena(db), lanes, worker), err)
+		       : 0;
 	if (made <= 0)
 		return made;
 	worker->busy += made;
 	/* Any change starts the watch over offers that lapse. */
 	db_announce(db, TOPIC_WORKER, claim->offers ? 0 : worker->id);
-	return claim->offers && AHEAD(db, offers_list(db, worker->id, claim->holding, claim->offers, err)) < 0 ? -1 : made;
+	return claim->offers && AHEAD(db, offers_list(db, worker->id, claim->holding, claim->offers,
+						      err)) < 0
+		       ? -1
+		       : made;
 }
 
 int claim_jobs(struct db *db, struct claim *claim, struct error *err)

@@ -3,9 +3,9 @@
 #include "server/config.h"
 #include "server/service/claim.h"
 #include "server/service/roster.h"
+#include "server/service/supply.h"
 #include "server/service/transition.h"
 #include "server/service/vacancy.h"
-#include "server/service/supply.h"
 #include "server/store/workspace.h"
 
 int worker_heard(struct db *db, const struct actor *agent, struct error *err)
@@ -59,7 +59,8 @@ int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error
 	if (claim_jobs(db, &claim, err) < 0)
 		return -1;
 	/* Its poll may be waiting on another server. */
-	if (worker_has_vacancy(&claim.worker) && (!leave_vacant(&claim.worker, &queue) || config.database))
+	if (worker_has_vacancy(&claim.worker) &&
+	    (!leave_vacant(&claim.worker, &queue) || config.database))
 		db_announce(db, TOPIC_WORKER, id);
 	return 0;
 }
@@ -97,7 +98,8 @@ static bool orders_any(const struct orders *orders)
 }
 
 /* Most polls find nothing that fits, and take no lock. */
-static int fill_slots(struct db *db, const struct worker *worker, struct ints holding, struct orders *orders, struct error *err)
+static int fill_slots(struct db *db, const struct worker *worker, struct ints holding,
+		      struct orders *orders, struct error *err)
 {
 	struct claim claim = { *worker, .offers = &orders->offers, holding };
 	struct watch queue = { 0 };
@@ -133,7 +135,8 @@ int worker_orders(struct db *db, const struct actor *agent, const struct poll_re
 		offered |= attempt->state == ATTEMPT_OFFERED &&
 			   !ints_contain(poll->holding, attempt->id);
 	if (offered ? offers_list(db, worker.id, poll->holding, &orders->offers, err) < 0
-		    : worker_has_vacancy(&worker) && fill_slots(db, &worker, poll->holding, orders, err) < 0)
+		    : worker_has_vacancy(&worker) &&
+			      fill_slots(db, &worker, poll->holding, orders, err) < 0)
 		return -1;
 	return orders_any(orders) || worker.departed;
 }

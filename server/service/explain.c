@@ -63,7 +63,8 @@ static const char *explain_misfit(struct arena *arena, struct workers workers,
 
 static int load(struct explainer *explainer, struct error *err)
 {
-	if (!explainer->has_workers && roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
+	if (!explainer->has_workers &&
+	    roster_list(explainer->db, WHOLE_LIST, &explainer->workers, err) < 0)
 		return -1;
 	explainer->has_workers = true;
 	return 0;
@@ -126,7 +127,8 @@ const char *demand_explain(struct explainer *explainer, int64_t user, const stru
 	struct texts nearest = { 0 };
 
 	/* That spares a large farm with room the reading of every worker. */
-	if (explainer->brief && !explainer->has_workers && !demand_takes_share(demand) && !placement_matters(demand) && vacancy_fits(user, demand))
+	if (explainer->brief && !explainer->has_workers && !demand_takes_share(demand) &&
+	    !placement_matters(demand) && vacancy_fits(user, demand))
 		return ABOUT_TO_START;
 	if (load_for(explainer, demand, err) < 0 ||
 	    placement_explain(explainer->db, user, demand, &placement, err) < 0)
@@ -251,8 +253,8 @@ int job_explain(struct explainer *explainer, struct job *job, struct error *err)
 	return 0;
 }
 
-static int explain_by(struct explainer *explainer, struct run *run, struct jobs all, enum state state, int64_t limit,
-		      struct error *err)
+static int explain_by(struct explainer *explainer, struct run *run, struct jobs all,
+		      enum state state, int64_t limit, struct error *err)
 {
 	struct jobs jobs = { 0 };
 
@@ -260,7 +262,8 @@ static int explain_by(struct explainer *explainer, struct run *run, struct jobs 
 		return -1;
 	for (int blocked = 0; blocked < 2; blocked++)
 		EACH(job, all)
-			if (job->state == state && job->blocked == blocked && (int64_t)jobs.count < limit)
+			if (job->state == state && job->blocked == blocked &&
+			    (int64_t)jobs.count < limit)
 				*PUSH(db_arena(explainer->db), &jobs) = *job;
 	EACH(job, jobs) {
 		if (job_explain(explainer, job, err) < 0)
@@ -278,6 +281,7 @@ int run_explain(struct explainer *explainer, struct run *run, struct jobs read, 
 	if (run->counts.running &&
 	    explain_by(explainer, run, all, STATE_RUNNING, RUNNING_JOBS_READ, err) < 0)
 		return -1;
-	return run->counts.queued && !run->reason ? explain_by(explainer, run, all, STATE_QUEUED, 1, err)
-						  : 0;
+	return run->counts.queued && !run->reason
+		       ? explain_by(explainer, run, all, STATE_QUEUED, 1, err)
+		       : 0;
 }

@@ -85,7 +85,7 @@ int placement_allows(struct db *db, const struct lane *lane, const struct worker
 	struct workspaces all = { 0 }, homes;
 
 	if (placement_matters(demand) && (workspaces_lock(db, lane->user, err) < 0 ||
-				  find_wanted(db, lane->user, demand, &all, err) < 0))
+					  find_wanted(db, lane->user, demand, &all, err) < 0))
 		return -1;
 	homes = find_homes(db_arena(db), all, demand);
 	EACH(each, homes)

@@ -139,8 +139,8 @@ static int take_in(struct db *db, void *context, struct error *err)
 	return finish(db, intake, err) < 0 ? -1 : note_site(db, intake, err);
 }
 
-int report_apply(struct db *db, int64_t worker, int64_t attempt,
-		 const struct report *report, struct receipt *receipt, struct error *err)
+int report_apply(struct db *db, int64_t worker, int64_t attempt, const struct report *report,
+		 struct receipt *receipt, struct error *err)
 {
 	struct intake intake = { worker, attempt, report, .receipt = receipt };
 

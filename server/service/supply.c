@@ -49,12 +49,12 @@ static int add_input(struct db *db, const struct input *input, struct supplies *
 	return 0;
 }
 
-static int gather(struct db *db, int64_t run, const struct plan_wants *wants, struct supplies *supplies,
-		  struct error *err)
+static int gather(struct db *db, int64_t run, const struct plan_wants *wants,
+		  struct supplies *supplies, struct error *err)
 {
 	if ((wants->has_sources && sources_of_plan(db, wants->id, supplies, err) < 0) ||
 	    (wants->upload && fields_decode(db_arena(db), wants->upload, supplies_fields,
-					   UNKNOWN_IGNORED, supplies, err) < 0))
+					    UNKNOWN_IGNORED, supplies, err) < 0))
 		return -1;
 	EACH(name, wants->needs)
 		if (add_input(db, &(struct input){ *name, run, *name }, supplies, err) < 0)
@@ -72,8 +72,8 @@ static int gather(struct db *db, int64_t run, const struct plan_wants *wants, st
 	return 0;
 }
 
-int supplies_gather(struct db *db, int64_t run, const struct plan_wants *wants, struct supplies *supplies,
-		    struct error *err)
+int supplies_gather(struct db *db, int64_t run, const struct plan_wants *wants,
+		    struct supplies *supplies, struct error *err)
 {
 	*supplies = (struct supplies){ 0 };
 	if (gather(db, run, wants, supplies, err) == 0)

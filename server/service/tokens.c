@@ -41,7 +41,10 @@ int authenticate(struct db *db, const char *secret, enum via via, struct actor *
 				 via,
 				 token.id,
 				 actor->address,
-				 actor->request, actor->session, token.worker, token.silent_ms };
+				 actor->request,
+				 actor->session,
+				 token.worker,
+				 token.silent_ms };
 	return 0;
 }
 

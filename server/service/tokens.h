@@ -3,7 +3,8 @@
 
 #include "server/store/token.h"
 
-/* Fills in all of the actor but `address`, `request` and `session`. ERR_UNAUTHENTICATED says what is wrong. */
+/* Fills in all of the actor but `address`, `request` and `session`. ERR_UNAUTHENTICATED says what
+ * is wrong. */
 int authenticate(struct db *db, const char *secret, enum via via, struct actor *actor,
 		 struct error *err);
 

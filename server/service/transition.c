@@ -20,18 +20,22 @@ static int conclude(struct db *db, struct run *run, struct error *err)
 		return -1;
 	unproven = unproven_control(cells);
 	run->state = STATE_DONE;
-	run->verdict = worst.count ? worst.items->verdict : unproven ? VERDICT_INCONCLUSIVE : VERDICT_PASSED;
+	run->verdict = worst.count ? worst.items->verdict
+		       : unproven  ? VERDICT_INCONCLUSIVE
+				   : VERDICT_PASSED;
 	if (worst.count)
 		run->reason = worst.items->reason;
 	else if (unproven)
 		run->reason = arena_format(db_arena(db),
-					   "the control arm of job %s never showed the fault, so the rest proves nothing",
+					   "the control arm of job %s never showed the fault, so "
+					   "the rest proves nothing",
 					   unproven);
 	return 0;
 }
 
 /* Keeps the run in step with that many jobs that have moved. */
-static int recount(struct db *db, struct run *run, const struct move *move, int moved, struct error *err)
+static int recount(struct db *db, struct run *run, const struct move *move, int moved,
+		   struct error *err)
 {
 	*counts_of(&run->counts, move->from, VERDICT_NONE) -= moved;
 	*counts_of(&run->counts, move->to, move->verdict) += moved;
@@ -50,7 +54,8 @@ static int move_jobs(struct db *db, const struct move *move, struct error *err)
 
 	if (!move->jobs.count)
 		return 0;
-	moved = AHEAD(db, run_standing(db, move->run, &run, err)) < 0 ? -1 : jobs_move(db, move, err);
+	moved = AHEAD(db, run_standing(db, move->run, &run, err)) < 0 ? -1
+								      : jobs_move(db, move, err);
 	if (moved <= 0)
 		return moved;
 	db_announce(db, TOPIC_RUN, move->run);

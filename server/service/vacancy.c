@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "server/service/capacity.h"
 #include "common/base/file.h"
+#include "server/service/capacity.h"
 
 struct vacancy {
 	struct vacancy *next;
@@ -113,7 +113,8 @@ bool vacancy_fits(int64_t user, const struct demand *demand)
 	struct vacancy *vacancy;
 
 	pthread_mutex_lock(&lock);
-	for (vacancy = listed; vacancy && !(vacancy->open && would_take(vacancy, (struct lanes){ &lane, 1 }));)
+	for (vacancy = listed;
+	     vacancy && !(vacancy->open && would_take(vacancy, (struct lanes){ &lane, 1 }));)
 		vacancy = vacancy->next;
 	pthread_mutex_unlock(&lock);
 	return vacancy;

@@ -77,12 +77,13 @@ int attempt_save(struct db *db, struct attempt *attempt, struct error *err)
 {
 	return db_row(db, &sql_attempt_save,
 		      ARGS(INT(attempt->id), TEXT(attempt_state_names[attempt->state]),
-			   TEXT(attempt->stop_reason), INT(config.half_life_ms), JSON(attempt->status), INT(attempt->revision)),
+			   TEXT(attempt->stop_reason), INT(config.half_life_ms),
+			   JSON(attempt->status), INT(attempt->revision)),
 		      attempt_columns, attempt, err);
 }
 
 int attempt_save_status(struct db *db, const struct attempt *attempt, struct error *err)
 {
-	return db_send(db, &sql_attempt_save_status, ARGS(INT(attempt->id), INT(attempt->revision), JSON(attempt->status)),
-		       err);
+	return db_send(db, &sql_attempt_save_status,
+		       ARGS(INT(attempt->id), INT(attempt->revision), JSON(attempt->status)), err);
 }

@@ -20,11 +20,11 @@ struct attempt {
 	int64_t number;
 	enum attempt_state state;
 	const char *stop_reason;
-	int64_t workspace; /* 0 in a fresh one */
-	int64_t revision;  /* of its status */
+	int64_t workspace;    /* 0 in a fresh one */
+	int64_t revision;     /* of its status */
 	const json_t *status; /* one that is yet to be stored, or NULL */
-	bool limited; /* its user has a quota on what runs */
-	bool answered; /* the reply to its report will refill its slot */
+	bool limited;         /* its user has a quota on what runs */
+	bool answered;        /* the reply to its report will refill its slot */
 };
 
 struct attempts {

@@ -52,12 +52,17 @@ int64_t counts_total(const struct counts *counts)
 int64_t *counts_of(struct counts *counts, enum state state, enum verdict verdict)
 {
 	int64_t *const done[] = {
-		[VERDICT_SKIPPED] = &counts->skipped, [VERDICT_PASSED] = &counts->passed,
-		[VERDICT_INCONCLUSIVE] = &counts->inconclusive, [VERDICT_ERROR] = &counts->error,
-		[VERDICT_FAILED] = &counts->failed, [VERDICT_CANCELLED] = &counts->cancelled,
+		[VERDICT_SKIPPED] = &counts->skipped,
+		[VERDICT_PASSED] = &counts->passed,
+		[VERDICT_INCONCLUSIVE] = &counts->inconclusive,
+		[VERDICT_ERROR] = &counts->error,
+		[VERDICT_FAILED] = &counts->failed,
+		[VERDICT_CANCELLED] = &counts->cancelled,
 	};
 
-	return state == STATE_DONE ? done[verdict] : state == STATE_QUEUED ? &counts->queued : &counts->running;
+	return state == STATE_DONE     ? done[verdict]
+	       : state == STATE_QUEUED ? &counts->queued
+				       : &counts->running;
 }
 
 static int read_run(struct db *db, const struct query *query, int64_t id, struct run *run,
@@ -153,7 +158,11 @@ int run_insert(struct db *db, const struct run_spec *spec, bool staged,
 
 	if (inserted <= 0)
 		return inserted ? -1 : fail(err, ERR_CONFLICT, "the Idempotency-Key is in use");
-	return submission->upload ? db_send(db, &sql_run_add_upload, ARGS(INT(submission->run), INT(submission->user), JSON(submission->upload)), err) : 0;
+	return submission->upload ? db_send(db, &sql_run_add_upload,
+					    ARGS(INT(submission->run), INT(submission->user),
+						 JSON(submission->upload)),
+					    err)
+				  : 0;
 }
 
 int submission_by_key(struct db *db, int64_t user, const char *key, struct submission *submission,
@@ -179,9 +188,11 @@ int run_save_standing(struct db *db, const struct run *run, struct error *err)
 	const struct counts *counts = &run->counts;
 
 	return db_send(db, &sql_run_save_standing,
-		       ARGS(INT(run->id), TEXT(state_names[run->state]), TEXT(verdict_names[run->verdict]), TEXT(run->reason),
-			    INT(counts->queued), INT(counts->running), INT(counts->skipped), INT(counts->passed),
-			    INT(counts->inconclusive), INT(counts->error), INT(counts->failed), INT(counts->cancelled)),
+		       ARGS(INT(run->id), TEXT(state_names[run->state]),
+			    TEXT(verdict_names[run->verdict]), TEXT(run->reason),
+			    INT(counts->queued), INT(counts->running), INT(counts->skipped),
+			    INT(counts->passed), INT(counts->inconclusive), INT(counts->error),
+			    INT(counts->failed), INT(counts->cancelled)),
 		       err);
 }
 

@@ -33,7 +33,8 @@ int token_find_with_worker(struct db *db, const char *secret, const char *sessio
 {
 	*token = (struct token){ 0 };
 	return db_row(db, &sql_token_find_with_worker,
-		      ARGS(TEXT(secret_digest(db, secret)), BOOL(false), TEXT(secret_digest(db, session))),
+		      ARGS(TEXT(secret_digest(db, secret)), BOOL(false),
+			   TEXT(secret_digest(db, session))),
 		      token_columns, token, err);
 }
 

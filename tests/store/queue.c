@@ -124,7 +124,10 @@ TEST(rows_that_were_asked_for_ahead_arrive_with_the_next_statement_and_so_does_a
 	assert_ok(db_int(db, &part, ARGS(INT(4)), &second, err));
 	ck_assert_int_eq(first, 50);
 	ck_assert_int_eq(second, 25);
-	assert_refused(AHEAD(db, db_int(db, &part, ARGS(INT(0)), &first, err)) < 0 ? -1 : db_int(db, &part, ARGS(INT(5)), &second, err), "division by zero");
+	assert_refused(AHEAD(db, db_int(db, &part, ARGS(INT(0)), &first, err)) < 0
+			       ? -1
+			       : db_int(db, &part, ARGS(INT(5)), &second, err),
+		       "division by zero");
 	ck_assert_int_eq(second, 25);
 	assert_ok(AHEAD(db, db_int(db, &part, ARGS(INT(10)), &first, err)));
 	db_release(db);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/base/program.h"
-#include "common/base/spawn.h"
 #include "common/base/tree.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
@@ -45,7 +44,8 @@ static struct attempt *attempt_new(int64_t id)
 	struct attempt *attempt = xcalloc(sizeof(*attempt));
 
 	attempt->id = id;
-	attempt->wake = -1;
+	attempt->wake = attempt->go_ahead = -1;
+	pthread_mutex_init(&attempt->preparing, NULL);
 	attempt->spool = (struct spool){ agent_path(&attempt->arena, "spool", id), -1 };
 	return attempt;
 }
@@ -53,6 +53,7 @@ static struct attempt *attempt_new(int64_t id)
 void attempt_free(struct attempt *attempt)
 {
 	fd_close(&attempt->wake);
+	pthread_mutex_destroy(&attempt->preparing);
 	spool_clear(&attempt->spool);
 	arena_clear(&attempt->arena);
 	free(attempt);
@@ -122,17 +123,17 @@ static bool accept_offer(struct attempt *attempt)
 {
 	const struct call call = { "POST", attempt_route(&attempt->arena, attempt, "accept") };
 	struct backoff backoff = { 0 };
+	struct error err;
+	int result;
 
-	for (;;) {
-		struct error err;
-
-		if (link_call(&attempt->arena, call, supplies_fields, &attempt->supplies, &err) ==
-		    0)
-			return true;
-		if (err.code == ERR_GONE)
-			return false;
+	while ((result = link_call(&attempt->arena, call, supplies_fields, &attempt->supplies,
+				   &err)) < 0 &&
+	       err.code != ERR_GONE)
 		backoff_wait(&backoff, "accepting a job", &err);
-	}
+	/* From here on, the attempt is this thread's alone. */
+	pthread_mutex_lock(&attempt->preparing);
+	pthread_mutex_unlock(&attempt->preparing);
+	return result == 0;
 }
 
 static void remove_files(const struct attempt *attempt)
@@ -162,13 +163,13 @@ void attempt_see_through(struct attempt *attempt)
 		else
 			supervision_start(attempt);
 		relay_until_finished(attempt);
-		if (attempt->child > 0)
-			spawn_wait(attempt->child);
+		supervision_dismiss(attempt);
 		relay_site_size(attempt);
-	} else if (!attempt->adopted) {
+	} else {
+		supervision_dismiss(attempt);
 		/* An offer may come twice, and the first copy's workspace may be held for a resume.
 		 */
-		attempt->keep_site = true;
+		attempt->keep_site |= !attempt->adopted;
 	}
 	remove_files(attempt);
 }

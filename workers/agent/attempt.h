@@ -1,6 +1,8 @@
 /* One attempt in the agent's care. Its own thread takes it from offer to clean-up. */
 #pragma once
 
+#include <pthread.h>
+
 #include "workers/spool/spool.h"
 
 struct attempt {
@@ -14,6 +16,8 @@ struct attempt {
 	bool adopted;   /* an earlier agent made the spool */
 	pid_t child;    /* the supervisor, if this process started it */
 	int wake;
+	int go_ahead; /* the pipe on which a prepared supervisor waits for the secrets */
+	pthread_mutex_t preparing;   /* held while another thread starts that */
 	bool supervised;             /* a supervisor may be alive */
 	struct stop_request own_end; /* set when the agent, and no supervisor, gives the verdict */
 

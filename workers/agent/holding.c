@@ -5,6 +5,7 @@
 #include "common/base/thread.h"
 #include "workers/agent/agent.h"
 #include "workers/agent/attempt.h"
+#include "workers/agent/supervision.h"
 #include "workers/host/family.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -82,12 +83,19 @@ void holding_set_joining(bool on)
 
 void holding_take(const struct offer *offer)
 {
+	struct attempt *attempt = NULL;
+
 	pthread_mutex_lock(&lock);
-	if (!closed && !joining && !find(offer->id)) {
-		add(attempt_from_offer(offer));
-		pthread_detach(thread_start(care_for, held));
-	}
+	if (!closed && !joining && !find(offer->id))
+		add(attempt = attempt_from_offer(offer));
 	pthread_mutex_unlock(&lock);
+	if (!attempt)
+		return;
+	/* Its own thread asks the server meanwhile. */
+	pthread_mutex_lock(&attempt->preparing);
+	pthread_detach(thread_start(care_for, attempt));
+	supervision_prepare(attempt);
+	pthread_mutex_unlock(&attempt->preparing);
 }
 
 static bool request_stop(struct attempt *attempt, const struct stop_request *stop)

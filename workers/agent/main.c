@@ -118,6 +118,7 @@ static void *take_orders(void *unused)
 
 	inventory_complete();
 	join_or_exit();
+	program_shed_pages();
 	sites_sweep();
 	inventory_watch();
 	holding_resume();

@@ -19,14 +19,14 @@ static int open_wake(struct attempt *attempt, struct error *err)
 }
 
 /* A supervisor that cannot read them says so itself. */
-static void hand_over_secrets(struct attempt *attempt, int pipe)
+static void hand_over_secrets(struct attempt *attempt)
 {
 	struct bytes text =
 		fields_print(&attempt->arena, supplies_fields,
 			     &(struct supplies){ .secrets = attempt->supplies.secrets });
 
-	fd_write_all(pipe, text.data, text.size);
-	close(pipe);
+	fd_write_all(attempt->go_ahead, text.data, text.size);
+	fd_close(&attempt->go_ahead);
 }
 
 /* The lock is taken here and inherited, so there is no moment when a supervisor lives without it.
@@ -35,7 +35,9 @@ static int launch(struct attempt *attempt, struct error *err)
 {
 	const char *const argv[] = { agent.supervisor, attempt->spool.path, NULL };
 	int spool = attempt->spool.fd, secrets[2];
-	AUTO(fd_close) int lock = file_lock(spool, SPOOL_LOCK, err);
+	AUTO(fd_close)
+	int lock =
+		spool_make_fifos(&attempt->spool, err) < 0 ? -1 : file_lock(spool, SPOOL_LOCK, err);
 	AUTO(fd_close)
 	int errors =
 		lock < 0 ? -1
@@ -54,15 +56,30 @@ static int launch(struct attempt *attempt, struct error *err)
 						{ lock, wake, secrets[0] },
 						.new_session = true },
 			       err);
-	attempt->supervised = attempt->child > 0;
 	close(secrets[0]);
-	hand_over_secrets(attempt, secrets[1]);
-	return attempt->supervised ? 0 : -1;
+	attempt->go_ahead = secrets[1];
+	return attempt->child;
 }
 
 static bool has_rebooted(const struct attempt *attempt)
 {
 	return !text_equal(attempt->order.boot, agent.boot);
+}
+
+/* If it fails, supervision_start() tries again, and says why. */
+void supervision_prepare(struct attempt *attempt)
+{
+	if (!attempt->own_end.verdict && launch(attempt, &(struct error){ 0 }) < 0)
+		supervision_dismiss(attempt);
+}
+
+void supervision_dismiss(struct attempt *attempt)
+{
+	fd_close(&attempt->go_ahead);
+	if (attempt->child > 0)
+		spawn_wait(attempt->child);
+	attempt->child = 0;
+	fd_close(&attempt->wake);
 }
 
 void supervision_start(struct attempt *attempt)
@@ -73,8 +90,13 @@ void supervision_start(struct attempt *attempt)
 	if (has_rebooted(attempt))
 		supervision_lost(attempt);
 	provision(attempt);
-	if (!attempt->own_end.verdict && launch(attempt, &err) < 0)
+	if (!attempt->own_end.verdict && !attempt->child && launch(attempt, &err) < 0)
 		attempt_give_up(attempt, VERDICT_ERROR, "worker %s: %s", agent.name, err.text);
+	attempt->supervised = !attempt->own_end.verdict;
+	if (attempt->supervised)
+		hand_over_secrets(attempt);
+	else
+		supervision_dismiss(attempt);
 }
 
 static bool lock_is_held(const struct attempt *attempt)
@@ -94,7 +116,7 @@ bool supervision_has_started(const struct attempt *attempt)
 	for (; attempt->adopted && attempt->spool.fd >= 0; sleep_ms(10)) {
 		bool held = lock_is_held(attempt);
 
-		if (file_exists(attempt->spool.fd, SPOOL_STARTED))
+		if (spool_has_started(&attempt->spool))
 			return true;
 		if (!held)
 			break;

@@ -5,6 +5,11 @@
 
 /* Whether anything of the attempt may have run under an earlier agent. */
 bool supervision_has_started(const struct attempt *attempt);
+/* Starts a supervisor that runs nothing until supervision_start(), so that it loads meanwhile. */
+void supervision_prepare(struct attempt *attempt);
+/* Waits for the end of the supervisor that this process started. One that was only prepared leaves.
+ */
+void supervision_dismiss(struct attempt *attempt);
 /* Each leaves `supervised` set, or else no process of the attempt alive. */
 void supervision_start(struct attempt *attempt);
 void supervision_adopt(struct attempt *attempt);

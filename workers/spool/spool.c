@@ -97,10 +97,15 @@ int spool_create(struct spool *spool, const char *path, const struct order *orde
 		return fail_errno(err, "cannot make %s", path);
 	if (spool_open(spool, path, err) < 0)
 		return -1;
-	if (mkfifoat(spool->fd, SPOOL_WAKE, 0600) < 0 ||
-	    mkfifoat(spool->fd, SPOOL_CONTROL, 0600) < 0)
-		return fail_errno(err, "cannot make a FIFO in %s", path);
 	return spool_write(spool, ORDER_FILE, order_fields, order, MAY_VANISH, err);
+}
+
+int spool_make_fifos(const struct spool *spool, struct error *err)
+{
+	if ((mkfifoat(spool->fd, SPOOL_WAKE, 0600) < 0 && errno != EEXIST) ||
+	    (mkfifoat(spool->fd, SPOOL_CONTROL, 0600) < 0 && errno != EEXIST))
+		return fail_errno(err, "cannot make a FIFO in %s", spool->path);
+	return 0;
 }
 
 void spool_clear(struct spool *spool)
@@ -166,6 +171,11 @@ static struct label log_name(size_t index)
 int spool_open_log(const struct spool *spool, size_t index, int flags, struct error *err)
 {
 	return file_open(spool->fd, log_name(index).text, flags | O_NOFOLLOW, 0600, err);
+}
+
+bool spool_has_started(const struct spool *spool)
+{
+	return file_exists(spool->fd, log_name(0).text);
 }
 
 int64_t spool_log_size(const struct spool *spool, size_t index)

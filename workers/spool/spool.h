@@ -13,7 +13,6 @@
 #define SPOOL_FORMAT 1
 
 #define SPOOL_LOCK "lock"       /* locked for as long as the supervisor lives */
-#define SPOOL_STARTED "started" /* made before anything runs, so that nothing runs twice */
 #define SPOOL_WAKE "wake"       /* a FIFO: the supervisor has written something, or has ended */
 #define SPOOL_CONTROL "control" /* a FIFO: the agent has written a stop request */
 #define SPOOL_ERRORS "errors"   /* the supervisor's standard error */
@@ -35,7 +34,7 @@
 enum {
 	SUPERVISOR_LOCK_FD = 3,
 	SUPERVISOR_WAKE_FD,
-	SUPERVISOR_SECRETS_FD, /* a pipe that gives a JSON object */
+	SUPERVISOR_SECRETS_FD, /* a pipe: a JSON object on it is the go-ahead */
 };
 
 /* Every process of an attempt has this variable, set to the spool's path. */
@@ -85,6 +84,8 @@ struct stop_request {
 int spool_open(struct spool *spool, const char *path, struct error *err);
 int spool_create(struct spool *spool, const char *path, const struct order *order,
 		 struct error *err);
+/* Before a supervisor starts. */
+int spool_make_fifos(const struct spool *spool, struct error *err);
 void spool_clear(struct spool *spool);
 
 int spool_write(const struct spool *spool, const char *name, const struct field *fields,
@@ -110,6 +111,8 @@ bool spool_read_stop(struct arena *arena, const struct spool *spool, struct stop
 
 /* `index` is the stream's place in the status; the main stream's is 0. */
 int spool_open_log(const struct spool *spool, size_t index, int flags, struct error *err);
+/* The main log is made before anything runs, so that nothing runs twice. */
+bool spool_has_started(const struct spool *spool);
 /* 0 when there is no such file. */
 int64_t spool_log_size(const struct spool *spool, size_t index);
 

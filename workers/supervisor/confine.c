@@ -133,15 +133,12 @@ static int find_account(const char *name, struct error *err)
 /* A scheduler or a container engine works outside any namespace, and may not start inside one. */
 int confine(struct supervisor *supervisor, struct error *err)
 {
-	struct arena *arena = &supervisor->arena;
 	const struct confinement *wanted = &supervisor->order.confinement;
 	bool hides =
 		wanted->mounts && !supervisor->plan.image && !plan_has_batch(&supervisor->plan);
 	bool apart = hides && wanted->namespaces, root = geteuid() == 0;
 
-	supervisor->scratch = arena_format(arena, "%s/" SPOOL_SCRATCH, supervisor->spool.path);
-	if (dir_make(supervisor->scratch, 0700, err) < 0 ||
-	    dir_make(supervisor->order.site, 0700, err) < 0 ||
+	if (dir_make(supervisor->order.site, 0700, err) < 0 ||
 	    find_account(wanted->user, err) < 0 ||
 	    (supervisor->site_fd = file_open(AT_FDCWD, supervisor->order.site, O_PATH | O_DIRECTORY,
 					     0, err)) < 0 ||

@@ -14,17 +14,16 @@ static int read_supplies(struct supervisor *supervisor, struct error *err)
 	AUTO(buf_clear) struct buf secrets = { 0 };
 	struct arena *arena = &supervisor->arena;
 
+	if (fd_read_all(pipe, 128 * MIB, &secrets, err) < 0 || !secrets.size)
+		return fail(err, ERR_INTERNAL, "the agent did not hand the job over");
 	if (!spool_read(arena, &supervisor->spool, SPOOL_SUPPLIES, supplies_fields,
 			&supervisor->supplies, err) &&
 	    err->code != ERR_NOT_FOUND)
 		return -1;
-	if (fd_read_all(pipe, 128 * MIB, &secrets, err) < 0 || !secrets.size ||
-	    fields_parse(arena, buf_bytes(&secrets), supplies_fields, UNKNOWN_IGNORED,
-			 &supervisor->supplies, err) < 0)
-		return fail(err, ERR_INTERNAL, "the agent ended before it had handed the job over");
-	supervisor->journal.secrets = mask_needles(arena, supervisor->supplies.secrets);
-	/* Until here nothing has run, and the next agent may start the attempt afresh. */
-	return file_write(supervisor->spool.fd, SPOOL_STARTED, text_bytes(""), 0600, err);
+	return fields_parse(arena, buf_bytes(&secrets), supplies_fields, UNKNOWN_IGNORED,
+			    &supervisor->supplies, err) < 0
+		       ? fail(err, ERR_INTERNAL, "the agent ended while it handed the job over")
+		       : 0;
 }
 
 static int supervisor_init(struct supervisor *supervisor, const char *spool, struct error *err)
@@ -40,9 +39,17 @@ static int supervisor_init(struct supervisor *supervisor, const char *spool, str
 	supervisor->control =
 		file_open(supervisor->spool.fd, SPOOL_CONTROL, O_RDWR | O_NONBLOCK, 0, err);
 	supervisor->family = (struct family){ getpid(), family_adopt_orphans() ? NULL : spool };
+	supervisor->scratch = arena_format(&supervisor->arena, "%s/" SPOOL_SCRATCH, spool);
+	if (supervisor->control < 0 || dir_make(supervisor->scratch, 0700, err) < 0 ||
+	    read_supplies(supervisor, err) < 0)
+		return -1;
+	/* Until this makes the main log, the next agent may start the attempt afresh. */
 	journal_init(&supervisor->journal, &supervisor->arena, &supervisor->spool,
 		     &supervisor->order);
-	return supervisor->control < 0 ? -1 : read_supplies(supervisor, err);
+	supervisor->journal.secrets =
+		mask_needles(&supervisor->arena, supervisor->supplies.secrets);
+	*err = supervisor->journal.failure;
+	return supervisor->journal.failed ? -1 : 0;
 }
 
 int main(int argc, char **argv)
