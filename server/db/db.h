@@ -25,6 +25,8 @@ void db_free(struct db **db);
 struct arena *db_arena(struct db *db) __attribute__((returns_nonnull));
 /* Ends a unit of work. */
 void db_release(struct db *db);
+/* For a long wait outside any transaction. Rows stay, and the next query connects again. */
+void db_disconnect(struct db *db);
 
 enum arg_type {
 	ARG_END,

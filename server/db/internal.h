@@ -50,4 +50,3 @@ PGresult *db_result(struct db *db, PGresult *result, const char *what, struct er
 int db_settle(struct db *db, struct error *err);
 /* The same after a failure, when nobody is left to take their rows. */
 void db_discard(struct db *db);
-void db_disconnect(struct db *db);

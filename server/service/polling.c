@@ -58,14 +58,17 @@ static int take_turn(struct db *db, void *context, struct error *err)
 }
 
 struct patience {
+	struct db *db;
 	int stop;
 	int64_t deadline;
 };
 
+/* Many may be waiting for slow hosts, so they keep no connection to the database meanwhile. */
 static bool is_wanted(void *context)
 {
 	const struct patience *patience = context;
 
+	db_disconnect(patience->db);
 	return !latch_wait(patience->stop, 0) && clock_ms() < patience->deadline;
 }
 
@@ -74,9 +77,9 @@ int trigger_survey(struct db *db, const struct trigger *trigger, struct errand e
 		   struct error *err)
 {
 	const char *secret = trigger->settings.secret;
-	struct patience patience = { setting->stop, errand.aim == ERRAND_REFS
-							    ? clock_ms() + LISTING_PATIENCE
-							    : INT64_MAX };
+	struct patience patience = { db, setting->stop,
+				     errand.aim == ERRAND_REFS ? clock_ms() + LISTING_PATIENCE
+							       : INT64_MAX };
 
 	errand.folder = setting->mirrors;
 	errand.url = trigger->settings.git;

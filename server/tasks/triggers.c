@@ -1,6 +1,7 @@
 /*
  * Starting a thread for each chore of a trigger that is due: a few of each kind at a time, and of
  * each kind one at a time for a trigger, which keeps its firings and its statuses in order.
+ * A git host may take hours, so a chore that is slow stops counting among the few.
  */
 #include "server/tasks/tasks.h"
 
@@ -16,7 +17,9 @@
 #include "server/store/delivery.h"
 #include "server/store/firing.h"
 
-#define SLOTS 4
+#define FEW 4
+#define SLOW_AFTER (2 * SECOND)
+#define SLOTS 32
 #define AFTER_FAILURE (3 * SECOND)
 /* While runs are awaited, the farm's other news is sifted no more often than this. */
 #define SIFT_MS 50
@@ -25,17 +28,20 @@ static const struct kind {
 	const char *what;
 	next_chore_fn *next;
 	chore_fn *run;
+	/* With the slow ones. Only those that wait for git give up their database connections. */
+	size_t most;
 } kinds[] = {
-	{ "firing a schedule", schedule_next, trigger_take_turn },
-	{ "polling a repository", poll_next, trigger_take_turn },
-	{ "making a trigger's run", firing_next, firing_launch },
-	{ "sending a delivery", delivery_next, delivery_send },
+	{ "firing a schedule", schedule_next, trigger_take_turn, FEW },
+	{ "polling a repository", poll_next, trigger_take_turn, SLOTS },
+	{ "making a trigger's run", firing_next, firing_launch, SLOTS },
+	{ "sending a delivery", delivery_next, delivery_send, FEW },
 };
 
 struct slot {
 	const struct task *task;
 	const struct kind *kind;
 	struct chore chore; /* its id is 0 while the slot is free */
+	int64_t slow_at;
 	pthread_t thread;
 	atomic_bool done;
 };
@@ -65,6 +71,22 @@ static void finish(struct slot *slot)
 	slot->done = false;
 }
 
+/* Whether another may start. If not, brings the deadline forward to when one may. */
+static bool has_room(const struct slot *slots, int64_t *deadline)
+{
+	int64_t now = clock_ms(), soonest = INT64_MAX;
+	int recent = 0;
+
+	for (const struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		if (slot->chore.id && slot->slow_at > now) {
+			recent++;
+			soonest = MIN(soonest, slot->slow_at);
+		}
+	if (recent == FEW)
+		*deadline = MIN(*deadline, soonest);
+	return recent < FEW;
+}
+
 /* Brings the deadline forward to when the next of this kind is due. */
 static int start_chores(struct db *db, const struct task *task, const struct kind *kind,
 			struct slot *slots, int64_t *deadline, struct error *err)
@@ -77,7 +99,8 @@ static int start_chores(struct db *db, const struct task *task, const struct kin
 		if (slot->chore.id)
 			*PUSH(db_arena(db), &busy) = slot->chore.trigger;
 	}
-	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
+	for (struct slot *slot = slots; slot < slots + kind->most && has_room(slots, deadline);
+	     slot++) {
 		struct chore chore = { 0 };
 		int found;
 
@@ -92,6 +115,7 @@ static int start_chores(struct db *db, const struct task *task, const struct kin
 		slot->task = task;
 		slot->kind = kind;
 		slot->chore = chore;
+		slot->slow_at = clock_ms() + SLOW_AFTER;
 		slot->thread = thread_start(run_chore, slot);
 	}
 	return 0;
@@ -150,10 +174,8 @@ void *task_triggers(void *context)
 			deadline = clock_ms() + SECOND;
 		}
 		/* An idle farm is spared the connection's process. */
-		if (!awaited.count && deadline > clock_ms() + 2 * MINUTE) {
-			db_free(&db);
-			db = db_new(task->conninfo);
-		}
+		if (!awaited.count && deadline > clock_ms() + 2 * MINUTE)
+			db_disconnect(db);
 		going = wait_for_news(task, position, awaited, deadline);
 	}
 	for (size_t i = 0; i < LENGTH(kinds); i++)

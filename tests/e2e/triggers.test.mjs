@@ -297,6 +297,24 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 			assert.match(resumed.log, new RegExp(`^${repo.first}$`, "m"));
 		});
 
+	it("makes a run while other triggers wait for a silent host", async (t) => {
+		let answer;
+		let asked = 0;
+		const silence = new Promise((done) => (answer = done));
+		const host = await serveGit(t, farm, () => ++asked && silence);
+		const repo = new Repository(farm, "silent", { ".kiln.yml": "steps: [exit 0]" });
+		const [dee, stuck] = [{ token: await farm.user("dee") }, []];
+		for (let n = 0; n < 4; n++) {
+			stuck.push(await webhook(repo, { git: `${host.url}/silent` }, dee));
+			await farm.ok("POST", `${stuck[n].path}/fire`, dee);
+		}
+		await until("all four wait", () => asked === 4);
+		const firing = await (await webhook(repo, {}, dee)).fire();
+		answer(true);
+		assert.deepEqual([firing.pending, firing.error], [false, null]);
+		for (const each of stuck) assert.equal((await each.outcome(1)).verdict, "passed");
+	});
+
 	it("shows a badge only when asked to, and never of a private run", async () => {
 		const repo = new Repository(farm, "badged", { ".kiln.yml": "steps: [exit 0]" });
 		const trigger = await webhook(repo);
