@@ -7,6 +7,7 @@
 #include "common/base/digest.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "server/git/url.h"
 
 /* With no progress for this long, SIGALRM ends the program. */
 #define SILENCE_SECONDS 600
@@ -21,16 +22,15 @@ static int log_in(git_credential **out, const char *url, const char *user, unsig
 		  void *context)
 {
 	struct mirror *mirror = context;
-	struct remote asker;
+	const char *asker;
 	struct error err;
 	const char *secret = mirror->secret, *colon = secret ? strchr(secret, ':') : NULL;
 	bool key = secret && strstr(secret, "PRIVATE KEY-----");
 
 	if (kinds & GIT_CREDENTIAL_USERNAME)
 		return git_credential_username_new(out, "git");
-	if (!secret ||
-	    git_policy_apply(mirror->arena, &(struct git_policy){ 0 }, url, &asker, &err) < 0 ||
-	    !text_equal(asker.host, mirror->remote.host))
+	if (!secret || git_url_host(mirror->arena, url, &asker, &err) < 0 ||
+	    !text_equal(asker, mirror->remote.host))
 		return refuse(mirror, "it is private, or does not exist; for a private one, give "
 				      "the source a 'secret'");
 	if (mirror->logins++)

@@ -45,6 +45,19 @@ const struct field errand_result_fields[] = {
 	FIELD_END,
 };
 
+const char *refs_expand(struct arena *arena, struct pairs refs, const char *ref)
+{
+	static const char *const prefixes[] = { "", "refs/", "refs/tags/", "refs/heads/" };
+
+	for (size_t i = 0; i < LENGTH(prefixes); i++) {
+		const char *name = arena_format(arena, "%s%s", prefixes[i], ref);
+
+		if (pairs_get(refs, name))
+			return name;
+	}
+	return NULL;
+}
+
 /* Leaves `*reply` open to its result. */
 static pid_t start(struct arena *arena, const struct errand *errand, int *reply, struct error *err)
 {

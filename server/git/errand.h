@@ -48,6 +48,9 @@ struct errand_result {
 
 extern const struct field errand_fields[], errand_result_fields[];
 
+/* The full name among a host's refs that `ref` stands for, as git chooses; or NULL. */
+const char *refs_expand(struct arena *arena, struct pairs refs, const char *ref);
+
 /* Runs kiln-mirror. It asks `wanted` every second whether to go on, and gives ERR_GONE if not. */
 int errand_run(struct arena *arena, const struct errand *errand, bool (*wanted)(void *context),
 	       void *context, struct errand_result *result, struct error *err);

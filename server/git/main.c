@@ -9,6 +9,7 @@
 #include "common/base/program.h"
 #include "common/base/text.h"
 #include "common/base/tree.h"
+#include "server/git/url.h"
 
 #define CHECKOUTS_MAX 1000
 

@@ -150,28 +150,25 @@ static int seek_commit(struct mirror *mirror, const char *hex, git_oid *commit, 
 
 static int find(struct mirror *mirror, const char *ref, git_oid *commit, struct error *err)
 {
-	static const char *const prefixes[] = { "", "refs/", "refs/tags/", "refs/heads/" };
 	size_t size = strlen(ref);
 	bool hex = size >= ABBREVIATION_MIN && size <= GIT_OID_HEXSZ &&
 		   strspn(ref, "0123456789abcdefABCDEF") == size;
+	bool whole_id = hex && size == GIT_OID_HEXSZ;
 	struct pairs advertised = { 0 };
+	const char *name, *id;
 
-	if (hex && size == GIT_OID_HEXSZ && find_commit(mirror, ref, commit))
+	if (whole_id && find_commit(mirror, ref, commit))
 		return 1;
 	if (fetch(mirror, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", &advertised,
 		  err) < 0)
 		return -1;
-	for (size_t i = 0; i < LENGTH(prefixes) && !(hex && size == GIT_OID_HEXSZ); i++) {
-		const char *name = arena_format(mirror->arena, "%s%s", prefixes[i], ref),
-			   *id = pairs_get(advertised, name);
-
-		if (id && !find_commit(mirror, id, commit) &&
-		    fetch(mirror, name, NULL, NULL, err) < 0)
-			return -1;
-		if (id)
-			return find_commit(mirror, id, commit);
-	}
-	return hex ? seek_commit(mirror, ref, commit, err) : 0;
+	name = whole_id ? NULL : refs_expand(mirror->arena, advertised, ref);
+	if (!name)
+		return hex ? seek_commit(mirror, ref, commit, err) : 0;
+	id = pairs_get(advertised, name);
+	if (!find_commit(mirror, id, commit) && fetch(mirror, name, NULL, NULL, err) < 0)
+		return -1;
+	return find_commit(mirror, id, commit);
 }
 
 static bool is_shallow_folder(const struct mirror *mirror)

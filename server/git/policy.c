@@ -1,54 +1,9 @@
 #include "server/git/policy.h"
 
 #include <fnmatch.h>
-#include <strings.h>
 
 #include "common/base/text.h"
-
-#define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
-
-/* `authority` is [USER@]HOST[:PORT]. */
-static int read_host(struct arena *arena, const char *authority, bool web, struct remote *remote,
-		     struct error *err)
-{
-	const char *at = strrchr(authority, '@'), *host = at ? at + 1 : authority;
-	size_t size = *host == '[' ? strspn(host, "[]:0123456789abcdefABCDEF.")
-				   : strspn(host, HOST_LETTERS);
-
-	/* Over https, a user's name is often a token too. */
-	if (at &&
-	    (memchr(authority, ':', (size_t)(at - authority)) || (web && at - authority > 30)))
-		return fail(
-			err, ERR_INVALID,
-			"the URL holds a password, which would be stored in clear; use 'secret'");
-	if (!size ||
-	    (host[size] &&
-	     (host[size] != ':' || host[size + 1 + strspn(host + size + 1, "0123456789")])) ||
-	    strpbrk(authority, "?#\\") || at != strchr(authority, '@'))
-		return fail(err, ERR_INVALID, "'%.100s' is not a host", host);
-	remote->host = arena_bytes(arena, host, size);
-	return 0;
-}
-
-static int read_url(struct arena *arena, struct remote *remote, struct error *err)
-{
-	static const char *const schemes[] = { "https://", "http://", "ssh://", "git://" };
-	const char *url = remote->url;
-
-	for (size_t i = 0; i < LENGTH(schemes); i++) {
-		const char *rest = text_after(url, schemes[i]);
-
-		if (rest)
-			return read_host(arena, arena_bytes(arena, rest, strcspn(rest, "/")),
-					 *url == 'h', remote, err);
-	}
-	if (text_after(url, "file://") || !strchr(url, ':'))
-		return 0;
-	if (strstr(url, "://") || strstr(url, "::") || strcspn(url, "/") < strcspn(url, ":"))
-		return fail(err, ERR_INVALID, "'%.100s' is not an https, http, ssh or git URL",
-			    url);
-	return read_host(arena, arena_bytes(arena, url, strcspn(url, ":")), false, remote, err);
-}
+#include "server/git/url.h"
 
 static bool is_allowed(struct arena *arena, const char *hosts, const char *host)
 {
@@ -73,7 +28,7 @@ int git_policy_apply(struct arena *arena, const struct git_policy *policy, const
 	rest = rewrite ? text_after(url, rewrite->name) : url;
 	*remote = (struct remote){ rewrite ? arena_format(arena, "%s%s", rewrite->value, rest)
 					   : url };
-	if (read_url(arena, remote, err) < 0)
+	if (git_url_host(arena, remote->url, &remote->host, err) < 0)
 		return -1;
 	/* An admin's rewrite may lead to a folder, but not out of it. */
 	if (!remote->host && !policy->allow_local &&
@@ -84,58 +39,4 @@ int git_policy_apply(struct arena *arena, const struct git_policy *policy, const
 		return fail(err, ERR_INVALID, "%s is not among the server's --git-hosts (%s)",
 			    remote->host, policy->hosts);
 	return 0;
-}
-
-const char *git_url_join(struct arena *arena, const char *base, const char *url)
-{
-	size_t size = strlen(base);
-	const char *separator = "/";
-
-	if (!text_after(url, "./") && !text_after(url, "../"))
-		return url;
-	while (size && base[size - 1] == '/')
-		size--;
-	for (; text_after(url, "./") || text_after(url, "../"); url = strchr(url, '/') + 1) {
-		while (url[1] == '.' && size && !strchr("/:", base[--size]))
-			continue;
-		separator = url[1] == '.' && base[size] == ':' ? ":" : separator;
-	}
-	return arena_format(arena, "%.*s%s%s", (int)size, base, separator, url);
-}
-
-struct git_place git_url_place(struct arena *arena, const char *url)
-{
-	const char *scheme = strstr(url, "://"), *rest = scheme ? scheme + strlen("://") : url;
-	struct remote remote = { url };
-	struct git_place place = { 0 };
-	size_t size;
-
-	if (read_url(arena, &remote, &(struct error){ 0 }) == 0 && remote.host) {
-		const char *authority = arena_bytes(arena, rest, strcspn(rest, scheme ? "/" : ":")),
-			   *at = strchr(authority, '@');
-
-		place.host = remote.host;
-		place.site = scheme && *url == 'h'
-				     ? arena_format(arena, "%.*s%s", (int)(rest - url), url,
-						    at ? at + 1 : authority)
-				     : arena_format(arena, "https://%s", remote.host);
-		rest += strlen(authority) + !scheme;
-	}
-	rest += strspn(rest, "/");
-	for (size = strlen(rest); size && rest[size - 1] == '/';)
-		size--;
-	place.path = arena_bytes(arena, rest, size);
-	if (text_ends_with(place.path, ".git"))
-		place.path = arena_bytes(arena, rest, size - strlen(".git"));
-	return place;
-}
-
-/* GitHub and GitLab ignore case. */
-bool git_url_same(struct arena *arena, const char *a, const char *b)
-{
-	struct git_place one = git_url_place(arena, a), other = git_url_place(arena, b);
-
-	if (!one.host || !other.host)
-		return one.host == other.host && text_equal(one.path, other.path);
-	return strcasecmp(one.host, other.host) == 0 && strcasecmp(one.path, other.path) == 0;
 }

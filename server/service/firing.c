@@ -4,6 +4,7 @@
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "server/config.h"
+#include "server/git/url.h"
 #include "server/service/cancel.h"
 #include "server/service/people.h"
 #include "server/service/polling.h"
@@ -29,18 +30,16 @@ struct launch {
 static void choose_commit(struct arena *arena, struct launch *launch,
 			  const struct errand_result *seen)
 {
-	static const char *const prefixes[] = { "", "refs/", "refs/tags/", "refs/heads/" };
 	struct firing *firing = &launch->firing;
-	const char *ref = firing->ref ? firing->ref : launch->trigger.settings.ref;
+	const char *ref = firing->ref ? firing->ref : launch->trigger.settings.ref, *name;
 
 	if (!ref || text_equal(ref, "HEAD"))
 		ref = seen->head;
-	for (size_t i = 0; ref && !firing->commit && i < LENGTH(prefixes); i++) {
-		const char *name = arena_format(arena, "%s%s", prefixes[i], ref);
-
-		firing->commit = pairs_get(seen->refs, name);
-		firing->ref = firing->commit ? name : ref;
-	}
+	if (!ref)
+		return;
+	name = refs_expand(arena, seen->refs, ref);
+	firing->commit = name ? pairs_get(seen->refs, name) : NULL;
+	firing->ref = name ? name : ref;
 }
 
 static int survey(struct db *db, struct launch *launch, const struct chore_setting *setting,

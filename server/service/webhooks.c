@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "server/git/policy.h"
+#include "server/git/url.h"
 #include "server/service/people.h"
 #include "server/service/triggers.h"
 #include "server/trigger/push.h"

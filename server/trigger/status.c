@@ -5,7 +5,7 @@
 #include "common/base/terminal.h"
 #include "common/base/text.h"
 #include "common/client/client.h"
-#include "server/git/policy.h"
+#include "server/git/url.h"
 
 /* GitHub's limit, which is the lower. */
 #define DESCRIPTION_MAX 140

@@ -5,6 +5,7 @@
 #include "common/evidence/evidence.h"
 #include "common/job/jobfile.h"
 #include "server/git/policy.h"
+#include "server/git/url.h"
 
 static int check_git(const char *url, struct error *err)
 {

@@ -2,7 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/base/text.h"
-#include "server/git/policy.h"
+#include "server/git/url.h"
 #include "server/trigger/push.h"
 #include "server/trigger/signature.h"
 #include "server/trigger/status.h"

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "server/git/policy.h"
+#include "server/git/url.h"
 #include "server/trigger/cron.h"
 #include "server/trigger/signature.h"
 #include "server/trigger/status.h"
