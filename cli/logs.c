@@ -139,6 +139,35 @@ static int find_tail(const json_t *job, int64_t *offset, struct error *err)
 	return 0;
 }
 
+/* A job lists only the streams that its latest attempt has so far. */
+static bool may_have_part(const json_t *job)
+{
+	bool step = !view.step,
+	     stream = !view.stream || view.attempt ||
+		      (view.follow && !text_equal(json_get_text(job, "state"), "done"));
+	json_t *each;
+	size_t index;
+
+	json_array_foreach(json_object_get(job, "steps"), index, each)
+		step |= text_equal(json_get_text(each, "name"), view.step);
+	json_array_foreach(json_object_get(job, "streams"), index, each)
+		stream |= text_equal(json_string_value(each), view.stream);
+	return step && stream;
+}
+
+/* Those with the step and the stream. If none has them, all stay, and the server says what is
+ * missing. */
+static json_t *jobs_with_part(json_t *jobs)
+{
+	json_t *chosen = json_keep(&cli.arena, json_array()), *job;
+	size_t index;
+
+	json_array_foreach(jobs, index, job)
+		if (may_have_part(job))
+			json_array_append(chosen, job);
+	return json_array_size(chosen) ? chosen : jobs;
+}
+
 static int logs(struct error *err)
 {
 	json_t *jobs, *job;
@@ -158,6 +187,7 @@ static int logs(struct error *err)
 	if (view.follow)
 		follow_detach_on_interrupt(operand(0));
 	view.to = stdout;
+	jobs = jobs_with_part(jobs);
 	json_array_foreach(jobs, index, job) {
 		bool begun = json_get_int(job, "attempt");
 

@@ -37,7 +37,7 @@ static const char *pack_upload(struct arena *arena, const char *path, struct err
 {
 	const char *temporary = getenv("TMPDIR"),
 		   *tar = program_on_path(arena, "tar", getenv("PATH"));
-	const char *folder = path, *name = ".";
+	const char *folder = path, *name = ".", *itself;
 	struct draft *draft;
 	struct stat file;
 	pid_t pid;
@@ -55,10 +55,11 @@ static const char *pack_upload(struct arena *arena, const char *path, struct err
 	draft = draft_new(arena, temporary && *temporary == '/' ? temporary : "/tmp", err);
 	if (!draft)
 		return NULL;
+	/* The folder may hold the tarball. */
+	itself = arena_format(arena, "--exclude=%s", strrchr(draft->path, '/') + 1);
 	pid = spawn(
 		&(struct spawn){ (const char *const[]){ tar ? tar : "/bin/tar", "--exclude=.git",
-							"--exclude=.kiln-????????", "-czf",
-							draft->path, name, NULL },
+							itself, "-czf", draft->path, name, NULL },
 				 .dir = folder },
 		err);
 	if (pid > 0 && spawn_wait(pid) == 0)

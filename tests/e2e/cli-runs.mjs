@@ -157,6 +157,23 @@ export function runCases(farm, kiln) {
 		assert.match(await kiln(`metrics ${id}`), /main +loss +2 +2 +0.5$/m);
 	});
 
+	it("prints a step or a stream that only one job has", async () => {
+		const jobs = {
+			build: { steps: ["true"] },
+			test: { steps: [{ name: "fit", ranks: 1, run: "echo fits" }] },
+		};
+		const { id } = await farm.run({ jobs });
+		for (const flags of ["--stream rank0", "--stream rank0 --step fit -f"])
+			assert.equal(await kiln(`logs ${id} ${flags}`), "fits\n");
+		await kiln.refused(`logs ${id} --step absent`, /no step 'absent'/);
+	});
+
+	it("uploads all of a folder but its .git and the tarball itself", async () => {
+		for (const name of [".kiln-rocm.yml", ".git/HEAD"]) farm.write(`sent/${name}`, "");
+		const env = { TMPDIR: farm.path("sent") };
+		assert.equal(await kiln(`exec --upload ${farm.path("sent")} -- ls -A`, { env }), ".kiln-rocm.yml\n");
+	});
+
 	it("saves, shows, runs and removes a recipe", async () => {
 		const file = farm.write("show.yml", "# Shows a file.\nparams: {F: {required: true}}\nsteps: [cat $F]\n");
 		assert.equal(await kiln(`recipes save show ${file}`), "Saved show@1\n");
