@@ -1,10 +1,9 @@
 // Workers, people, and the doctor.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { it } from "node:test";
 import { ended, joinWorker, report } from "../api/worker.mjs";
-import { shut, until } from "../support/programs.mjs";
+import { listen, shut, until } from "../support/programs.mjs";
 
 export function farmCases(farm, kiln) {
 	it("shows a job's warnings, and why a worker or a card is not to be had", async () => {
@@ -112,8 +111,7 @@ export function farmCases(farm, kiln) {
 			reply.writeHead(200, { Date: new Date(Date.now() + 600_000).toUTCString() });
 			reply.end(isFarm ? '{"openapi": "3.1.0"}' : "<html>");
 		});
-		await once(other.listen(0, "127.0.0.1"), "listening");
-		const url = `http://127.0.0.1:${other.address().port}`;
+		const url = `http://127.0.0.1:${await listen(other)}`;
 		try {
 			const late = await doctor("bare", {}, { KILN_URL: `${url}/late`, KILN_TOKEN: undefined });
 			assert.match(late.clock, /^warning: it is (9|10)m.* behind/);

@@ -3,14 +3,8 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { before, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { exec } from "../support/programs.mjs";
+import { exec, succeed } from "../support/programs.mjs";
 import { startRootless } from "../support/rootless.mjs";
-
-async function succeed(...command) {
-	const result = await exec(command[0], command.slice(1));
-	assert.equal(result.status, 0, result.stderr);
-	return result.stdout.trim();
-}
 
 /** `image` gives the name of one that has bash, and neither git nor the farm's files. */
 function runsJobs(farm, image) {
@@ -64,7 +58,7 @@ withFarm("Podman", { agents: { w1: ["--containers=podman"] } }, (farm) => {
 			steps: ["head -c 1G /dev/zero | tail"],
 		}));
 
-	it("has removed its containers", async () => assert.equal(await succeed("podman", "ps", "-aq"), ""));
+	it("has removed its containers", async () => assert.equal(await succeed("podman", ["ps", "-aq"]), ""));
 });
 
 if (process.env.KILN_TEST_MICROMAMBA)
@@ -72,9 +66,15 @@ if (process.env.KILN_TEST_MICROMAMBA)
 		// All that the agent's user needs is in the farm's folder, since the checkout may be closed to them.
 		before(async () => {
 			const conda = ["-q", "-y", "-c", "conda-forge", "--override-channels", "apptainer"];
-			await succeed("micromamba", "create", "-p", farm.path("tools"), ...conda);
+			await succeed("micromamba", ["create", "-p", farm.path("tools"), ...conda]);
 			fs.mkdirSync(farm.path("image"));
-			await succeed("tar", "-xf", process.env.KILN_TEST_BASE, "-C", farm.path("image"), "--exclude=./dev/*");
+			await succeed("tar", [
+				"-xf",
+				process.env.KILN_TEST_BASE,
+				"-C",
+				farm.path("image"),
+				"--exclude=./dev/*",
+			]);
 			const env = { HOME: farm.dir, PATH: `${farm.path("tools/bin")}:/usr/bin:/bin` };
 			await startRootless(farm, "w1", ["--containers=apptainer"], env);
 		});

@@ -7,7 +7,7 @@ import { after, before, it } from "node:test";
 import { createServer } from "node:tls";
 import { withFarm } from "../support/farm.mjs";
 import { Repository } from "../support/git.mjs";
-import { exec, start, until } from "../support/programs.mjs";
+import { exec, listen, start, succeed, until } from "../support/programs.mjs";
 
 const root = (machine) => resolve(`build/cross/glibc/${machine}-conda-linux-gnu/sysroot`);
 const QEMU = {
@@ -22,12 +22,6 @@ const SVE_PROGRAM = `#include <arm_sve.h>
 #include <stdio.h>
 int main(void) { return printf("SVE has %d bits\\n", (int)svcntb() * 8) < 0; }
 `;
-
-async function succeed(...command) {
-	const result = await exec(...command);
-	assert.equal(result.status, 0, result.stderr);
-	return result;
-}
 
 const server = ["--dist", resolve("build/dist"), "--allow-local-git"];
 
@@ -52,8 +46,7 @@ withFarm("the tarballs", { server, agents: {} }, (farm) => {
 			outer.on("error", () => inner.destroy());
 			inner.on("error", () => outer.destroy());
 		});
-		await new Promise((done) => proxy.listen(0, "127.0.0.1", done));
-		url = `https://localhost:${proxy.address().port}`;
+		url = `https://localhost:${await listen(proxy)}`;
 	});
 	after(() => proxy.close());
 

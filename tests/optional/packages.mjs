@@ -1,38 +1,19 @@
 // `make test-packages`: the .deb packages, `make install` and the images each run a job, far from any checkout.
+// The containers share this machine's loopback.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, it } from "node:test";
-import { exec, until } from "../support/programs.mjs";
+import { exec, freePort, succeed, until } from "../support/programs.mjs";
 
 const dir = fs.mkdtempSync(join(tmpdir(), "kiln-packages-"));
 const BASE = "localhost/kiln-base";
 const CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt";
 
-async function succeed(program, args, options) {
-	const result = await exec(program, args, options);
-	assert.equal(
-		result.status,
-		0,
-		`${program} ${args.join(" ")}\n${(result.stdout + result.stderr).slice(-4000)}`,
-	);
-	return result.stdout.trim();
-}
-
 const podman = (...args) => succeed("podman", args);
 const inside = (name, script) => podman("exec", name, "bash", "-eo", "pipefail", "-c", script);
 const works = (promise) => promise.catch(() => false);
-
-/** The containers share this machine's loopback. */
-const freePort = () =>
-	new Promise((done) => {
-		const server = createServer().listen(0, "127.0.0.1", () => {
-			const { port } = server.address();
-			server.close(() => done(port));
-		});
-	});
 
 after(async () => {
 	await podman("rm", "--all", "--force", "--volumes");

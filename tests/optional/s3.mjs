@@ -1,12 +1,11 @@
 // `make test-s3`: the artifact store on a real MinIO, with a file that goes in several parts.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { after, before, describe, it } from "node:test";
 import { storeTests, twoSides } from "../support/artifacts.mjs";
 import { Farm } from "../support/farm.mjs";
 import { Repository } from "../support/git.mjs";
-import { exec, start, until } from "../support/programs.mjs";
+import { exec, freePort, start, succeed, until } from "../support/programs.mjs";
 
 describe("artifacts in S3", () => {
 	const farm = new Farm();
@@ -30,12 +29,9 @@ describe("artifacts in S3", () => {
 	}
 
 	before(async () => {
-		const probe = createServer();
-		await new Promise((done) => probe.listen(0, "127.0.0.1", done));
-		address = `127.0.0.1:${probe.address().port}`;
-		await new Promise((done) => probe.close(done));
+		address = `127.0.0.1:${await freePort()}`;
 		await startMinio();
-		const made = await exec("curl", [
+		await succeed("curl", [
 			"-sSf",
 			"-X",
 			"PUT",
@@ -45,7 +41,6 @@ describe("artifacts in S3", () => {
 			`${user}:${password}`,
 			`http://${address}/kiln`,
 		]);
-		assert.equal(made.status, 0, made.stderr);
 		await farm.startServer([
 			`--artifacts=http://${address}/kiln/farm/`,
 			`--s3-access-key=${user}`,

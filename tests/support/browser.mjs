@@ -1,15 +1,14 @@
 // A headless Chromium that talks only to the farm under test.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { createServer, request } from "node:http";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { exec, shut } from "./programs.mjs";
+import { listen, shut, succeed } from "./programs.mjs";
 
 /** `page.complaints` gathers the script errors and policy violations of all its tabs. */
 export async function openPage(t, options = {}) {
 	const browser = await chromium.launch({
-		executablePath: (await exec("sh", ["-c", "command -v chromium"])).stdout.trim(),
+		executablePath: await succeed("sh", ["-c", "command -v chromium"]),
 		args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 	});
 	t.after(() => browser.close());
@@ -76,7 +75,7 @@ export async function underPrefix(t, farm) {
 		reply.on("close", () => onward.destroy());
 		asked.pipe(onward);
 	});
-	await once(proxy.listen(0, "127.0.0.1"), "listening");
+	const port = await listen(proxy);
 	t.after(() => shut(proxy));
-	return `http://127.0.0.1:${proxy.address().port}/lab/kiln`;
+	return `http://127.0.0.1:${port}/lab/kiln`;
 }

@@ -5,7 +5,7 @@ import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, before, describe } from "node:test";
-import { bin, exec, start, until } from "./programs.mjs";
+import { bin, exec, start, succeed, until } from "./programs.mjs";
 import { checkReply } from "./spec.mjs";
 
 export class Farm {
@@ -183,14 +183,12 @@ export class Farm {
 	}
 
 	/** Runs one of PostgreSQL's programs on the private database. */
-	async postgres(program, ...args) {
+	postgres(program, ...args) {
 		const script =
 			'PATH=$PATH$(printf :%s /usr/lib/postgresql/*/bin); exec "$@" -h /proc/self/cwd -U kiln postgres';
-		const result = await exec("bash", ["-c", script, "-", program, ...args], {
+		return succeed("bash", ["-c", script, "-", program, ...args], {
 			cwd: join(this.data, "postgres"),
 		});
-		assert.equal(result.status, 0, result.stderr);
-		return result.stdout.trim();
 	}
 
 	async stop() {

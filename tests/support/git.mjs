@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import { cleanEnvironment, shut } from "./programs.mjs";
+import { cleanEnvironment, listen, shut } from "./programs.mjs";
 
 const env = { ...cleanEnvironment, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 const settings = ["user.name=Test", "user.email=test@localhost", "protocol.file.allow=always"].flatMap(
@@ -63,8 +63,8 @@ export async function serveGit(t, farm, admit = () => true, tls = undefined) {
 		});
 		response.end(output.subarray(end + 4));
 	});
-	await new Promise((done) => server.listen(0, "127.0.0.1", done));
+	const port = await listen(server);
 	const close = () => shut(server);
 	t.after(close);
-	return { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`, close };
+	return { url: `${tls ? "https" : "http"}://127.0.0.1:${port}`, close };
 }

@@ -1,9 +1,7 @@
 // A real nginx on loopback. Debian's package is unpacked, since installing it would start a service.
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { resolve } from "node:path";
-import { exec, start, until } from "./programs.mjs";
+import { exec, freePort, start, until } from "./programs.mjs";
 
 const UNPACK = `mkdir -p build/nginx && cd build/nginx && rm -f ./*.deb &&
 	{ apt-get download nginx || { apt-get update && apt-get download nginx; }; } && dpkg-deb -x nginx_*.deb .`;
@@ -13,14 +11,6 @@ export async function findNginx() {
 	const find = () => ["/usr/sbin/nginx", resolve("build/nginx/usr/sbin/nginx")].find(existsSync);
 	if (!find()) await exec("bash", ["-c", UNPACK], { env: process.env, timeout: 120_000 });
 	return find();
-}
-
-async function freePort() {
-	const server = createServer().listen(0, "127.0.0.1");
-	await once(server, "listening");
-	const { port } = server.address();
-	await once(server.close(), "close");
-	return port;
 }
 
 /** `site` gives the text of the http block from the address to listen on. */

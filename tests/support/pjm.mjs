@@ -1,7 +1,6 @@
 // A simulator of Fujitsu's PJM, written from its manuals. The test's own process is the scheduler, so jobs are no
 // descendants of whoever submits them. Messages that no manual or real reply gave have invented numbers and words.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
 import { constants, tmpdir } from "node:os";
@@ -11,6 +10,7 @@ import { fileURLToPath } from "node:url";
 import { launch, signalAll } from "./pjm/node.mjs";
 import { hasEnded, pjstat, statistics } from "./pjm/pjstat.mjs";
 import { describeJob, Refusal, scriptOf } from "./pjm/pjsub.mjs";
+import { listen } from "./programs.mjs";
 
 const defaults = {
 	layout: "fugaku", // or "wisteria"
@@ -82,8 +82,7 @@ export class Pjm {
 	}
 
 	async start() {
-		await once(this.#server.listen(0, "127.0.0.1"), "listening");
-		fs.writeFileSync(join(this.dir, "address"), `${this.#server.address().port} ${this.#key}\n`);
+		fs.writeFileSync(join(this.dir, "address"), `${await listen(this.#server)} ${this.#key}\n`);
 		fs.mkdirSync(this.bin);
 		const link = (name, file) =>
 			fs.symlinkSync(fileURLToPath(new URL(file, import.meta.url)), join(this.bin, name));

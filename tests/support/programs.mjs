@@ -1,6 +1,9 @@
-// Starting real programs, and waiting for conditions.
+// Starting real programs and listeners, and waiting for conditions.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 
@@ -38,12 +41,33 @@ export function start(program, args, { env, input, ...options } = {}) {
 
 export const exec = (...args) => start(...args).done;
 
+/** Requires exit status 0, and gives what the program printed. */
+export async function succeed(program, args, options) {
+	const { status, stdout, stderr } = await exec(program, args, options);
+	assert.equal(status, 0, `${program} ${args.join(" ")}\n${(stdout + stderr).slice(-4000)}`);
+	return stdout.trim();
+}
+
 export function isAlive(pid) {
 	try {
 		return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
 	} catch {
 		return false;
 	}
+}
+
+/** Has the server listen on loopback, and gives its port. */
+export async function listen(server) {
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	return server.address().port;
+}
+
+/** For a program that cannot choose its own. */
+export async function freePort() {
+	const server = createServer();
+	const port = await listen(server);
+	await once(server.close(), "close");
+	return port;
 }
 
 /** Ends an HTTP server and its connections. In Node 18, `close` does not return the server. */

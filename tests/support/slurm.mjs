@@ -5,7 +5,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { hostname, networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
-import { exec, start, until } from "./programs.mjs";
+import { exec, start, succeed, until } from "./programs.mjs";
 
 const configuration = (dir, host) => `ClusterName=kiln
 SlurmctldHost=${host}(127.0.0.1)
@@ -37,6 +37,7 @@ export class Slurm {
 	node = hostname().split(".")[0];
 	/** An agent's environment for this cluster. */
 	env = { SLURM_CONF: join(this.dir, "slurm.conf") };
+	#options = { env: this.env, cwd: this.dir };
 	#daemons = {};
 
 	/** `settings` are further lines of slurm.conf. */
@@ -72,15 +73,13 @@ export class Slurm {
 	async startController() {
 		this.#launch("slurmctld", "-D");
 		await this.#until("slurmctld answers", async () =>
-			/UP/.test((await this.#exec("scontrol", "ping")).stdout),
+			/UP/.test((await exec("scontrol", ["ping"], this.#options)).stdout),
 		);
 	}
 
 	/** Runs one of Slurm's programs, which must succeed, and gives what it printed. */
-	async run(program, ...args) {
-		const result = await this.#exec(program, ...args);
-		assert.equal(result.status, 0, result.stderr);
-		return result.stdout.trim();
+	run(program, ...args) {
+		return succeed(program, args, this.#options);
 	}
 
 	/** Every job of the last five minutes, ended ones too. */
@@ -101,12 +100,8 @@ export class Slurm {
 		fs.rmSync(this.dir, { recursive: true });
 	}
 
-	#exec(program, ...args) {
-		return exec(program, args, { env: this.env, cwd: this.dir });
-	}
-
 	#launch(name, ...args) {
-		this.#daemons[name] = start(`/usr/sbin/${name}`, args, { env: this.env, cwd: this.dir });
+		this.#daemons[name] = start(`/usr/sbin/${name}`, args, this.#options);
 	}
 
 	#until(what, condition) {

@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import { shut, until } from "./programs.mjs";
+import { listen, shut, until } from "./programs.mjs";
 
 export const NO_COMMIT = "0".repeat(40);
 
@@ -17,9 +17,8 @@ export async function receiver(t, answer = () => {}, tls = undefined) {
 		entry.status = status;
 		response.writeHead(status, headers).end(body);
 	});
-	await new Promise((done) => server.listen(0, "127.0.0.1", done));
+	const port = await listen(server);
 	t.after(() => shut(server));
-	const { port } = server.address();
 	return { got, port, url: `${tls ? "https" : "http"}://127.0.0.1:${port}` };
 }
 
