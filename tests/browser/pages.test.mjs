@@ -42,9 +42,10 @@ withFarm("the dashboard's pages", { agents: {} }, (farm) => {
 			);
 		await names("trial #1,waiter #3,holder #2");
 		await page.getByText("no worker has arch=vax").waitFor();
+		await page.locator(".run.is-passed").getByRole("img", { name: "Showed the fault" }).waitFor();
 		await checkAccess(page);
 		await page.getByLabel("Anyone").selectOption("ann");
-		await page.getByLabel("Name").fill("WAIT");
+		await page.getByLabel("Search by name").fill("WAIT");
 		await names("waiter #3");
 		assert.match(page.url(), /#\/runs\?user=ann&name=WAIT$/);
 		await farm.submit({ name: "awaited", requires: { arch: "vax" }, steps: "true" }, "", { token });
@@ -72,7 +73,7 @@ withFarm("the dashboard's pages", { agents: {} }, (farm) => {
 		};
 		await page
 			.getByRole("listitem")
-			.filter({ hasText: /Leased by ann.*holder/ })
+			.filter({ hasText: /In use by ann.*holder/ })
 			.waitFor();
 		await page.getByText("GPU is lost").waitFor();
 		await press(page, "Hold");

@@ -20,6 +20,12 @@ export function relative(ms: number): string {
 	return ms < 0 ? `${amount} ago` : `in ${amount}`;
 }
 
+/** The server's sentences give the end of a hold in UTC. */
+export const inLocalTime = (reason: string): string =>
+	reason.replace(/(?<=until )\d{4}-\d\d-\d\dT[\d:]+Z/g, (time) =>
+		new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+	);
+
 export function bytes(size: number): string {
 	const power = Math.min(5, Math.floor(Math.log2(Math.max(1, size)) / 10));
 	const value = size / 1024 ** power;

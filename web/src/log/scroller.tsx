@@ -3,6 +3,7 @@
 import { Component, createRef } from "preact";
 import { messageOf, read, withQuery } from "../core/api";
 import { counted, groupBy, whole } from "../core/format";
+import { pause } from "../core/stream";
 import { Icon } from "../ui/icon";
 import { Mark, standing } from "../ui/status";
 import { LogRow } from "./row";
@@ -227,7 +228,7 @@ export class Scroller extends Component<Props> {
 		} catch (error) {
 			this.problem = messageOf(error);
 			this.forceUpdate();
-			await new Promise((done) => setTimeout(done, 1500));
+			await pause(1500);
 		}
 		this.busy = false;
 		if (this.box.current) this.forceUpdate();

@@ -2,8 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf, type Page, read, type Schemas, withQuery } from "../core/api";
 import { whole } from "../core/format";
-import { Icon } from "../ui/icon";
-import { Problem, Tool } from "../ui/parts";
+import { Problem, SearchBox, Tool } from "../ui/parts";
 import { marked } from "./row";
 
 const PAGE = 100;
@@ -67,27 +66,22 @@ export function useSearch(path: string, show: (line: number) => void) {
 	};
 
 	const box = (
-		<div class="search">
-			<Icon name="search" />
-			<input
-				type="search"
-				aria-label="Search the log"
-				placeholder="Search the log"
-				spellcheck={false}
-				value={text}
-				onInput={({ currentTarget: { value } }) => {
-					setText(value);
-					if (!value) close();
-				}}
-				onKeyDown={(event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1)}
-			/>
+		<SearchBox
+			label="Search the log"
+			value={text}
+			onChange={(value) => {
+				setText(value);
+				if (!value) close();
+			}}
+			onKeyDown={(event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1)}
+		>
 			<Tool label="Match case" on={exact} onClick={() => setExact(!exact)}>
 				Aa
 			</Tool>
 			<Tool label="Regular expression" on={regex} onClick={() => setRegex(!regex)}>
 				.*
 			</Tool>
-		</div>
+		</SearchBox>
 	);
 
 	const count = result?.items.length ?? 0;

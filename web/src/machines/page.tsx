@@ -1,6 +1,6 @@
 // Every host and device, and who has it.
 import { type Schemas, send, type Worker } from "../core/api";
-import { bytes, capital, groupBy } from "../core/format";
+import { bytes, capital, groupBy, inLocalTime } from "../core/format";
 import { useList } from "../core/live";
 import { link, type Route } from "../core/route";
 import { canManage, canWrite, useMe } from "../core/session";
@@ -16,18 +16,15 @@ type Look = [word: string, icon: IconName, tone: Standing];
 
 const LOOKS: Record<NonNullable<Device["state"]>, Look> = {
 	free: ["Free", "ring", "passed"],
-	held: ["Leased", "chip", "running"],
+	held: ["In use", "chip", "running"],
 	outside: ["Used outside the farm", "person", "inconclusive"],
-	drained: ["Held", "pause", "error"],
+	drained: ["Drained", "pause", "error"],
 	unhealthy: ["Unhealthy", "error", "failed"],
 	offline: ["Offline", "cancelled", "cancelled"],
 };
 
 const REASON: Field = { name: "reason", label: "Reason", hint: "Those whose jobs wait for it see this." };
 const UNTIL: Field = { name: "until", label: "Until", type: "datetime-local", required: true };
-
-const localTime = (time: string) =>
-	new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 function lookOf(worker: Worker): Look {
 	if (!worker.online) return LOOKS.offline;
@@ -129,8 +126,8 @@ function Machine({ worker }: { worker: Worker }) {
 						</span>
 					)}
 				</p>
-				{[worker.trouble, worker.drain_reason?.replace(/\d{4}-\d\d-\d\dT[\d:]+Z/, localTime)].map(
-					(text) => text && <p key={text}>{capital(text)}</p>,
+				{[worker.trouble, worker.drain_reason].map(
+					(text) => text && <p key={text}>{capital(inLocalTime(text))}</p>,
 				)}
 				<div class="actions">
 					<Show label="Facts" title={`Facts of ${name}`}>

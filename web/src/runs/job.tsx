@@ -1,7 +1,7 @@
 // One job of a run: its steps beside its log, charts, artifacts, sources and details.
 import { JobCharts } from "../charts/metrics";
 import { apiUrl, type Job, type Run, type Schemas } from "../core/api";
-import { capital, figure, groupBy, jobTitle, readable } from "../core/format";
+import { capital, figure, groupBy, inLocalTime, jobTitle, readable } from "../core/format";
 import { useLive } from "../core/live";
 import { link, type Route } from "../core/route";
 import { Logs } from "../log/view";
@@ -29,13 +29,15 @@ function NotStarted({ job }: { job: Job }) {
 				icon={waits ? "queued" : "skipped"}
 				title={waits ? "This job has not started" : "This job never ran"}
 			>
-				<p>{capital(job.reason ?? "")}</p>
+				<p>{capital(inLocalTime(job.reason ?? ""))}</p>
 			</Empty>
 			{why.value && !job.reason?.startsWith("waiting for job") && (
 				<div class="padded">
 					<Facts
 						of={Object.fromEntries(
-							Object.entries(why.value.workers).sort(([, a], [, b]) => +lacks(a) - +lacks(b)),
+							Object.entries(why.value.workers)
+								.sort(([, a], [, b]) => +lacks(a) - +lacks(b))
+								.map(([worker, reason]) => [worker, inLocalTime(reason)]),
 						)}
 					/>
 				</div>

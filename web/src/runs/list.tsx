@@ -1,12 +1,11 @@
 // The list of runs: one's own first, with its filters in the address.
 import { useEffect, useState } from "preact/hooks";
 import { type Run, type User, type Worker, withQuery } from "../core/api";
-import { pairs, whole } from "../core/format";
+import { inLocalTime, pairs, whole } from "../core/format";
 import { about, useList } from "../core/live";
 import { here, link, type Route } from "../core/route";
 import { canWrite, useMe } from "../core/session";
-import { Icon } from "../ui/icon";
-import { Elapsed, Empty, Heading, Loaded, When } from "../ui/parts";
+import { Elapsed, Empty, Heading, Loaded, SearchBox, When } from "../ui/parts";
 import { Badge, Counts, jobCount, standing, WORDS } from "../ui/status";
 import { More } from "../ui/table";
 
@@ -26,9 +25,9 @@ function RunRow({ run }: { run: Run }) {
 				</a>
 				{run.private && <span class="tag">private</span>}
 				{run.pinned && <span class="tag">pinned</span>}
-				{run.reason ? <p>{run.reason}</p> : <p class="given">{pairs(run.params, " · ")}</p>}
+				{run.reason ? <p>{inLocalTime(run.reason)}</p> : <p class="given">{pairs(run.params, " · ")}</p>}
 			</div>
-			<span class="jobs">{jobCount(run) > 1 && <Counts counts={run.counts} />}</span>
+			<span class="jobs">{jobCount(run) > 1 && <Counts run={run} />}</span>
 			<span class="by">{run.user}</span>
 			<span class="took">
 				<Elapsed from={run.started_at} to={run.finished_at} />
@@ -78,16 +77,7 @@ function Filters({ query, workers }: { query: Route["query"]; workers: Worker[] 
 	}, [name]);
 	return (
 		<div class="filters">
-			<div class="search">
-				<Icon name="search" />
-				<input
-					type="search"
-					aria-label="Name"
-					placeholder="Search by name"
-					value={name}
-					onInput={(event) => setName(event.currentTarget.value)}
-				/>
-			</div>
+			<SearchBox label="Search by name" value={name} onChange={setName} />
 			<Choice
 				label="Any status"
 				value={query.verdict ?? query.state}

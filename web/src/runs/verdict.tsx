@@ -1,6 +1,6 @@
 // A run's verdict in a sentence, and the evidence for it, each piece linked to its line.
 import type { Job, Run } from "../core/api";
-import { counted, groupBy, jobTitle, whole } from "../core/format";
+import { counted, groupBy, inLocalTime, jobTitle, whole } from "../core/format";
 import { useLive } from "../core/live";
 import type { Outline } from "../log/rows";
 import { type Sighting, sightingLink } from "../log/view";
@@ -18,7 +18,7 @@ function sentence(run: Run): string {
 	} = run;
 	const shown = jobs.filter((job) => job.fault_shown).length;
 	const step = jobs[0]?.steps.find((each) => each.state === "running");
-	if (run.reason) return run.reason;
+	if (run.reason) return inLocalTime(run.reason);
 	if (run.verdict && shown)
 		return `The control arm showed the fault in ${counted(shown, "job")}, and the rest passed.`;
 	if (run.verdict) return "Every process ended well, and every check held.";
@@ -113,7 +113,7 @@ export function Verdict({ run, job }: { run: Run; job?: Job }) {
 						{progressText(job.progress)}
 					</span>
 				)}
-				{jobCount(run) > 1 && <Counts counts={run.counts} />}
+				{jobCount(run) > 1 && <Counts run={run} />}
 			</header>
 			{job && <Evidence job={job} brief />}
 		</section>

@@ -4,7 +4,7 @@ import { apiUrl } from "../core/api";
 import { capital, groupBy } from "../core/format";
 import { useLive } from "../core/live";
 import { Icon } from "../ui/icon";
-import { Empty, Heading, Loaded, type Parent } from "../ui/parts";
+import { Empty, Heading, Loaded, type Parent, SearchBox } from "../ui/parts";
 
 /** The members that are read here, of any object in an OpenAPI description. */
 type Node = Partial<
@@ -186,15 +186,7 @@ export function Reference() {
 					OpenAPI
 				</a>
 			</Heading>
-			<div class="search">
-				<Icon name="search" />
-				<input
-					type="search"
-					aria-label="Search the routes"
-					placeholder="Search the routes"
-					onInput={(event) => setSought(event.currentTarget.value)}
-				/>
-			</div>
+			<SearchBox label="Search the routes" value={sought} onChange={setSought} />
 			<Loaded live={live}>{(spec) => <Routes spec={spec} sought={sought.trim().toLowerCase()} />}</Loaded>
 		</>
 	);

@@ -1,7 +1,7 @@
 // What the server makes of a draft as it is typed: its error, or the machines that fit it.
 import { useEffect, useState } from "preact/hooks";
 import { messageOf, read, type Schemas } from "../core/api";
-import { counted, jobTitle } from "../core/format";
+import { counted, inLocalTime, jobTitle } from "../core/format";
 import { Loaded } from "../ui/parts";
 import { Mark } from "../ui/status";
 import { type Draft, queryOf } from "./request";
@@ -39,7 +39,8 @@ const Workers = ({ workers }: Pick<JobFit, "workers">) => (
 			<li key={name}>
 				<Mark is={!fits ? "unfit" : hasRoom(reason) ? "fits" : "later"} />
 				<p>
-					<strong>{name}</strong> <span class="muted">{hasRoom(reason) ? "it has room" : reason}</span>
+					<strong>{name}</strong>:{" "}
+					<span class="muted">{hasRoom(reason) ? "it has room" : inLocalTime(reason)}</span>
 				</p>
 			</li>
 		))}

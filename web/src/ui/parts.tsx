@@ -56,9 +56,9 @@ export function Loaded<Value>({
 	);
 }
 
-export function When({ at, otherwise = "never" }: { at: string | null; otherwise?: string }) {
+export function When({ at }: { at: string | null }) {
 	const time = useClock(at ? 20_000 : 0);
-	if (!at) return <span class="muted">{otherwise}</span>;
+	if (!at) return <span class="muted">never</span>;
 	return (
 		<time dateTime={at} title={new Date(at).toLocaleString()}>
 			{relative(Date.parse(at) - time)}
@@ -93,6 +93,29 @@ export const Tool = ({ label, icon, on, onClick, children }: ToolProps) => (
 	<button type="button" class="tool" aria-label={label} title={label} aria-pressed={on} onClick={onClick}>
 		{icon ? <Icon name={icon} /> : children}
 	</button>
+);
+
+type SearchProps = Parent & {
+	label: string;
+	value: string;
+	onChange: (value: string) => void;
+	onKeyDown?: (event: KeyboardEvent) => void;
+};
+
+export const SearchBox = ({ label, value, onChange, onKeyDown, children }: SearchProps) => (
+	<div class="search">
+		<Icon name="search" />
+		<input
+			type="search"
+			aria-label={label}
+			placeholder={label}
+			spellcheck={false}
+			value={value}
+			onInput={(event) => onChange(event.currentTarget.value)}
+			onKeyDown={onKeyDown}
+		/>
+		{children}
+	</div>
 );
 
 /** Text to paste elsewhere. */

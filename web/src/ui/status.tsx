@@ -65,14 +65,14 @@ export const Badge = ({ is }: { is: Standing }) => (
 
 export const jobCount = (run: Run): number => Object.values(run.counts).reduce((a, b) => a + b, 0);
 
-/** How many of a run's jobs stand where. */
-export const Counts = ({ counts }: Pick<Run, "counts">) => (
+/** How many of a run's jobs stand where. Those that failed in a run that passed were control jobs. */
+export const Counts = ({ run: { counts, verdict } }: { run: Run }) => (
 	<span class="counts">
 		{(Object.keys(WORDS) as Standing[]).map(
 			(is) =>
 				counts[is] && (
 					<span key={is}>
-						<Mark is={is} />
+						<Mark is={is === "failed" && verdict === "passed" ? "shown" : is} />
 						{whole(counts[is])}
 					</span>
 				),
