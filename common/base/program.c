@@ -64,8 +64,7 @@ static int shed_object(struct dl_phdr_info *object, size_t size, void *unused)
 
 		start = (start + page - 1) & ~(page - 1);
 		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && start < end)
-			/* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as
-			 * numbers. */
+			/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 			madvise((void *)start, end - start, MADV_DONTNEED);
 	}
 	return 0;
