@@ -39,29 +39,38 @@ static int link_job(struct arena *arena, const struct node *jobs, json_t *graph,
 	return 0;
 }
 
-/* A job that is found sound loses its edges, so that each is walked once. */
+/* Returns how many jobs the longest chain from this one has, or -1. That number then replaces its
+ * edges, so that each is walked once. */
 static int walk(struct arena *arena, json_t *graph, const char *name, struct texts *path,
 		struct error *err)
 {
 	json_t *needs = json_object_get(graph, name), *unused;
+	int length = MAX(1, (int)json_integer_value(needs));
 	const char *need;
 
-	*PUSH(arena, path) = name;
-	for (size_t i = 0; i + 1 < path->count; i++)
+	for (size_t i = 0; json_is_object(needs) && i < path->count; i++)
 		if (text_equal(path->items[i], name))
-			return fail(err, ERR_INVALID, "needs: there is a cycle: %s",
+			return fail(err, ERR_INVALID, "needs: there is a cycle: %s -> %s",
 				    text_join(arena,
 					      (struct texts){ path->items + i, path->count - i },
-					      " -> "));
-	if (path->count > CHAIN_MAX)
+					      " -> "),
+				    name);
+	if (path->count + (size_t)length > CHAIN_MAX)
 		return fail(err, ERR_INVALID,
 			    "needs: the chain is longer than the limit of %d jobs", CHAIN_MAX);
-	json_object_foreach(needs, need, unused)
-		if (walk(arena, graph, need, path, err) < 0)
+	if (!json_is_object(needs))
+		return length;
+	*PUSH(arena, path) = name;
+	json_object_foreach(needs, need, unused) {
+		int below = walk(arena, graph, need, path, err);
+
+		if (below < 0)
 			return -1;
-	json_object_clear(needs);
+		length = MAX(length, below + 1);
+	}
 	path->count--;
-	return 0;
+	json_object_set_new(graph, name, json_integer(length));
+	return length;
 }
 
 static bool same_texts(struct texts a, struct texts b)

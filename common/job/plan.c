@@ -1,5 +1,7 @@
 #include "common/job/plan.h"
 
+#include "common/base/text.h"
+
 static const struct field log_plan_fields[] = {
 	FIELD_TEXT(struct log_plan, path, .required = true),
 	FIELD_INT(struct log_plan, count),
@@ -121,11 +123,17 @@ const char *matrix_folder(struct arena *arena, struct pairs matrix)
 	struct buf name = { 0 };
 
 	EACH(pair, matrix) {
+		const char *equals = strrchr(pair->value, '=');
+
 		buf_add_text(&name, name.size ? "," : "");
 		buf_add_text(&name, pair->name);
 		buf_add_char(&name, '=');
 		for (const char *at = pair->value; *at; at++)
-			buf_add(&name, *at == '/' ? "%2F" : at, *at == '/' ? 3 : 1);
+			if (*at == '/' || text_after(at, "%2") ||
+			    (*at == ',' && equals && at < equals))
+				buf_format(&name, "%%%02X", (unsigned)*at);
+			else
+				buf_add_char(&name, *at);
 	}
 	return buf_keep(&name, arena);
 }

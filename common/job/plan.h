@@ -115,7 +115,8 @@ struct inputs {
 
 extern const struct field input_fields[];
 
-/* "KEY=VALUE,...", with each `/` as %2F. */
+/* "KEY=VALUE,...", which no two cells share. A value has each `/` escaped as in a URL, and a `%` or
+ * a `,` only where it could be misread. */
 const char *matrix_folder(struct arena *arena, struct pairs matrix);
 
 /* One cell of a job, as the server schedules it. */

@@ -193,6 +193,43 @@ TEST(the_limit_on_cells_counts_what_each_one_holds)
 		"limit of 32 MiB");
 }
 
+/* Each job needs the one that is listed `step` places after it. */
+static const char *chain(int length, int step)
+{
+	struct buf text = { 0 };
+
+	buf_add_text(&text, "jobs:\n");
+	for (int i = 0; i < length; i++) {
+		buf_format(&text, "  j%d:\n    steps: ls\n", i);
+		if (i + step >= 0 && i + step < length)
+			buf_format(&text, "    needs: j%d\n", i + step);
+	}
+	return buf_keep(&text, arena);
+}
+
+TEST(a_chain_of_needs_has_one_limit_in_either_order)
+{
+	struct run_spec run;
+
+	for (int step = 1; step >= -1; step -= 2) {
+		assert_ok(decode(chain(500, step), &run));
+		assert_refused(decode(chain(501, step), &run), "limit of 500 jobs");
+	}
+}
+
+static const char *folder_of(const char *a, const char *b)
+{
+	return matrix_folder(arena, (struct pairs){ (struct pair[]){ { "A", a }, { "B", b } }, 2 });
+}
+
+TEST(no_two_cells_share_a_folder)
+{
+	ck_assert_str_eq(folder_of("0,1", "50%"), "A=0,1,B=50%");
+	ck_assert_str_eq(folder_of("a/b", "a%2Fb"), "A=a%2Fb,B=a%252Fb");
+	ck_assert_str_eq(folder_of("x,B=y", "z"), "A=x%2CB=y,B=z");
+	ck_assert_str_eq(folder_of("x", "y,B=z"), "A=x,B=y%2CB=z");
+}
+
 TEST(requirements_match_by_value_glob_and_range)
 {
 	ck_assert(requirement_matches("10.2", "10.2.89"));
