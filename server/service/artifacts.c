@@ -37,7 +37,8 @@ static int save_listing(struct db *db, void *context, struct error *err)
 	int changed;
 
 	*listing->missing = (struct missing_blobs){ 0 };
-	if (artifacts_save(db, listing->attempt->id, listing->list, listing->missing, err) < 0)
+	if (artifacts_save(db, listing->attempt->id, listing->list, listing->missing, err) < 0 ||
+	    artifacts_drop_crossed(db, listing->attempt->id, err) < 0)
 		return -1;
 	changed = storage_reserve(db, listing->attempt, listing->list, err);
 	return changed > 0 ? storage_check(db, listing->attempt->user, false, err) : changed;

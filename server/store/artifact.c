@@ -60,3 +60,8 @@ int artifacts_save(struct db *db, int64_t attempt_id, const struct artifact_list
 		      ARGS(INT(attempt_id), JSON(json_object_get(json, "items"))),
 		      missing_blobs_fields, missing, err);
 }
+
+int artifacts_drop_crossed(struct db *db, int64_t attempt_id, struct error *err)
+{
+	return db_run(db, &sql_artifacts_drop_crossed, ARGS(INT(attempt_id)), err);
+}

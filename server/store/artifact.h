@@ -41,3 +41,5 @@ int artifacts_of_name(struct db *db, int64_t run, const char *name, int64_t limi
 /* Records those whose bytes are in the store. */
 int artifacts_save(struct db *db, int64_t attempt_id, const struct artifact_list *list,
 		   struct missing_blobs *missing, struct error *err);
+/* Removes each symlink that other artifacts have since been published through. */
+int artifacts_drop_crossed(struct db *db, int64_t attempt_id, struct error *err);

@@ -36,6 +36,33 @@ withFarm("artifacts in a folder", { server: ["--max-artifact=20M"], agents: twoS
 		);
 	});
 
+	it("takes back a symlink that a later step publishes through", async () => {
+		const gate = farm.gate();
+		const run = await farm.submit({
+			steps: [
+				{ run: "mkdir d; touch d/a.whl; ln -s d bin; ln -s d bin0", publish: ["bin", "bin0"] },
+				{ run: gate.wait, publish: "bin/*.whl" },
+			],
+		});
+		await until("the link is there", async () => (await paths(run.jobs[0])).includes("bin"));
+		gate.open();
+		assert.equal((await farm.finish(run)).verdict, "passed");
+		assert.deepEqual(await paths(run.jobs[0]), ["bin0", "bin/a.whl"]);
+	});
+
+	it("fails a step that would make one path both a file and a folder", async () => {
+		const [folder, file] = ["mkdir -p out/d; touch out/d/f", "touch out"];
+		for (const [first, second, kept] of [
+			[folder, file, "out/d/f"],
+			[file, folder, "out"],
+			[folder, "touch f; ln -s f out", "out/d/f"],
+		]) {
+			const steps = [first, second].map((run) => ({ run, makes: "out", publish: "out" }));
+			const { job } = await farm.expect("failed", { steps }, /step-2.*both out and out\/d\/f/);
+			assert.deepEqual(await paths(job), [kept]);
+		}
+	});
+
 	it("has a step's artifacts while later steps run", async () => {
 		const run = await farm.submit({ steps: [{ run: "touch early", publish: "early" }, "sleep 600"] });
 		await until("it is there", async () => (await paths(run.jobs[0])).includes("early"));

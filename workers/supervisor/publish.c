@@ -16,8 +16,9 @@ struct publication {
 	struct supervisor *supervisor;
 	const char *step;
 	bool last;
-	json_t *places; /* each artifact's index, by its path */
-	size_t count;   /* of files that the glob in hand has given */
+	json_t *places;  /* each artifact's index, by its path */
+	json_t *folders; /* for each folder that holds artifacts, the path of one */
+	size_t count;    /* of files that the glob in hand has given */
 };
 
 /* Links do not cross mounts, so this one starts outside the job's view, where a symlink could lead
@@ -74,6 +75,51 @@ static bool holds_secret(const struct supervisor *supervisor, const char *text)
 	return false;
 }
 
+/* Artifacts are unpacked into one tree, where no path can be both a file and a folder. Only a
+ * symlink through which `inner` is reached may be both, since it gives way. */
+static int check_nesting(int workspace, const struct item *outer, const char *inner,
+			 struct error *err)
+{
+	char unused;
+
+	if (outer->link && readlinkat(workspace, outer->path, &unused, 1) > 0 &&
+	    file_exists(workspace, inner))
+		return 0;
+	return fail(err, ERR_INVALID, "a job cannot publish both %.200s and %.200s; rename one",
+		    outer->path, inner);
+}
+
+static int check_place(const struct publication *publication, const struct item *item,
+		       struct error *err)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	const struct item *all = publication->supervisor->artifacts.items.items;
+	const char *inner = json_get_text(publication->folders, item->path);
+	int workspace = publication->supervisor->workspace_fd;
+
+	for (char *folder = arena_text(&scratch, item->path), *slash;
+	     (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+		if (json_object_get(publication->places, folder) &&
+		    check_nesting(workspace, &all[json_get_int(publication->places, folder)],
+				  item->path, err) < 0)
+			return -1;
+	}
+	return inner ? check_nesting(workspace, item, inner, err) : 0;
+}
+
+static void note_place(struct publication *publication, const char *path, size_t index)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+
+	json_object_set_new(publication->places, path, json_integer((json_int_t)index));
+	for (char *folder = arena_text(&scratch, path), *slash; (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+		if (!json_object_get(publication->folders, folder))
+			json_object_set_new(publication->folders, folder, json_string(path));
+	}
+}
+
 static int add_item(struct publication *publication, const char *path, const struct stat *file,
 		    struct error *err)
 {
@@ -93,15 +139,15 @@ static int add_item(struct publication *publication, const char *path, const str
 	if (holds_secret(supervisor, path) || (item.link && holds_secret(supervisor, item.link)))
 		return fail(err, ERR_INVALID,
 			    "a file's name, or where a symlink leads, holds a secret");
-	if (!item.link && set_aside(publication, &item, err) < 0)
+	if (check_place(publication, &item, err) < 0 ||
+	    (!item.link && set_aside(publication, &item, err) < 0))
 		return -1;
 	if (!json_object_get(publication->places, path)) {
 		if (all->count == ARTIFACTS_MAX)
 			return fail(err, ERR_INVALID,
 				    "a job may have %d artifacts; pack them with tar",
 				    ARTIFACTS_MAX);
-		json_object_set_new(publication->places, path,
-				    json_integer((json_int_t)all->count));
+		note_place(publication, path, all->count);
 		PUSH(arena, all);
 	}
 	all->items[json_get_int(publication->places, path)] = item;
@@ -152,19 +198,11 @@ static int add_glob(struct publication *publication, const char *glob, struct fi
 	return 0;
 }
 
-/* A symlink such as bazel-bin gives way to the files that were published through it. */
-static void drop_crossed_links(struct items *all)
+/* A symlink gives way to the files that were published through it. */
+static void drop_crossed_links(struct items *all, const json_t *folders)
 {
-	AUTO(arena_clear) struct arena scratch = { 0 };
-	json_auto_t *folders = json_object();
 	size_t kept = 0;
 
-	EACH(item, *all)
-		for (char *path = arena_text(&scratch, item->path), *slash;
-		     (slash = strrchr(path, '/'));) {
-			*slash = '\0';
-			json_object_set_new(folders, path, json_true());
-		}
 	EACH(item, *all)
 		if (!json_object_get(folders, item->path))
 			all->items[kept++] = *item;
@@ -175,17 +213,18 @@ int publish_step(struct supervisor *supervisor, const struct step_plan *step, bo
 		 struct findings *findings, struct error *err)
 {
 	json_auto_t *places = json_object();
-	struct publication publication = { supervisor, step->name, last, places };
+	json_auto_t *folders = json_object();
+	struct publication publication = { supervisor, step->name, last, places, folders };
+	struct items *all = &supervisor->artifacts.items;
 
 	if (!step->publish.count)
 		return 0;
-	EACH(item, supervisor->artifacts.items)
-		json_object_set_new(places, item->path,
-				    json_integer(item - supervisor->artifacts.items.items));
+	for (size_t i = 0; i < all->count; i++)
+		note_place(&publication, all->items[i].path, i);
 	EACH(glob, step->publish)
 		if (add_glob(&publication, *glob, PUSH(&supervisor->arena, findings), err) < 0)
 			return -1;
-	drop_crossed_links(&supervisor->artifacts.items);
+	drop_crossed_links(all, folders);
 	if (spool_write(&supervisor->spool, SPOOL_ARTIFACTS, artifact_list_fields,
 			&supervisor->artifacts, MAY_VANISH, err) < 0)
 		return -1;

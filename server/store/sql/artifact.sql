@@ -23,6 +23,12 @@ WITH item AS (
 )
 SELECT json_agg(DISTINCT sha256) AS missing FROM item WHERE NOT stored
 
+-- '0' is the character after '/'.
+-- name: artifacts_drop_crossed
+DELETE FROM artifacts l WHERE attempt_id = $1 AND link IS NOT NULL AND EXISTS (
+	SELECT FROM artifacts WHERE attempt_id = $1 AND path > l.path || '/' AND path < l.path || '0' OFFSET 0
+)
+
 -- fragment: artifacts
 SELECT f.id, f.path, f.step, f.mode, f.sha256, f.link, (SELECT size FROM blobs WHERE sha256 = f.sha256)
 FROM artifacts f WHERE f.attempt_id = $1
@@ -36,10 +42,10 @@ AND f.id > $2 ORDER BY f.id LIMIT $3
 AND f.path = $2
 
 -- name: origin_find
-SELECT a.id AS attempt_id, a.number AS attempt, a.worker, a.facts,
-	coalesce(j.carried_from, j.id) AS job,
-	coalesce((SELECT run_id FROM jobs WHERE id = j.carried_from), j.run_id) AS run
+SELECT a.id AS attempt_id, coalesce(maker.attempt, a.number) AS attempt, a.worker, a.facts,
+	coalesce(maker.id, j.id) AS job, coalesce(maker.run_id, j.run_id) AS run
 FROM jobs j JOIN attempts a ON a.job_id = j.id AND a.number = coalesce(nullif($2, 0), j.attempt)
+LEFT JOIN jobs maker ON maker.id = j.carried_from
 WHERE j.id = $1
 
 -- name: artifacts_of_name
