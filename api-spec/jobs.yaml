@@ -65,6 +65,7 @@ paths:
     get:
       operationId: getDiff
       summary: How the job has changed its sources, as a unified diff
+      description: A long one is cut, and ends with a `[kiln]` line that says so.
       parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
         "200": { description: "The diff, which is empty if there is no change.", content: { text/plain: {} } }
@@ -123,7 +124,7 @@ components:
         needs: { type: array, items: { type: string } }
         carried_from: { type: [integer, "null"], description: The job whose result a resume has taken over. }
         sources: { $ref: "#/components/schemas/Sources" }
-        diff_sha256: { type: [string, "null"] }
+        diff_sha256: { type: [string, "null"], description: Of the whole diff. }
         streams: { type: array, items: { type: string } }
         diagnoses: { type: array, items: { $ref: "#/components/schemas/Diagnosis" } }
         disturbed: { type: boolean, description: Work from outside the farm used a device that it held. }

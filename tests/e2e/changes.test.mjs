@@ -49,6 +49,22 @@ withFarm("changes to sources", { server: ["--allow-local-git", "--max-upload=1M"
 		assert.equal((await farm.kiln(["diff", `${run.id}`]).done).stdout, diff);
 	});
 
+	it("says where it cuts a long diff, and still tells two of them apart", async () => {
+		const source = new Repository(farm, "long", { a: `${"x\n".repeat(5000)}\0${"-".repeat(17e3)}`, b: "b" });
+		const ending = (text) => {
+			const edit = [
+				{ file: "a", replace: "-", with: `${"+".repeat(999)}\n` },
+				{ file: "b", replace: "b", with: text },
+			];
+			return farm.expect("passed", changing({ git: source.path, edit }));
+		};
+		const [one, other] = [await ending("one"), await ending("other")];
+		assert.match(one.log, /only the first 16 MiB of the sources' diff/);
+		const diff = await farm.get(`/jobs/${one.job.id}/diff`);
+		assert.match(diff.slice(16 << 20), /^\n\[kiln\] only the first 16 MiB .*\n$/);
+		assert.notEqual(one.job.diff_sha256, other.job.diff_sha256);
+	});
+
 	for (const [title, patch] of [
 		["git's, with an offset", `diff --git a/numbers b/numbers\n--- a/numbers\n+++ b/numbers\n${hunk}`],
 		["a plain one", `--- numbers.orig\t2020-01-01 00:00:00\n+++ numbers\t2020-01-01 00:00:00\n${hunk}`],

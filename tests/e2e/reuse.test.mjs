@@ -186,6 +186,22 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		await runs(file("b"), "u");
 	});
 
+	it("does not trust files that another job left half written", async () => {
+		const steps = [{ run: "mkdir d", reuse: true, publish: "f" }];
+		const file = (files) => ({ workspace: "half", files, steps });
+		await farm.expect("passed", file({ f: "mine" }));
+		assert.notEqual((await farm.run(file({ f: "other", d: "a folder is in its way" }))).verdict, "passed");
+		const { job } = await farm.expect("passed", file({ f: "mine" }));
+		assert.equal(await farm.get(`/jobs/${job.id}/artifacts/f`), "mine");
+	});
+
+	it("names the attempt that made the artifacts which it carries over", async () => {
+		const steps = [{ run: "[ $KILN_ATTEMPT = 2 ] || { kill $PPID; sleep 600; }; touch f", publish: "f" }];
+		const first = await farm.expect("passed", { steps });
+		const [{ origin }] = (await farm.get(`/jobs/${(await resume(first)).job.id}/artifacts`)).items;
+		assert.deepEqual([origin.job, origin.attempt], [first.job.id, 2]);
+	});
+
 	it("lets only the owner change a run, and only once it is done", async () => {
 		const token = await farm.user("ann");
 		const run = await farm.submit({ requires: { site: "none" }, steps: ["true"] }, "", { token });

@@ -60,7 +60,8 @@ int background_init(struct background *background, struct arena *arena, const ch
 void background_clear(struct background *background);
 /* The file that the hook writes to. */
 const char *background_notes(struct arena *arena, const char *stem);
-/* For such a step that has ended: judges what its shells did not answer for. */
+/* For a step that has ended on a node or in a container: judges what its shells did not answer for.
+ */
 void background_close(struct background *background);
 /* Takes in the hook's notes. Returns whether to call again soon, since a shell is just leaving. */
 bool background_update(struct background *background);

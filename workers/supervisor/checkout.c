@@ -34,7 +34,7 @@
 	"export GIT_INDEX_FILE=$HOME/index; cp -p .git/index \"$GIT_INDEX_FILE\"\n"               \
 	"git add -Af . 2>/dev/null\n"                                                             \
 	"git diff --cached -D --ignore-submodules --src-prefix=\"a/$1/\" --dst-prefix=\"b/$1/\" " \
-	"\"$2\" --"
+	"\"$2\" -- >>\"$3\""
 
 static const char *path_of(struct arena *arena, const struct source *source,
 			   const struct checkout *checkout)
@@ -77,7 +77,7 @@ static int make_one(struct supervisor *supervisor, const char *script, const cha
 	*PUSH(&arena, &words) = NULL;
 	return tool_require(supervisor, arena_format(&arena, "check out %s", path),
 			    arena_format(&arena, "%s/%s", supervisor->workspace, path), script,
-			    words.items, NULL, err);
+			    words.items, err);
 }
 
 int checkout_make(struct supervisor *supervisor, const struct source *source, struct error *err)
@@ -97,11 +97,10 @@ int checkout_refresh(struct supervisor *supervisor, const struct source *source,
 			err);
 }
 
-int checkout_diff(struct supervisor *supervisor, const struct source *source, struct buf *diff,
+int checkout_diff(struct supervisor *supervisor, const struct source *source, const char *file,
 		  struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
-	AUTO(buf_clear) struct buf one = { 0 };
 
 	EACH(checkout, source->checkouts) {
 		const char *path = path_of(&arena, source, checkout);
@@ -110,9 +109,8 @@ int checkout_diff(struct supervisor *supervisor, const struct source *source, st
 		if (!file_exists(AT_FDCWD, arena_format(&arena, "%s/.git", folder)))
 			continue;
 		if (tool_require(supervisor, arena_format(&arena, "take the diff of %s", path),
-				 folder, DIFF_SCRIPT, WORDS(path, checkout->commit), &one, err) < 0)
+				 folder, DIFF_SCRIPT, WORDS(path, checkout->commit, file), err) < 0)
 			return -1;
-		buf_add(diff, one.data, one.size);
 	}
 	return 0;
 }

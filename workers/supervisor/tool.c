@@ -10,7 +10,7 @@
 #include "common/base/spawn.h"
 #include "common/base/text.h"
 
-#define OUTPUT_MAX (16 * MIB)
+#define OUTPUT_MAX (64 * KIB)
 #define TICK 100
 
 static const char *const *plain_environment(struct arena *arena,
@@ -75,14 +75,13 @@ int tool_run(struct supervisor *supervisor, const char *folder, const char *scri
 }
 
 int tool_require(struct supervisor *supervisor, const char *what, const char *folder,
-		 const char *script, const char *const *args, struct buf *output, struct error *err)
+		 const char *script, const char *const *args, struct error *err)
 {
-	AUTO(buf_clear) struct buf own = { 0 };
-	struct buf *printed = output ? output : &own;
-	int status = tool_run(supervisor, folder, script, args, printed, err);
+	AUTO(buf_clear) struct buf printed = { 0 };
+	int status = tool_run(supervisor, folder, script, args, &printed, err);
 
 	if (status <= 0)
 		return status;
 	return fail(err, ERR_INTERNAL, "cannot %s: %.500s", what,
-		    printed->size ? text_trim(printed->data) : "it gave no reason");
+		    printed.size ? text_trim(printed.data) : "it gave no reason");
 }

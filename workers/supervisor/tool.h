@@ -7,13 +7,13 @@
 
 /*
  * Runs a bash script in the folder, with `args` as $1 and on; they end with NULL. Returns its exit
- * status, or -1. All that it prints replaces `output`.
+ * status, or -1. The start of what it prints replaces `output`, for a message; data must go to a
+ * file.
  */
 int tool_run(struct supervisor *supervisor, const char *folder, const char *script,
 	     const char *const *args, struct buf *output, struct error *err);
-/* The same, where any status but 0 is the farm's failure to do `what`. `output` may be NULL. */
+/* The same, where any status but 0 is the farm's failure to do `what`. */
 int tool_require(struct supervisor *supervisor, const char *what, const char *folder,
-		 const char *script, const char *const *args, struct buf *output,
-		 struct error *err);
+		 const char *script, const char *const *args, struct error *err);
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })

@@ -86,7 +86,7 @@ static int write_overlay(struct supervisor *supervisor, struct sources sources, 
 	if (words.count > 2 &&
 	    tool_require(supervisor, "unpack the upload", supervisor->workspace,
 			 "tar --no-same-owner --no-wildcards --no-unquote -xmzf \"$@\"",
-			 words.items, NULL, err) < 0)
+			 words.items, err) < 0)
 		return -1;
 	EACH(file, supervisor->plan.files) {
 		bool fresh = in_any_source(sources, file->name, true);
@@ -178,12 +178,6 @@ static int list_sources(struct supervisor *supervisor, struct sources *sources, 
 	return 0;
 }
 
-static const char *diff_path(struct supervisor *supervisor, const struct source *source)
-{
-	return arena_format(&supervisor->arena, "%s/%s.diff", supervisor->order.site,
-			    source->plan->name);
-}
-
 static int finish_checkout(struct supervisor *supervisor, const struct source *source,
 			   struct error *err)
 {
@@ -191,13 +185,10 @@ static int finish_checkout(struct supervisor *supervisor, const struct source *s
 	const struct source_plan *plan = source->plan;
 	bool changed = plan->patches.count || plan->edits.count || plan->remove.count ||
 		       json_object_size(overlay);
-	AUTO(buf_clear) struct buf diff = { 0 };
 
 	if (changes_apply(supervisor, source, err) < 0)
 		return fail_within(err, "source %s", plan->name);
-	if ((changed && checkout_diff(supervisor, source, &diff, err) < 0) ||
-	    file_replace(AT_FDCWD, diff_path(supervisor, source), buf_bytes(&diff), MAY_VANISH,
-			 err) < 0)
+	if (diff_record(supervisor, source, changed, err) < 0)
 		return -1;
 	pairs_set(&supervisor->arena, &supervisor->ledger.checkouts, plan->name,
 		  arena_format(&supervisor->arena, "%s %" PRId64, source->stamp,
@@ -237,20 +228,15 @@ static int renew_checkouts(struct supervisor *supervisor, struct sources sources
 	return ledger_save(supervisor->order.site, &supervisor->ledger, MAY_VANISH, err);
 }
 
-static void report_diffs(struct supervisor *supervisor, struct sources sources)
+/* A job that ends while the overlay is half written must not leave it to be trusted. */
+static int withdraw_overlay(struct supervisor *supervisor, const char *overlay, struct error *err)
 {
-	AUTO(buf_clear) struct buf diffs = { 0 };
-	struct journal *journal = &supervisor->journal;
-	const char *masked;
-	struct error err;
+	struct ledger *ledger = &supervisor->ledger;
 
-	EACH(source, sources)
-		file_read(AT_FDCWD, diff_path(supervisor, source), TEXT_SIZE_MAX, &diffs, &err);
-	if (!diffs.size)
-		return;
-	masked = mask_text(&supervisor->arena, journal->secrets, diffs.data);
-	journal_append(journal, journal_stream(journal, STREAM_DIFF), text_bytes(masked));
-	journal->status.diff_sha256 = sha256_hex(&supervisor->arena, text_bytes(masked));
+	if (!ledger->overlay || text_equal(ledger->overlay, overlay))
+		return 0;
+	ledger->overlay = NULL;
+	return ledger_save(supervisor->order.site, ledger, DURABLE, err);
 }
 
 int workspace_prepare(struct supervisor *supervisor, struct error *err)
@@ -269,12 +255,13 @@ int workspace_prepare(struct supervisor *supervisor, struct error *err)
 		reusing |= step->reuse;
 	supervisor->overlay_trusted = reusing && text_equal(overlay, supervisor->ledger.overlay);
 	if (open_workspace(supervisor, err) < 0 || list_sources(supervisor, &sources, err) < 0 ||
+	    withdraw_overlay(supervisor, overlay, err) < 0 ||
 	    write_overlay(supervisor, sources, supervisor->overlay_trusted, err) < 0)
 		return -1;
 	supervisor->ledger.overlay = overlay;
 	if (renew_checkouts(supervisor, sources, err) < 0)
 		return -1;
-	report_diffs(supervisor, sources);
+	diff_report(supervisor);
 	return 0;
 }
 
@@ -295,7 +282,6 @@ struct pairs workspace_files(struct supervisor *supervisor)
 	EACH(file, supervisor->plan.files) {
 		AUTO(buf_clear) struct buf text = { 0 };
 		struct error err;
-
 		struct stat kind;
 
 		if (in_any_source(sources, file->name, false))

@@ -1,5 +1,5 @@
-/* Making a workspace ready for a job's steps. workspace.c leads; checkout.c and changes.c do a
- * source's part. */
+/* Making a workspace ready for a job's steps. workspace.c leads; checkout.c, changes.c and diff.c
+ * do a source's part. */
 #pragma once
 
 #include "workers/supervisor/supervisor.h"
@@ -25,8 +25,13 @@ struct source {
 int checkout_make(struct supervisor *supervisor, const struct source *source, struct error *err);
 /* Gives a checkout that stays the tags and branches of now. */
 int checkout_refresh(struct supervisor *supervisor, const struct source *source, struct error *err);
-/* Appends how the folder differs from its commits. */
-int checkout_diff(struct supervisor *supervisor, const struct source *source, struct buf *diff,
+/* Appends to the file how the folder differs from its commits. */
+int checkout_diff(struct supervisor *supervisor, const struct source *source, const char *file,
 		  struct error *err);
 /* Applies its patches, then its edits, then its removals. */
 int changes_apply(struct supervisor *supervisor, const struct source *source, struct error *err);
+/* Keeps a new checkout's diff beside the workspace, for each job that will use the checkout. */
+int diff_record(struct supervisor *supervisor, const struct source *source, bool changed,
+		struct error *err);
+/* Puts those of all the job's sources into the journal. */
+void diff_report(struct supervisor *supervisor);
