@@ -121,6 +121,25 @@ withFarm("sources", { server: ["--allow-local-git"] }, (farm) => {
 		assert.equal((await farm.ok("POST", `/runs/${run.id}/cancel`)).verdict, "cancelled");
 	});
 
+	it("fetches on a resume what a cancelled resume was still fetching", async (t) => {
+		new Repository(farm, "part", { f: "" });
+		const whole = new Repository(farm, "whole", {});
+		whole.git("submodule", "add", "../part", "part");
+		whole.commit();
+		let admitted = true;
+		const git = `${(await serveGit(t, farm, () => admitted)).url}/whole`;
+		const resume = (run, body) => farm.ok("POST", `/runs/${run.id}/resume`, { body });
+		const bare = await farm.expect("failed", building({ git, submodules: false }, "ls part/f"));
+		let admit;
+		admitted = new Promise((resolve) => {
+			admit = resolve;
+		});
+		const cancelled = await resume(bare, building({ git }, "ls part/f"));
+		await farm.ok("POST", `/runs/${cancelled.id}/cancel`);
+		admit(true);
+		assert.equal((await farm.finish(await resume(cancelled))).verdict, "passed");
+	});
+
 	it("fetches a private repository with its owner's secret, and for nobody else", async (t) => {
 		const repo = new Repository(farm, "private", { f: "" });
 		const git = `${(await serveGit(t, farm, (login) => login.endsWith(":open-sesame"))).url}/private`;

@@ -51,8 +51,9 @@ WITH changed AS (
 )
 -- use: keep_packs
 
+-- Any checkouts that one has inherited fall short, and a later resume must not take them for fetched.
 -- name: sources_abandon
-UPDATE sources SET pending = false WHERE run_id = $1 AND pending
+UPDATE sources SET pending = false, checkouts = NULL WHERE run_id = $1 AND pending
 
 -- name: sources_of_plan
 SELECT l.name, s.checkouts FROM plan_sources l JOIN sources s ON s.id = l.source_id
