@@ -162,6 +162,11 @@ withFarm("private runs and personal workers", { agents: {} }, (farm) => {
 			["by-flag", { owner: "ann" }],
 		]) {
 			const worker = await joinWorker(farm, name, { slots: 2, ...more });
+			const fits = async (who) => {
+				const { jobs } = await farm.ok("POST", "/fit", { ...who, body: "steps: [ls]" });
+				return jobs[0].workers.find((each) => each.name === name).fits;
+			};
+			assert.deepEqual([await fits(ann), await fits(bo)], [true, false]);
 			const theirs = await on(name, {}, bo);
 			await on(name, {}, ann);
 			assert.deepEqual(
