@@ -116,7 +116,7 @@ static int take_turns(struct db *db, const struct worker *worker, struct lanes l
 	return made;
 }
 
-static int fill(struct db *db, void *context, struct error *err)
+int claim_jobs(struct db *db, void *context, struct error *err)
 {
 	struct claim *claim = context;
 	struct worker *worker = &claim->worker;
@@ -124,8 +124,7 @@ static int fill(struct db *db, void *context, struct error *err)
 	int made;
 
 	*worker = (struct worker){ worker->id };
-	if (claim->offers)
-		*claim->offers = (struct offers){ 0 };
+	claim->offers = (struct offers){ 0 };
 	if (worker_lock(db, worker->id, err) < 0 ||
 	    (!lanes.count && AHEAD(db, lanes_waiting(db, &lanes, err)) < 0) ||
 	    worker_by_id(db, worker->id, worker, err) < 0)
@@ -137,14 +136,8 @@ static int fill(struct db *db, void *context, struct error *err)
 		return made;
 	worker->busy += made;
 	/* Any change starts the watch over offers that lapse. */
-	db_announce(db, TOPIC_WORKER, claim->offers ? 0 : worker->id);
-	return claim->offers && AHEAD(db, offers_list(db, worker->id, claim->holding, claim->offers,
-						      err)) < 0
+	db_announce(db, TOPIC_WORKER, 0);
+	return AHEAD(db, offers_list(db, worker->id, claim->holding, &claim->offers, err)) < 0
 		       ? -1
 		       : made;
-}
-
-int claim_jobs(struct db *db, struct claim *claim, struct error *err)
-{
-	return db_transaction(db, fill, claim, err);
 }

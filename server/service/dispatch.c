@@ -19,26 +19,6 @@ int worker_heard(struct db *db, const struct actor *agent, struct error *err)
 	return 0;
 }
 
-int match_next(struct db *db, int64_t round, struct error *err)
-{
-	struct claim claim = { 0 };
-	int offered;
-
-	if (!vacancies_any())
-		return 0;
-	if (lanes_waiting(db, &claim.lanes, err) < 0)
-		return -1;
-	claim.worker.id = claim.lanes.count ? vacancy_pick(claim.lanes, round) : 0;
-	if (!claim.worker.id)
-		return 0;
-	offered = claim_jobs(db, &claim, err);
-	if (offered < 0)
-		db_announce(db, TOPIC_WORKER, claim.worker.id);
-	else if (!offered && worker_has_vacancy(&claim.worker))
-		vacancy_open(&claim.worker);
-	return offered < 0 ? -1 : 1;
-}
-
 /* Leaves a free slot to match_next(), which must look again if the queue has changed since the
  * watch on it began. False if the worker's poll does not wait here. */
 static bool leave_vacant(const struct worker *worker, const struct watch *queue)
@@ -52,12 +32,13 @@ static bool leave_vacant(const struct worker *worker, const struct watch *queue)
 
 int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err)
 {
-	struct claim claim = { { id }, .offers = offers };
+	struct claim claim = { { id } };
 	struct watch queue = { 0 };
 
 	watch_add(&queue, TOPIC_QUEUE, 0);
-	if (claim_jobs(db, &claim, err) < 0)
+	if (db_transaction(db, claim_jobs, &claim, err) < 0)
 		return -1;
+	*offers = claim.offers;
 	/* Its poll may be waiting on another server. */
 	if (worker_has_vacancy(&claim.worker) &&
 	    (!leave_vacant(&claim.worker, &queue) || config.database))
@@ -101,7 +82,7 @@ static bool orders_any(const struct orders *orders)
 static int fill_slots(struct db *db, const struct worker *worker, struct ints holding,
 		      struct orders *orders, struct error *err)
 {
-	struct claim claim = { *worker, .offers = &orders->offers, holding };
+	struct claim claim = { *worker, .holding = holding };
 	struct watch queue = { 0 };
 	struct lanes lanes = { 0 };
 
@@ -109,8 +90,9 @@ static int fill_slots(struct db *db, const struct worker *worker, struct ints ho
 	if (lanes_waiting(db, &lanes, err) < 0)
 		return -1;
 	claim.lanes = lanes_fitting(db_arena(db), lanes, worker);
-	if (claim.lanes.count && claim_jobs(db, &claim, err) < 0)
+	if (claim.lanes.count && db_transaction(db, claim_jobs, &claim, err) < 0)
 		return -1;
+	orders->offers = claim.offers;
 	if (!orders_any(orders) && worker_has_vacancy(&claim.worker))
 		leave_vacant(&claim.worker, &queue);
 	return 0;
@@ -123,7 +105,9 @@ int worker_orders(struct db *db, const struct actor *agent, const struct poll_re
 	struct worker worker = { 0 };
 	bool offered = false;
 
-	vacancy_close(agent->worker);
+	vacancy_close(db_arena(db), agent->worker, poll->holding, &orders->offers);
+	if (orders->offers.count)
+		return 1;
 	if (AHEAD(db, worker_by_session(db, agent->session, &worker, err)) < 0 ||
 	    attempts_of_worker(db, agent->worker, &attempts, err) < 0 ||
 	    session_check(agent, worker.id == agent->worker, err) < 0 ||

@@ -1,4 +1,4 @@
-/* Handing jobs to workers: as they poll, as they end a job, and as the queue changes. */
+/* Handing jobs to workers: as they poll, and as they end a job. */
 #pragma once
 
 #include "common/protocol/messages.h"
@@ -13,9 +13,6 @@ int worker_orders(struct db *db, const struct actor *agent, const struct poll_re
 		  struct orders *orders, struct error *err);
 /* Fills the slot of an attempt that has just ended, and lists the worker's offers if it has. */
 int worker_refill(struct db *db, int64_t id, struct offers *offers, struct error *err);
-/* Tries one more waiting worker on the queue. Returns 1, or 0 when the round has none left, or -1.
- */
-int match_next(struct db *db, int64_t round, struct error *err);
 /* Starts the job. ERR_GONE when the offer no longer stands, and so nothing may run. */
 int offer_accept(struct db *db, int64_t worker, int64_t id, struct supplies *supplies,
 		 struct error *err);

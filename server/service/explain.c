@@ -218,6 +218,8 @@ static const char *explain_ready(struct explainer *explainer, const struct job *
 	struct user *user = &explainer->user;
 	const char *obstacle = NULL;
 
+	if (job->offered)
+		return ABOUT_TO_START;
 	if (job->limited && user->id != job->user &&
 	    user_by_id(explainer->db, job->user, user, err) < 0)
 		return NULL;

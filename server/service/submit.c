@@ -8,6 +8,7 @@
 #include "server/blob/tarball.h"
 #include "server/config.h"
 #include "server/service/blobs.h"
+#include "server/service/match.h"
 #include "server/service/people.h"
 #include "server/service/recipes.h"
 #include "server/service/resume.h"
@@ -28,6 +29,7 @@ struct pending {
 	struct run_spec spec;
 	struct submission submission;
 	struct given_params params;
+	struct match match;
 	struct draft *upload; /* repacked */
 	bool private;         /* as the run that it resumes was */
 	bool same_upload;     /* as the run that it resumes */
@@ -289,16 +291,19 @@ static int store(struct db *db, void *context, struct error *err)
 		db_announce(db, TOPIC_SOURCES, 0);
 	db_announce(db, TOPIC_QUEUE, 0);
 	db_announce(db, TOPIC_RUN, submission->run);
-	return pending->submit->stored
-		       ? pending->submit->stored(db, submission->run, &pending->spec,
-						 pending->submit->context, err)
-		       : 0;
+	if (pending->submit->stored)
+		return pending->submit->stored(db, submission->run, &pending->spec,
+					       pending->submit->context, err);
+	/* The first offer shares this commit. A resume holds its old run's lock, which is too late
+	 * for a worker's. */
+	return submission->resumes || fetches ? 0 : match_try(db, &pending->match, err);
 }
 
 static int create(struct db *db, struct pending *pending, struct error *err)
 {
 	const struct draft *upload = pending->upload;
 	int repeated;
+	bool stored;
 
 	if (decode(db, pending, err) < 0 || space_check_database(err) < 0 ||
 	    (upload &&
@@ -308,7 +313,9 @@ static int create(struct db *db, struct pending *pending, struct error *err)
 						   upload->digest.size },
 			     err) < 0))
 		return -1;
-	if (db_transaction(db, store, pending, err) == 0)
+	stored = db_transaction(db, store, pending, err) >= 0;
+	match_settle(db, &pending->match, stored);
+	if (stored)
 		return 1;
 	/* Of two that race with one key, the loser finds the winner's run. */
 	repeated = err->code == ERR_CONFLICT ? find_earlier(db, &pending->submission, err) : -1;

@@ -10,8 +10,9 @@ struct vacancy {
 	int socket;
 	bool open;
 	int64_t round;
-	struct arena arena; /* for the worker's facts and devices */
+	struct arena arena; /* for the rest */
 	struct worker worker;
+	struct bytes orders; /* the offers that have filled it; as text, which threads can share */
 };
 
 static const struct field fitting_fields[] = {
@@ -58,14 +59,43 @@ static struct vacancy *find(int64_t worker)
 	return vacancy;
 }
 
-void vacancy_close(int64_t worker)
+static void reset(struct vacancy *vacancy)
+{
+	arena_clear(&vacancy->arena);
+	vacancy->worker = (struct worker){ vacancy->worker.id };
+	vacancy->orders = (struct bytes){ 0 };
+	vacancy->open = false;
+}
+
+void vacancy_close(struct arena *arena, int64_t worker, struct ints holding, struct offers *offers)
+{
+	struct orders orders = { 0 };
+	struct vacancy *vacancy;
+	struct error err;
+
+	pthread_mutex_lock(&lock);
+	vacancy = find(worker);
+	if (vacancy && vacancy->orders.size)
+		fields_parse(arena, vacancy->orders, orders_fields, UNKNOWN_IGNORED, &orders, &err);
+	if (vacancy)
+		reset(vacancy);
+	pthread_mutex_unlock(&lock);
+	EACH(offer, orders.offers)
+		if (!ints_contain(holding, offer->id))
+			*PUSH(arena, offers) = *offer;
+}
+
+void vacancy_fill(int64_t worker, struct offers offers)
 {
 	struct vacancy *vacancy;
 
 	pthread_mutex_lock(&lock);
 	vacancy = find(worker);
-	if (vacancy)
-		vacancy->open = false;
+	if (vacancy) {
+		reset(vacancy);
+		vacancy->orders =
+			fields_print(&vacancy->arena, orders_fields, &(struct orders){ offers });
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -76,8 +106,7 @@ bool vacancy_open(const struct worker *worker)
 	pthread_mutex_lock(&lock);
 	vacancy = find(worker->id);
 	if (vacancy) {
-		arena_clear(&vacancy->arena);
-		vacancy->worker = (struct worker){ worker->id };
+		reset(vacancy);
 		fields_copy(&vacancy->arena, fitting_fields, worker, &vacancy->worker);
 		vacancy->open = true;
 	}
@@ -127,12 +156,12 @@ int64_t vacancy_pick(struct lanes lanes, int64_t round)
 
 	pthread_mutex_lock(&lock);
 	for (struct vacancy *each = listed; each && (!best || best->worker.busy); each = each->next)
-		if (each->open && each->round != round &&
+		if (each->open && (!round || each->round != round) &&
 		    (!best || each->worker.busy < best->worker.busy) && would_take(each, lanes))
 			best = each;
 	if (best) {
 		best->open = false;
-		best->round = round;
+		best->round = round ? round : best->round;
 		worker = best->worker.id;
 	}
 	pthread_mutex_unlock(&lock);

@@ -10,7 +10,10 @@
 
 /* Lists the worker, with a closed vacancy, until the arena is cleared. The socket is its poll's. */
 void vacancy_list(struct arena *arena, int64_t worker, int socket);
-void vacancy_close(int64_t worker);
+/* Appends copies of any offers that have filled it, but for those in `holding`. */
+void vacancy_close(struct arena *arena, int64_t worker, struct ints holding, struct offers *offers);
+/* Leaves the offers for its poll, which is spared reading them. The database has them too. */
+void vacancy_fill(int64_t worker, struct offers offers);
 /* False if the worker is not listed here. */
 bool vacancy_open(const struct worker *worker);
 bool vacancies_any(void);

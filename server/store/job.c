@@ -27,6 +27,7 @@ static const struct field job_columns[] = {
 	FIELD_INT(struct job, lane),
 	FIELD_BOOL(struct job, limited),
 	FIELD_BOOL(struct job, blocked),
+	FIELD_BOOL(struct job, offered),
 	FIELD_OBJECT(struct job, demand, demand_fields),
 	FIELD_TEXT(struct job, worker),
 	FIELD_LIST(struct job, devices, device_fields),

@@ -27,7 +27,7 @@ struct job {
 	/* While it is queued. */
 	struct demand demand;
 	int64_t user, lane;
-	bool blocked;
+	bool blocked, offered;
 	bool limited;           /* its user is disabled, or has a quota on what runs */
 	int64_t queue_position; /* not stored */
 

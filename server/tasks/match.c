@@ -1,7 +1,7 @@
 /* Offers jobs to waiting workers as the queue changes. */
+#include "server/service/match.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
-#include "server/service/dispatch.h"
 #include "server/tasks/tasks.h"
 
 /* Bounds the harm of a lost hint from another server. */

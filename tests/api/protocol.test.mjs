@@ -97,6 +97,11 @@ withFarm("the worker protocol", { agents: {} }, (farm) => {
 		await send(`/attempts/${offers[0].id}/report`, last);
 	});
 
+	it("says of a job on offer that it is about to start, though the offer fills the worker", async () => {
+		const { run } = await worker("offered");
+		assert.equal((await farm.get(`/runs/${run.id}`)).reason, "waiting for a worker to take it");
+	});
+
 	it("gives each job to one of the waiting workers, and none to a worker that has hung up", async () => {
 		const facts = { side: "pool" };
 		const workers = await Promise.all(["p1", "p2", "p3"].map((name) => joinWorker(farm, name, { facts })));

@@ -41,7 +41,7 @@ function writePages(farm) {
 
 export class Buildbot {
 	name = "Buildbot";
-	counts = { latency: 40, jobs: 100, logs: 1 };
+	counts = { latency: 40, jobs: 60, logs: 3 };
 	#programs = [];
 
 	async start(farm) {
@@ -105,9 +105,9 @@ export class Buildbot {
 		for (const request of requests) await this.finish(request);
 	}
 
-	async read(request, take) {
+	async logRequest(request) {
 		const [{ buildid }] = (await ask(`${API}/buildrequests/${request}/builds`)).builds;
-		await ask(`${API}/builds/${buildid}/steps/run/logs/stdio/raw`, { take });
+		return [`${API}/builds/${buildid}/steps/run/logs/stdio/raw`];
 	}
 
 	/** The step's output, less the lines that Buildbot puts round it. */

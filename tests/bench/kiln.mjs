@@ -47,8 +47,11 @@ export class Kiln {
 		assert.equal(runs.filter(({ id }) => passed.has(id)).length, runs.length);
 	}
 
-	read(run, take) {
-		return this.ask(`/jobs/${run.jobs[0].id}/log?step=step-1`, { take });
+	logRequest(run) {
+		return [
+			`-HAuthorization: Bearer ${this.farm.token}`,
+			`${this.farm.url}/api/v1/jobs/${run.jobs[0].id}/log?step=step-1`,
+		];
 	}
 
 	async follow(command, take) {

@@ -1,17 +1,14 @@
 // `make bench-peers`: the same work on Buildbot and on Slurm's srun, and Kiln's ratios to them.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { exec } from "../support/programs.mjs";
 import { Slurm } from "../support/slurm.mjs";
 import { Buildbot } from "./buildbot.mjs";
 import { report } from "./measure.mjs";
-import { measure } from "./table.mjs";
 
 /** A submission is one whole srun, whose output goes to a local file. */
 class Srun {
 	name = "srun";
 	counts = { latency: 100, jobs: 50, logs: 3 };
-	local = true;
 
 	async start(farm) {
 		this.output = farm.path("srun.out");
@@ -41,21 +38,22 @@ class Srun {
 	check(statuses) {
 		statuses.forEach(this.finish);
 	}
-
-	read(_, take) {
-		take(readFileSync(this.output));
-	}
 }
 
-export async function comparePeers(farm, { kiln, log }, part) {
-	const figures = [];
-	for (const peer of [new Buildbot(), new Srun()])
-		try {
-			figures.push(await measure(await peer.start(farm), log, part));
-		} finally {
-			await peer.stop();
+/** `measure` takes the peers, and resolves to Kiln's figures. */
+export async function comparePeers(farm, measure) {
+	const peers = [];
+	let kiln;
+	try {
+		for (const peer of [new Buildbot(), new Srun()]) {
+			peers.push(peer);
+			await peer.start(farm);
 		}
-	const [buildbot, srun] = figures;
+		kiln = await measure(peers);
+	} finally {
+		for (const peer of peers) await peer.stop();
+	}
+	const [buildbot, srun] = peers.map((peer) => peer.figures);
 	for (const [what, ratio, over] of [
 		["`true` to verdict, against Buildbot", buildbot.latency / kiln.latency, 18],
 		["`true` to verdict, against srun", srun.latency / kiln.latency, 4],

@@ -25,24 +25,20 @@ async function idle(farm) {
 	report("the server, idle: resident memory", memory(farm.server).now, "MiB", { under: 16 });
 }
 
-async function table(farm, part) {
+async function table(farm, part, peers = []) {
 	const log = writeLog(farm);
-	const floor = await floors(farm, log);
-	const kiln = await measure(new Kiln(farm), log, part);
-	if (kiln.latency)
-		report("Kiln: `true` to verdict, in starts of bash", kiln.latency / floor.start, "", { under: 6 });
-	if (kiln.rate)
-		report("Kiln: each of those jobs, in starts of bash", 1000 / kiln.rate / floor.start, "", { under: 2.2 });
-	if (kiln.write) report("Kiln: the log, in runs of gzip", kiln.write / floor.gzip, "", { under: 1 });
+	const kiln = new Kiln(farm);
+	await floors(farm, log);
+	await measure([kiln, ...peers], log, part);
 	report("the server's peak memory after that", memory(farm.server).peak, "MiB", { under: 48 });
 	report("the agent's peak memory after that", memory(farm.agents[0]).peak, "MiB");
-	return { kiln, log };
+	return kiln.figures;
 }
 
 const usual = { idle, table, ...features, ...scale };
 const benchmarks = {
 	...usual,
-	peers: async (farm, part) => comparePeers(farm, await table(farm, part), part),
+	peers: (farm, part) => comparePeers(farm, (peers) => table(farm, part, peers)),
 };
 
 for (const wanted of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(usual)) {

@@ -1,8 +1,9 @@
 // The work on which Kiln and its peers are compared, and the floors under it. A system has `counts`, `run`, `submit`, `finish`,
-// `drain` and `check`, and may have `read` and `follow`. Each of them fails unless the job passed.
+// `drain` and `check`, which fail unless the job passed; and either `logRequest`, which gives curl's arguments, or a local `output`.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { exec } from "../support/programs.mjs";
+import { readFileSync, rmSync } from "node:fs";
+import { exec, succeed } from "../support/programs.mjs";
 import { compilerOutput, quantile, repeated, report, timed } from "./measure.mjs";
 
 const LOG_SIZE = 100_000_000;
@@ -26,25 +27,36 @@ export async function floors(farm, log) {
 	const insert = farm.write("insert.sql", "INSERT INTO floor VALUES (1)");
 	const commit = async () =>
 		+/average = ([\d.]+)/.exec(await farm.postgres("pgbench", "-n", "-t500", "-Mprepared", "-f", insert))[1];
-	const starts = async () => 5 * (await shellTime("for ((n = 0; n < 200; n++)); do bash -c true; done"));
-	const start = report("floor: starting `bash -c true`", await repeated(5, starts), "ms");
 	report("floor: a durable commit", await repeated(5, commit), "ms");
 	report("floor: the log through a pipe", await repeated(5, () => shellTime(`cat ${log.path} | wc -c`)), "s");
-	const gzip = report(
-		"floor: `gzip -1` of the log",
-		await repeated(3, () => shellTime(`gzip -1 <${log.path} | wc -c`)),
-		"s",
-	);
-	return { start, gzip };
 }
 
-async function latency(system) {
-	const times = await repeated(
-		system.counts.latency + 5,
-		async () => 1000 * (await timed(() => system.run("true"))),
-	);
-	report(`${system.name}: \`true\` to verdict, 99th percentile`, quantile(times.slice(5), 0.99), "ms");
-	return report(`${system.name}: \`true\` to verdict`, times.slice(5), "ms");
+const bashStart = async () => 10 * (await shellTime("for ((n = 0; n < 100; n++)); do bash -c true; done"));
+
+/**
+ * A shared machine's speed drifts, so the floor and the systems take turns. `work` gives a system's figures for one
+ * turn. The result has all of the floor's, and then all of each system's.
+ */
+async function inTurns(turns, floor, systems, work) {
+	const all = [[], ...systems.map(() => [])];
+	await repeated(turns, async (turn) => {
+		all[0].push(await floor());
+		for (const [n, system] of systems.entries()) all[n + 1].push(...(await work(system, turn)));
+	});
+	return all;
+}
+
+async function latency(systems) {
+	const turn = (system) =>
+		repeated(system.counts.latency / 10, async () => 1000 * (await timed(() => system.run("true"))));
+	for (const system of systems) await turn(system);
+	const [starts, ...all] = await inTurns(10, bashStart, systems, turn);
+	const start = report("floor: starting `bash -c true`", starts, "ms");
+	for (const [n, { name, figures }] of systems.entries()) {
+		figures.latency = report(`${name}: \`true\` to verdict`, all[n], "ms");
+		report(`${name}: \`true\` to verdict, 99th percentile`, quantile(all[n], 0.99), "ms");
+	}
+	report("Kiln: `true` to verdict, in starts of bash", systems[0].figures.latency / start, "", { under: 6 });
 }
 
 export async function jobsASecond(system, count) {
@@ -57,55 +69,78 @@ export async function jobsASecond(system, count) {
 	return count / time;
 }
 
-async function logs(system, log) {
-	const [writes, reads] = [[], []];
-	await repeated(system.counts.logs, async () => {
-		let run;
-		const write = async () => {
-			run = await system.submit(`cat ${log.path}`);
-			await system.finish(run);
-		};
-		writes.push(await timed(write));
-		const pieces = [];
-		reads.push(await timed(() => system.read(run, (piece) => pieces.push(piece))));
-		const whole = Buffer.concat(pieces);
+async function rate(systems) {
+	const [starts, ...all] = await inTurns(3, bashStart, systems, async (system) => [
+		await jobsASecond(system, system.counts.jobs),
+	]);
+	const start = report("floor: starting `bash -c true`", starts, "ms");
+	for (const [n, { name, counts, figures }] of systems.entries())
+		figures.rate = report(`${name}: ${counts.jobs} jobs, submitted one by one`, all[n], "a s");
+	report("Kiln: each of those jobs, in starts of bash", 1000 / systems[0].figures.rate / start, "", {
+		under: 2.2,
+	});
+}
+
+/** curl reads it back, into a file in memory: Node takes longer over 100 MB than the server does. */
+async function storeAndRead(system, log) {
+	let run;
+	const write = await timed(async () => {
+		run = await system.submit(`cat ${log.path}`);
+		await system.finish(run);
+	});
+	const copy = system.output ?? `/dev/shm/kiln-bench-${process.pid}`;
+	try {
+		const request = await system.logRequest?.(run);
+		const read =
+			request && (await timed(() => succeed("curl", ["-sSf", "--noproxy", "*", "-o", copy, ...request])));
+		const whole = readFileSync(copy);
 		assert.equal(
 			createHash("sha256")
 				.update(system.unwrap?.(whole) ?? whole)
 				.digest("hex"),
 			log.sha256,
 		);
-	});
-	return {
-		write: report(`${system.name}: 100 MB log to verdict`, writes, "s"),
-		read: system.local ? undefined : report(`${system.name}: reading it back`, reads, "s"),
-	};
+		return { write, read };
+	} finally {
+		rmSync(copy, { force: true });
+	}
 }
 
-async function lines(system) {
+async function logs(systems, log) {
+	const turn = async (system, n) =>
+		n % (5 / system.counts.logs) < 1 ? [await storeAndRead(system, log)] : [];
+	const [zips, ...all] = await inTurns(5, () => shellTime(`gzip -1 <${log.path} | wc -c`), systems, turn);
+	const gzip = report("floor: `gzip -1` of the log", zips, "s");
+	for (const [n, { name, figures, logRequest }] of systems.entries()) {
+		figures.write = report(
+			`${name}: 100 MB log to verdict`,
+			all[n].map(({ write }) => write),
+			"s",
+		);
+		if (logRequest)
+			figures.read = report(
+				`${name}: reading it back`,
+				all[n].map(({ read }) => read),
+				"s",
+			);
+	}
+	report("Kiln: the log, in runs of gzip", systems[0].figures.write / gzip, "", { under: 1 });
+}
+
+async function lines([kiln]) {
 	const delays = [];
-	const count = system.counts.lines;
-	await system.follow(`for n in $(seq ${count}); do sleep 0.1; echo at $EPOCHREALTIME.; done`, (piece) => {
+	const count = kiln.counts.lines;
+	await kiln.follow(`for n in $(seq ${count}); do sleep 0.1; echo at $EPOCHREALTIME.; done`, (piece) => {
 		for (const [, at] of piece.toString().matchAll(/at (\d+\.\d+)\./g))
 			delays.push(performance.timeOrigin + performance.now() - 1000 * at);
 	});
 	assert.equal(delays.length, count);
-	return report(
-		`${system.name}: printed line to follower`,
-		delays,
-		"ms",
-		system.name === "Kiln" ? { under: 5 } : {},
-	);
+	report("Kiln: printed line to follower", delays, "ms", { under: 5 });
 }
 
-export async function measure(system, log, only = "") {
-	const figures = {};
-	if ("latency".includes(only)) figures.latency = await latency(system);
-	if ("rate".includes(only)) {
-		const rates = await repeated(3, () => jobsASecond(system, system.counts.jobs));
-		figures.rate = report(`${system.name}: ${system.counts.jobs} jobs, submitted one by one`, rates, "a s");
-	}
-	if ("logs".includes(only)) Object.assign(figures, await logs(system, log));
-	if ("lines".includes(only) && system.follow) figures.line = await lines(system);
-	return figures;
+/** Kiln is the first system. Each gets its `figures`. */
+export async function measure(systems, log, only) {
+	for (const system of systems) system.figures = {};
+	for (const [name, part] of Object.entries({ latency, rate, logs, lines }))
+		if (!only || only === name) await part(systems, log);
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
 import { bin, isAlive, until } from "../support/programs.mjs";
@@ -94,6 +94,33 @@ withFarm("an agent that dies while it starts a supervisor", { agents: {} }, (far
 		await startRootless(farm, "w1");
 		const done = await farm.finish(run);
 		assert.deepEqual([done.verdict, done.log.match(/^ran$/gm)], ["passed", ["ran"]]);
+	});
+});
+
+withFarm("an offer that is withdrawn on its way", { agents: {}, server: ["--log-requests=all"] }, (farm) => {
+	it("runs nothing, and leaves neither its supervisor nor its spool", async () => {
+		const [real, ended, ran] = ["real", "ended", "ran"].map((name) => farm.path(name));
+		copyFileSync(bin("kiln-supervisor"), real);
+		farm.write(
+			"kiln-supervisor",
+			`#!/bin/bash\n[[ $1 == /* ]] || exec ${real} "$@"\n${real} "$@"\necho $? >>${ended}\n`,
+			0o755,
+		);
+		const agent = await startRootless(farm, "w1");
+		const answers = () => farm.server.stderr.split("/agent/poll").length;
+		// The agent may be stopped before it has sent its first poll, and then is offered nothing.
+		await until("an offer has been sent and withdrawn", async () => {
+			agent.child.kill("SIGSTOP");
+			const before = answers();
+			const run = await farm.submit({ steps: [`: >${ran}`] });
+			const [{ busy }] = (await farm.get("/workers")).items;
+			if (busy) await until("the poll is answered", () => answers() > before);
+			await farm.ok("POST", `/runs/${run.id}/cancel`);
+			agent.child.kill("SIGCONT");
+			return busy;
+		});
+		await until("all is gone", () => existsSync(ended) && !readdirSync(farm.path("w1/spool")).length);
+		assert.deepEqual([readFileSync(ended, "utf8"), existsSync(ran)], ["1\n", false]);
 	});
 });
 

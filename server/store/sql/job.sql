@@ -4,6 +4,7 @@ SELECT j.id, j.run_id AS run, p.name, p.matrix, j.repeat, j.state, j.verdict, j.
 	p.control, p.needs, j.blocked, j.fault_shown, j.carried_from, l.demand, l.user_id AS user,
 	(SELECT disabled OR coalesce(max_jobs, max_devices) IS NOT NULL FROM users WHERE id = l.user_id) AS limited,
 	j.lane_id AS lane,
+	j.state = 'queued' AND (SELECT true FROM attempts WHERE job_id = j.id AND number = j.attempt + 1) AS offered,
 	coalesce((
 		SELECT json_object_agg(k.name,
 			json_build_object('git', s.git, 'ref', nullif(s.ref, ''), 'commit', s.commit) ORDER BY k.name)
