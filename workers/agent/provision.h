@@ -1,4 +1,4 @@
-/* Fetching all that an attempt needs before its supervisor starts, which then needs no network. */
+/* Fetching all that an attempt needs before its supervisor runs it, which then needs no network. */
 #pragma once
 
 #include "workers/agent/attempt.h"
