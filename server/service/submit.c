@@ -22,6 +22,7 @@
 
 /* An upload may unpack to this many times its own limit. */
 #define UNPACKED_FACTOR 4
+/* The database stores so many while the next are encoded. */
 #define PLANS_AT_ONCE 500
 
 struct pending {
@@ -237,9 +238,9 @@ static int find_lane(struct db *db, const struct submission *submission, const s
 }
 
 static int store_jobs(struct db *db, const struct submission *submission, struct job_spec *jobs,
-		      size_t count, struct error *err)
+		      size_t count, json_t *lanes, struct error *err)
 {
-	json_auto_t *rows = json_array(), *lanes = json_object();
+	json_auto_t *rows = json_array();
 	struct ints plans = { 0 };
 	bool fetches = false;
 
@@ -265,6 +266,7 @@ static int store(struct db *db, void *context, struct error *err)
 {
 	struct pending *pending = context;
 	struct submission *submission = &pending->submission;
+	json_auto_t *lanes = json_object();
 	bool staged = false, fetches = false, publishes = false;
 
 	EACH(job, pending->spec.jobs) {
@@ -277,7 +279,7 @@ static int store(struct db *db, void *context, struct error *err)
 		return -1;
 	for (size_t at = 0; at < pending->spec.jobs.count; at += PLANS_AT_ONCE)
 		if (store_jobs(db, submission, pending->spec.jobs.items + at,
-			       MIN(pending->spec.jobs.count - at, PLANS_AT_ONCE), err) < 0)
+			       MIN(pending->spec.jobs.count - at, PLANS_AT_ONCE), lanes, err) < 0)
 			return -1;
 	if (submission->resumes &&
 	    (resume_inherit(db, submission, pending->same_upload, err) < 0 ||

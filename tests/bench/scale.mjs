@@ -4,7 +4,7 @@ import { crowd } from "./crowd.mjs";
 import { history } from "./history.mjs";
 import { Kiln } from "./kiln.mjs";
 import { memory, quantile, repeated, report, timed } from "./measure.mjs";
-import { jobsASecond } from "./table.mjs";
+import { bashStart, jobsASecond } from "./table.mjs";
 
 const milliseconds = (count, work) => repeated(count, async () => 1000 * (await timed(work)));
 
@@ -57,15 +57,16 @@ async function soak(farm, minutes = 15) {
 	const sizes =
 		"SELECT sum(pg_total_relation_size(t)) / 1024 FROM unnest('{ready,device_leases,attempts_unfinished,jobs_unfinished}'::regclass[]) t";
 	for (let fifth = 1; fifth <= 5; fifth++) {
-		const rates = [];
-		for (const end = Date.now() + 12_000 * minutes; Date.now() < end; )
-			rates.push(await jobsASecond(kiln, 500));
+		const [rates, starts, times] = [[], [], []];
+		// The machine's own speed drifts too, so the floor is taken beside each figure.
+		for (const end = Date.now() + 12_000 * minutes; Date.now() < end; ) {
+			rates.push(await jobsASecond(kiln, 1000));
+			times.push(...(await milliseconds(10, () => kiln.run("true"))));
+			starts.push(await bashStart());
+		}
 		report(`fifth ${fifth}: jobs a second`, rates, "");
-		report(
-			`fifth ${fifth}: then, \`true\` to verdict`,
-			await milliseconds(200, () => kiln.run("true")),
-			"ms",
-		);
+		const latency = report(`fifth ${fifth}: \`true\` to verdict`, times, "ms");
+		report(`fifth ${fifth}: that, in starts of bash`, latency / quantile(starts, 0.5), "");
 		report(`fifth ${fifth}: the server's memory`, memory(farm.server).now, "MiB");
 		report(`fifth ${fifth}: the agent's memory`, memory(farm.agents[0]).now, "MiB");
 		report(

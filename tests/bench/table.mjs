@@ -31,7 +31,9 @@ export async function floors(farm, log) {
 	report("floor: the log through a pipe", await repeated(5, () => shellTime(`cat ${log.path} | wc -c`)), "s");
 }
 
-const bashStart = async () => 10 * (await shellTime("for ((n = 0; n < 100; n++)); do bash -c true; done"));
+/** In milliseconds. */
+export const bashStart = async () =>
+	10 * (await shellTime("for ((n = 0; n < 100; n++)); do bash -c true; done"));
 
 /**
  * A shared machine's speed drifts, so the floor and the systems take turns. `work` gives a system's figures for one
