@@ -181,3 +181,10 @@ int config_check(struct error *err)
 	return check_choice("--log-requests", config.log_requests, "none, errors, changes, all",
 			    err);
 }
+
+const char *public_link(struct arena *arena, const char *path)
+{
+	const char *base = config.public_url ? config.public_url : "";
+
+	return arena_format(arena, "%s%s", base, path + text_ends_with(base, "/"));
+}

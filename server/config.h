@@ -58,3 +58,6 @@ extern const struct usage server_usage;
 
 /* Refuses settings that make no sense, alone or together. */
 int config_check(struct error *err);
+
+/* A path, which starts with a slash, under --public-url. Without that setting, the path alone. */
+const char *public_link(struct arena *arena, const char *path);

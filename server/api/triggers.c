@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/units.h"
+#include "server/config.h"
 #include "server/service/delivery.h"
 #include "server/service/triggers.h"
 #include "server/service/webhooks.h"

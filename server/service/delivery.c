@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/config.h"
 #include "server/service/people.h"
@@ -37,13 +36,6 @@ static const struct field run_fields[] = {
 	FIELD_TIME(struct run, created_at),  FIELD_TIME(struct run, started_at),
 	FIELD_TIME(struct run, finished_at), FIELD_END,
 };
-
-const char *public_link(struct arena *arena, const char *path)
-{
-	const char *base = config.public_url ? config.public_url : "";
-
-	return arena_format(arena, "%s%s", base, path + text_ends_with(base, "/"));
-}
 
 static int pack_status(struct db *db, struct parcel *parcel, struct error *err)
 {

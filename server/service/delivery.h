@@ -7,6 +7,3 @@
 /* One try, whose outcome it records. */
 chore_fn delivery_send;
 int delivery_retry(struct db *db, const struct actor *actor, int64_t id, struct error *err);
-
-/* A path, which starts with a slash, under --public-url. Without that setting, the path alone. */
-const char *public_link(struct arena *arena, const char *path);
