@@ -24,6 +24,13 @@ withFarm("artifacts in a folder", { server: ["--max-artifact=20M"], agents: twoS
 		);
 	});
 
+	it("says in the log what could not be published after a failure", async () => {
+		const steps = [{ run: "touch $'\\xff.log'; exit 2", publish: ["*.whl", "*.log"] }];
+		const { log } = await farm.expect("failed", { steps }, /status 2/);
+		assert.match(log, /publish '\*.log' failed: .* not UTF-8/);
+		assert.doesNotMatch(log, /nothing matches/);
+	});
+
 	it("publishes files through a symlinked folder, and takes no dangling symlink for a match", async () => {
 		const { job } = await farm.expect("passed", {
 			steps: [{ run: "mkdir d; touch d/a.whl; ln -s d bin", publish: ["bin", "bin/*.whl"] }],

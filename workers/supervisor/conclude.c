@@ -186,7 +186,8 @@ static void record(struct execution *execution, struct findings findings)
 		journal_note(journal, "%s: %s", diagnosis->id, diagnosis->advice);
 }
 
-/* After a failure, whatever is there is still worth having. */
+/* After a failure, whatever is there is still worth having. The step keeps its own reason, so only
+ * the log tells of further trouble, and a missing file is none. */
 static void publish(struct execution *execution, struct findings *findings)
 {
 	struct supervisor *supervisor = execution->supervisor;
@@ -199,12 +200,17 @@ static void publish(struct execution *execution, struct findings *findings)
 	if (failed && execution->outcome.verdict != VERDICT_FAILED)
 		return;
 	if (publish_step(supervisor, execution->plan, last, &published, &err) < 0) {
+		if (failed)
+			journal_note(&supervisor->journal, "cannot publish: %s", err.text);
 		outcome_of_error(&execution->outcome, &supervisor->arena, &err);
 		return;
 	}
 	EACH(finding, published) {
 		if (finding->held || !failed)
 			*PUSH(&execution->arena, findings) = *finding;
+		else if (!text_equal(finding->detail, NOTHING_MATCHES))
+			journal_note(&supervisor->journal, "%s",
+				     finding_text(&execution->arena, finding));
 		blame_finding(execution, finding);
 	}
 }

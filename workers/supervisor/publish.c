@@ -182,7 +182,7 @@ static int add_glob(struct publication *publication, const char *glob, struct fi
 	AUTO(arena_clear) struct arena scratch = { 0 };
 	struct texts paths = { 0 };
 
-	*finding = (struct finding){ .key = "publish", glob, false, "nothing matches" };
+	*finding = (struct finding){ .key = "publish", glob, false, NOTHING_MATCHES };
 	publication->count = 0;
 	glob_paths(&scratch, publication->supervisor->workspace_fd, glob, &paths);
 	EACH(path, paths)

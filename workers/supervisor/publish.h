@@ -4,6 +4,9 @@
 
 #include "workers/supervisor/supervisor.h"
 
+/* The detail of a glob that has failed for no other reason. */
+#define NOTHING_MATCHES "nothing matches"
+
 /* Appends whether each glob matched. With `last`, nothing more will run, and a link serves as a
  * copy. */
 int publish_step(struct supervisor *supervisor, const struct step_plan *step, bool last,
