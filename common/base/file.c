@@ -88,6 +88,18 @@ int file_read(int dir, const char *path, size_t limit, struct buf *out, struct e
 	return fd_read_all(fd, limit, out, err) < 0 ? fail_within(err, "%s", path) : 0;
 }
 
+int file_read_regular(int dir, const char *path, size_t limit, struct buf *out, struct error *err)
+{
+	AUTO(fd_close) int fd = file_open(dir, path, O_RDONLY | O_NONBLOCK, 0, err);
+	struct stat info;
+
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
+		return fail(err, ERR_INVALID, "%s is not a regular file", path);
+	return fd_read_all(fd, limit, out, err) < 0 ? fail_within(err, "%s", path) : 0;
+}
+
 const char *file_read_word(struct arena *arena, const char *path, struct error *err)
 {
 	AUTO(buf_clear) struct buf content = { 0 };

@@ -23,6 +23,8 @@ bool socket_hung_up(int socket);
 int file_open(int dir, const char *path, int flags, mode_t mode, struct error *err);
 bool file_exists(int dir, const char *path);
 int file_read(int dir, const char *path, size_t limit, struct buf *out, struct error *err);
+/* Refuses anything else, such as a FIFO, which could keep its reader waiting for ever. */
+int file_read_regular(int dir, const char *path, size_t limit, struct buf *out, struct error *err);
 /* A short file's text, less any BOM and the white space round it. */
 const char *file_read_word(struct arena *arena, const char *path, struct error *err);
 int file_write(int dir, const char *path, struct bytes content, mode_t mode, struct error *err);

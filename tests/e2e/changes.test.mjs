@@ -119,6 +119,14 @@ withFarm("changes to sources", { server: ["--allow-local-git", "--max-upload=1M"
 		assert.equal(readFileSync(farm.path("outside/f"), "utf8"), "old");
 	});
 
+	it("does not wait on a FIFO that an earlier job left in the workspace", async () => {
+		const workspace = "piped";
+		await farm.expect("passed", changing({}, "rm numbers; mkfifo numbers ../empty ../p", { workspace }));
+		const edit = [{ file: "numbers", replace: "10", with: "ten" }];
+		await farm.expect("passed", changing({ edit }, "test -f ../empty", { workspace, files: { empty: "" } }));
+		await farm.expect("failed", changing({ patch: "p" }, "true", { workspace }), /p is not a regular file/);
+	});
+
 	it("resets a kept checkout only when its commit or its edits change", async () => {
 		const survives = async (text) => {
 			const file = changing(

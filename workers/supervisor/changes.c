@@ -62,7 +62,7 @@ static int apply_patch(struct supervisor *supervisor, const struct source *sourc
 	struct bytes patch;
 	int status;
 
-	if (file_read(supervisor->workspace_fd, path, FILE_SIZE_MAX, &text, err) < 0)
+	if (file_read_regular(supervisor->workspace_fd, path, FILE_SIZE_MAX, &text, err) < 0)
 		return fail(err, ERR_INVALID, "patch: %s; its path starts from the workspace",
 			    err->text);
 	if (text.size && text.data[text.size - 1] != '\n')

@@ -89,7 +89,7 @@ static const char *take_script(struct arena *arena, const struct supervisor *sup
 	if (!name)
 		return step->run;
 	path = arena_format(arena, "%s/%s", step->dir ? step->dir : ".", name);
-	if (file_read(supervisor->workspace_fd, path, SCRIPT_SIZE_MAX, &text, err) < 0) {
+	if (file_read_regular(supervisor->workspace_fd, path, SCRIPT_SIZE_MAX, &text, err) < 0) {
 		error_set(err, ERR_INVALID, 0, "step '%s' cannot read its batch script: %s",
 			  step->name, err->text);
 		return NULL;

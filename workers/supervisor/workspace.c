@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/digest.h"
@@ -56,7 +55,8 @@ static int write_file(const struct supervisor *supervisor, const struct pair *fi
 	size_t size = strlen(file->value);
 
 	if (trusted ? file_exists(supervisor->workspace_fd, file->name)
-		    : file_read(supervisor->workspace_fd, file->name, size, &old, err) == 0 &&
+		    : file_read_regular(supervisor->workspace_fd, file->name, size, &old, err) ==
+				      0 &&
 			      text_equal(buf_text(&old), file->value))
 		return 0;
 	return tree_write(supervisor->workspace_fd, file->name, text_bytes(file->value),
@@ -133,7 +133,7 @@ static void add_patch(struct supervisor *supervisor, struct sources sources, con
 			json_print(&text, overlay);
 		}
 	if (!text.size)
-		file_read(supervisor->workspace_fd, path, TEXT_SIZE_MAX, &text, &err);
+		file_read_regular(supervisor->workspace_fd, path, TEXT_SIZE_MAX, &text, &err);
 	digest_add(digest, buf_bytes(&text));
 }
 
@@ -282,13 +282,10 @@ struct pairs workspace_files(struct supervisor *supervisor)
 	EACH(file, supervisor->plan.files) {
 		AUTO(buf_clear) struct buf text = { 0 };
 		struct error err;
-		struct stat kind;
 
 		if (in_any_source(sources, file->name, false))
 			continue;
-		if (fstatat(supervisor->workspace_fd, file->name, &kind, 0) == 0 &&
-		    S_ISREG(kind.st_mode))
-			file_read(supervisor->workspace_fd, file->name, TEXT_SIZE_MAX, &text, &err);
+		file_read_regular(supervisor->workspace_fd, file->name, TEXT_SIZE_MAX, &text, &err);
 		*PUSH(&supervisor->arena, &digests) =
 			(struct pair){ file->name,
 				       sha256_hex(&supervisor->arena, buf_bytes(&text)) };
