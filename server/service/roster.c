@@ -101,7 +101,9 @@ static int check_name(struct db *db, const struct joining *joining, struct error
 
 	if (!text_is_name(hello->name))
 		return fail(err, ERR_INVALID, "name: " TEXT_NAME_RULE);
+	/* A claim holds the worker's lock while it refers to its row, so the lock comes first. */
 	if (worker_by_identity(db, hello->identity, &self, err) < 0 ||
+	    (self.id && worker_lock(db, self.id, err) < 0) ||
 	    worker_by_name(db, hello->name, &holder, err) < 0)
 		return -1;
 	if (self.id && joining->actor->user && self.owner_id != joining->actor->user)
