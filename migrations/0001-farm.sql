@@ -1,4 +1,6 @@
 -- JSON columns are `json`, not `jsonb`: the order of members matters, and SQL seldom looks inside.
+-- Tables that unfinished work passes through are vacuumed at a fixed count of dead rows. By default that
+-- count, and so the dead part of their indexes, would grow with the history.
 
 CREATE TYPE role AS ENUM ('viewer', 'user', 'admin');
 -- Each includes those before it.
@@ -127,7 +129,7 @@ CREATE TABLE runs (
 	started_at timestamptz,
 	finished_at timestamptz,
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 80, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX runs_unmeasured ON runs (id) WHERE NOT measured;
 -- These order by `id + 0`, which the primary key cannot serve. Else the planner may walk that in search
 -- of a rare value.
@@ -197,7 +199,7 @@ CREATE TABLE jobs (
 	attempt bigint NOT NULL DEFAULT 0, -- the number of its latest
 	finished_at timestamptz,
 	CHECK ((state = 'done') = (verdict IS NOT NULL))
-);
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX jobs_by_run ON jobs (run_id, id);
 CREATE INDEX jobs_unfinished ON jobs (run_id, state, blocked, id) WHERE state <> 'done';
 
