@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "server/service/account.h"
+#include "server/service/step_text.h"
 
 #define JOBS_A_PASS 50
 
@@ -79,7 +79,7 @@ static int add_suite(struct db *db, const struct job *job, struct buf *out, stru
 	EACH(step, steps) {
 		AUTO(buf_clear) struct buf account = { 0 };
 
-		if (step_account(db, job, step, &account, err) < 0)
+		if (step_describe(db, job, step, &account, err) < 0)
 			return -1;
 		add_case(job, title, step, buf_text(&account), &tally, &cases);
 		explained |= step->status.verdict == job->verdict;

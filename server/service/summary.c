@@ -5,8 +5,8 @@
 #include "common/base/terminal.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "server/service/account.h"
 #include "server/service/explain.h"
+#include "server/service/step_text.h"
 #include "server/service/steps.h"
 #include "server/store/plan.h"
 
@@ -106,7 +106,7 @@ static int add_job(struct db *db, const struct job *job, struct buf *out, struct
 				out, " (%s)",
 				duration_label((step->finished_at - step->started_at) / 1000).text);
 		buf_add_char(out, '\n');
-		if (step_account(db, job, step, out, err) < 0)
+		if (step_describe(db, job, step, out, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -6,5 +6,5 @@
 
 /* Its rules, final metrics and diagnoses; and if it went wrong, its first error and its last lines.
  */
-int step_account(struct db *db, const struct job *job, const struct step *step, struct buf *out,
-		 struct error *err);
+int step_describe(struct db *db, const struct job *job, const struct step *step, struct buf *out,
+		  struct error *err);

@@ -1,4 +1,4 @@
-#include "server/service/account.h"
+#include "server/service/step_text.h"
 
 #include <inttypes.h>
 
@@ -70,8 +70,8 @@ static int add_tail(struct db *db, const struct job *job, const struct step *ste
 	return 0;
 }
 
-int step_account(struct db *db, const struct job *job, const struct step *step, struct buf *out,
-		 struct error *err)
+int step_describe(struct db *db, const struct job *job, const struct step *step, struct buf *out,
+		  struct error *err)
 {
 	const struct step_status *status = &step->status;
 	struct arena *arena = db_arena(db);
