@@ -8,7 +8,6 @@
 #include "server/api/people.h"
 #include "server/config.h"
 #include "server/service/password.h"
-#include "server/service/users.h"
 
 #define WAITING_MAX 32
 #define TRY_EVERY 20
@@ -39,15 +38,17 @@ static int check_allowance(struct request *req, const struct form *form, struct 
 	return 0;
 }
 
-static int check_guess(struct request *req, struct form *form, const char *password,
-		       struct error *err)
+static void count_wrong_guess(const struct form *form)
 {
-	if (check_allowance(req, form, err) < 0)
-		return -1;
-	if (password_check(req->db, form->guessed, password, &form->actor, err) == 0)
-		return 0;
 	throttle_spend(&failed_sign_ins, form->actor.address);
 	throttle_spend(&wrong_passwords, form->guessed);
+}
+
+static int check_guess(struct request *req, struct form *form, struct error *err)
+{
+	if (password_check(req->db, form->guessed, form->password, &form->actor, err) == 0)
+		return 0;
+	count_wrong_guess(form);
 	return -1;
 }
 
@@ -78,7 +79,7 @@ static int in_turn(struct request *req, struct form *form, form_fn *hashing, str
 	}
 	if (pthread_mutex_trylock(&turn))
 		return reply_later(reply, clock_ms() + TRY_EVERY);
-	result = hashing(req, form, reply, err);
+	result = check_allowance(req, form, err) < 0 ? -1 : hashing(req, form, reply, err);
 	pthread_mutex_unlock(&turn);
 	return result;
 }
@@ -119,7 +120,7 @@ static int sign_in(struct request *req, struct form *form, struct reply *reply, 
 	struct token session;
 
 	if ((form->token ? caller_by_secret(req, form->token, VIA_TOKEN, &form->actor, err)
-			 : check_guess(req, form, form->password, err)) < 0)
+			 : check_guess(req, form, err)) < 0)
 		return -1;
 	if (form->actor.role == ROLE_AGENT || form->actor.scope < SCOPE_READ)
 		return fail(err, ERR_FORBIDDEN,
@@ -161,7 +162,7 @@ int api_sign_out(struct request *req, struct reply *reply, struct error *err)
 
 static int log_in(struct request *req, struct form *form, struct reply *reply, struct error *err)
 {
-	return check_guess(req, form, form->password, err) < 0
+	return check_guess(req, form, err) < 0
 		       ? -1
 		       : reply_new_token(req, reply, &form->actor, &form->grant, err);
 }
@@ -187,26 +188,13 @@ int api_login(struct request *req, struct reply *reply, struct error *err)
 static int set_password(struct request *req, struct form *form, struct reply *reply,
 			struct error *err)
 {
-	bool admin = req->actor->role == ROLE_ADMIN;
-	struct user user;
-
-	if (user_named(req->db, req->name, &user, err) < 0)
+	if (password_set(req->db, req->actor, req->name, form->current, form->password, err) == 0)
+		return reply_empty(reply);
+	if (err->code != ERR_UNAUTHENTICATED)
 		return -1;
-	if (!admin && (user.id != req->actor->user || user.role == ROLE_ADMIN))
-		return fail(err, ERR_FORBIDDEN, "only %s can set the password of %s",
-			    user.role == ROLE_ADMIN ? "an admin, with that scope,"
-						    : "they or an admin",
-			    user.name);
-	if (!admin && user.password && !form->current)
-		return fail(err, ERR_INVALID, "current: give the password that this one replaces");
+	count_wrong_guess(form);
 	/* A 401 would make a browser think that its session had ended. */
-	if (!admin && user.password && check_guess(req, form, form->current, err) < 0)
-		return err->code == ERR_UNAUTHENTICATED
-			       ? fail(err, ERR_FORBIDDEN, "current: that is not your password")
-			       : -1;
-	return password_set(req->db, req->actor, &user, form->password, err) < 0
-		       ? -1
-		       : reply_empty(reply);
+	return fail(err, ERR_FORBIDDEN, "current: that is not your password");
 }
 
 int api_password_put(struct request *req, struct reply *reply, struct error *err)

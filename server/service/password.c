@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "server/service/users.h"
 #include "server/store/audit.h"
 
 #define PASSWORD_LENGTH_MIN 8
@@ -57,12 +58,31 @@ static int store(struct db *db, void *context, struct error *err)
 	return audit_record(db, change->actor, "password.set", change->user->name, NULL, err);
 }
 
-int password_set(struct db *db, const struct actor *actor, const struct user *user,
+static int check_right(struct db *db, struct actor actor, const struct user *user,
+		       const char *current, struct error *err)
+{
+	if (actor.role == ROLE_ADMIN)
+		return 0;
+	if (user->id != actor.user || user->role == ROLE_ADMIN)
+		return fail(err, ERR_FORBIDDEN, "only %s can set the password of %s",
+			    user->role == ROLE_ADMIN ? "an admin, with that scope,"
+						     : "they or an admin",
+			    user->name);
+	if (user->password && !current)
+		return fail(err, ERR_INVALID, "current: give the password that this one replaces");
+	return user->password ? password_check(db, user->name, current, &actor, err) : 0;
+}
+
+int password_set(struct db *db, const struct actor *actor, const char *name, const char *current,
 		 const char *password, struct error *err)
 {
-	struct change change = { actor, user };
+	struct user user;
+	struct change change = { actor, &user };
 	int length = 0;
 
+	if (user_named(db, name, &user, err) < 0 ||
+	    check_right(db, *actor, &user, current, err) < 0)
+		return -1;
 	for (const char *at = password; *at; at++)
 		length += (*at & 0xc0) != 0x80;
 	if (length < PASSWORD_LENGTH_MIN)

@@ -9,6 +9,7 @@
  */
 int password_check(struct db *db, const char *name, const char *password, struct actor *actor,
 		   struct error *err);
-/* The caller has checked the actor's right. */
-int password_set(struct db *db, const struct actor *actor, const struct user *user,
+/* Sets that user's, if the actor may. `current` may be NULL. Unless the actor is an admin, it must
+ * be any password that the user has, and a wrong one is ERR_UNAUTHENTICATED. */
+int password_set(struct db *db, const struct actor *actor, const char *name, const char *current,
 		 const char *password, struct error *err);
