@@ -1,7 +1,9 @@
 #include "server/config.h"
 
+#include "common/base/pem.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/client/post.h"
 
 static int check_git(const char *url, struct error *err)
 {
@@ -51,7 +53,7 @@ static const struct setting settings[] = {
 		.help = "the certificates to trust for those; by default the system's"),
 	SETTING("max-triggers", COUNT, struct config, max_triggers, .value = "N", .fallback = "100",
 		.min = 1, .help = "the most triggers that one user has"),
-	SETTING("secret-key-file", TEXT, struct config, secret_key, .value = "FILE",
+	SETTING("secret-key-file", TEXT, struct config, secret_key_file, .value = "FILE",
 		.help = "the key that seals secrets; by default DIR/secret.key"),
 	SETTING("artifacts", TEXT, struct config, artifacts, .value = "DIR|URL",
 		.help = "a folder, or an S3 bucket as https://HOST/BUCKET; by default DIR/blobs"),
@@ -167,8 +169,22 @@ static int check_choice(const char *flag, const char *value, const char *choices
 	return fail(err, ERR_INVALID, "%s: '%.60s' is not one of %s", flag, value, choices);
 }
 
+static int check_hosts(const char *flag, const char *hosts, struct error *err)
+{
+	if (!hosts || !strchr(hosts, '/'))
+		return 0;
+	return fail(err, ERR_INVALID, "%s takes hosts such as github.com, not URLs", flag);
+}
+
 int config_check(struct error *err)
 {
+	if (config.public_url && post_check_url(config.public_url, "*", err) < 0)
+		return fail_within(err, "%s", "--public-url");
+	if (check_hosts("--git-hosts", config.git.hosts, err) < 0 ||
+	    check_hosts("--hook-hosts", config.hook_hosts, err) < 0 ||
+	    pem_check_certificates("--git-ca-file", config.git.ca_file, err) < 0 ||
+	    pem_check_certificates("--hook-ca-file", config.hook_ca_file, err) < 0)
+		return -1;
 	if (config.sso.header && !config.proxies)
 		return fail(err, ERR_INVALID,
 			    "--sso-header needs --trusted-proxies, or anyone could send it");

@@ -24,7 +24,7 @@ struct config {
 	int64_t threads;
 	const char *artifacts;
 	const char *s3_region, *s3_access_key, *s3_secret_key;
-	const char *secret_key;
+	const char *secret_key_file;
 	struct git_policy git;
 	int64_t hold_ms;
 	int64_t max_artifact, max_upload;

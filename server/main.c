@@ -7,7 +7,6 @@
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "common/client/client.h"
-#include "common/client/post.h"
 #include "common/job/site_failures.h"
 #include "server/api/api.h"
 #include "server/blob/blob.h"
@@ -55,8 +54,8 @@ static int open_folder(struct server *server, struct error *err)
 			   0700, err);
 	if (!server->task.mirrors || blob_store_init(&server->arena, server->data, err) < 0)
 		return -1;
-	return secrets_init(config.secret_key
-				    ? config.secret_key
+	return secrets_init(config.secret_key_file
+				    ? config.secret_key_file
 				    : arena_format(&server->arena, "%s/secret.key", server->data),
 			    err);
 }
@@ -144,33 +143,19 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 	return result;
 }
 
-static int prepare_hooks(struct error *err)
-{
-	const char *url = config.public_url;
-
-	if (url && post_check_url(url, "*", err) < 0)
-		return fail_within(err, "%s", "--public-url");
-	if (config.hook_hosts && strchr(config.hook_hosts, '/'))
-		return fail(err, ERR_INVALID,
-			    "--hook-hosts takes hosts such as api.github.com, not URLs");
-	if (config.hook_ca_file && access(config.hook_ca_file, R_OK) < 0)
-		return fail_errno(err, "cannot read the --hook-ca-file %s", config.hook_ca_file);
-	if (config.hook_hosts)
-		client_global_init();
-	return 0;
-}
-
 static int run(struct server *server, struct error *err)
 {
 	sigset_t signals = program_block_signals();
 	int result;
 
+	if (config.hook_hosts)
+		client_global_init();
 	if (config.diagnoses &&
 	    site_failures_load(&server->arena, config.diagnoses, &config.known_failures, err) < 0)
 		return -1;
 	if (http_secure(&server->arena, config.tls_cert, config.tls_key, &server->listener, err) <
 		    0 ||
-	    prepare_hooks(err) < 0 || open_folder(server, err) < 0 ||
+	    open_folder(server, err) < 0 ||
 	    (!config.restore &&
 	     http_listen(&server->arena, config.listen, &server->listener, err) < 0))
 		return -1;

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "common/base/file.h"
+#include "common/base/pem.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/client/transfer.h"
@@ -40,13 +41,8 @@ void client_global_init(void)
 
 int client_trust(const char *ca_file, struct error *err)
 {
-	AUTO(buf_clear) struct buf text = { 0 };
-
-	if (ca_file && file_read(AT_FDCWD, ca_file, 16 * MIB, &text, err) < 0)
-		return fail(err, ERR_INVALID, "--ca-file: %s", err->text);
-	if (ca_file && !strstr(buf_text(&text), "CERTIFICATE-----"))
-		return fail(err, ERR_INVALID, "--ca-file: %s holds no certificate in PEM form",
-			    ca_file);
+	if (pem_check_certificates("--ca-file", ca_file, err) < 0)
+		return -1;
 	trusted = ca_file;
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "common/base/file.h"
+#include "common/base/pem.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/http/internal.h"
@@ -67,24 +68,6 @@ static void describe(struct arena *arena, struct listener *listener)
 	listener->url = arena_format(arena, "http%s://%s:%s", listener->key ? "s" : "", near, port);
 }
 
-static const char *read_pem(struct arena *arena, const char *flag, const char *path,
-			    const char *kind, struct error *err)
-{
-	AUTO(buf_clear) struct buf text = { 0 };
-
-	if (!path)
-		error_set(err, ERR_INVALID, 0, "TLS needs both --tls-cert and --tls-key");
-	else if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
-		error_set(err, ERR_INVALID, 0, "%s: %s", flag, err->text);
-	else if (!strstr(buf_text(&text), arena_format(arena, "%s-----", kind)) ||
-		 strstr(text.data, "ENCRYPTED"))
-		error_set(err, ERR_INVALID, 0,
-			  "%s: %s holds no %s in PEM form, without a passphrase", flag, path, kind);
-	else
-		return buf_keep(&text, arena);
-	return NULL;
-}
-
 int http_secure(struct arena *arena, const char *certificates_file, const char *key_file,
 		struct listener *listener, struct error *err)
 {
@@ -92,11 +75,11 @@ int http_secure(struct arena *arena, const char *certificates_file, const char *
 		return 0;
 	if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
 		return fail(err, ERR_INVALID, "this system's libmicrohttpd was built without TLS");
-	listener->certificates =
-		read_pem(arena, "--tls-cert", certificates_file, "CERTIFICATE", err);
-	listener->key = listener->certificates
-				? read_pem(arena, "--tls-key", key_file, "PRIVATE KEY", err)
-				: NULL;
+	if (!certificates_file || !key_file)
+		return fail(err, ERR_INVALID, "TLS needs both --tls-cert and --tls-key");
+	listener->certificates = pem_read_certificates(arena, "--tls-cert", certificates_file, err);
+	listener->key =
+		listener->certificates ? pem_read_key(arena, "--tls-key", key_file, err) : NULL;
 	return listener->key ? 0 : -1;
 }
 

@@ -15,7 +15,8 @@ async function certify(farm) {
 		new() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "$@"; }
 		new -subj /CN=lab -keyout ca.key -out ca.pem
 		new -subj /CN=farm -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \\
-			-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1,DNS:farm.invalid`;
+			-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1,DNS:farm.invalid
+		openssl pkey -in key.pem -aes128 -passout pass:word -out locked.pem`;
 	const result = await exec("bash", ["-ec", script], { cwd: farm.dir });
 	assert.equal(result.status, 0, result.stderr);
 	return Object.fromEntries(["ca", "cert", "key"].map((name) => [name, farm.path(`${name}.pem`)]));
@@ -32,6 +33,10 @@ async function runsAJob(farm, args) {
 	assert.equal((await kiln("get", "last", "-o", "got")).status, 0);
 	assert.ok(fs.readFileSync(farm.path("got/out")).equals(bytes));
 }
+
+/** The flags with which `unshare` gives a network that leads nowhere, or null where it may not. */
+const isolating = process.getuid() === 0 ? ["--net"] : ["--net", "--map-current-user"];
+const offline = (await exec("unshare", [...isolating, "true"])).status === 0 ? isolating : null;
 
 describe("a server with TLS", () => {
 	const farm = new Farm();
@@ -98,7 +103,9 @@ describe("a server with TLS", () => {
 	it("names the fault in its certificate or key", async () => {
 		for (const [flags, fault] of [
 			[[`--tls-cert=${files.cert}`], /needs both/],
-			[[`--tls-cert=${files.key}`, `--tls-key=${files.key}`], /--tls-cert: .* holds no CERTIFICATE/],
+			[[`--tls-cert=${files.key}`, `--tls-key=${files.key}`], /--tls-cert: .* holds no certificate/],
+			[[`--tls-cert=${files.cert}`, `--tls-key=${files.cert}`], /--tls-key: .* holds no private key/],
+			[[`--tls-cert=${files.cert}`, `--tls-key=${farm.path("locked.pem")}`], /has a passphrase/],
 			[[`--tls-cert=${files.cert}`, `--tls-key=${farm.path("ca.key")}`], /is --tls-key the key of/],
 		]) {
 			const result = await exec(
@@ -109,6 +116,36 @@ describe("a server with TLS", () => {
 			assert.equal(result.status, 1);
 			assert.match(result.stderr, fault);
 		}
+	});
+
+	it("refuses at once what would fail each later fetch or delivery", async () => {
+		for (const [flag, fault] of [
+			[`--git-ca-file=${farm.path("absent")}`, /--git-ca-file: .*absent/],
+			[`--hook-ca-file=${files.key}`, /--hook-ca-file: .* holds no certificate/],
+			["--git-hosts=https://hub.invalid", /--git-hosts takes hosts/],
+			["--public-url=farm.invalid", /--public-url: /],
+		]) {
+			const flags = [`--data=${farm.data}`, "--listen=127.0.0.1:0", flag];
+			const result = await exec(bin("kiln-server"), flags, { env: farm.env });
+			assert.match(result.stderr, fault);
+			assert.equal(result.status, 2);
+		}
+	});
+
+	it("warns of listening beyond loopback only without TLS", { skip: !offline }, async () => {
+		const log = async (...flags) => {
+			const args = [...offline, bin("kiln-server"), `--data=${farm.path("open")}`, ...flags];
+			const server = start("unshare", args, { env: farm.env });
+			await until("it serves", () => server.stderr.includes("serving") || server.child.exitCode !== null);
+			server.stop();
+			assert.equal((await server.done).status, 0, server.stderr);
+			return server.stderr;
+		};
+		const warning = /warning: listening beyond loopback without TLS/;
+		assert.match(await log("--listen=0.0.0.0:0"), warning);
+		const tls = [`--tls-cert=${files.cert}`, `--tls-key=${files.key}`];
+		assert.doesNotMatch(await log("--listen=0.0.0.0:0", ...tls), warning);
+		assert.doesNotMatch(await log("--listen=127.0.0.1:0"), warning);
 	});
 });
 
