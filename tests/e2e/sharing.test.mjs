@@ -61,6 +61,18 @@ withFarm("a GPU that others use too", { agents: {} }, (farm) => {
 		assert.deepEqual([done.job.disturbed, done.job.warnings], [false, []]);
 	});
 
+	it("knows a job's orphan for its own, though it has lost its environment", async () => {
+		const gate = farm.gate();
+		const run = await farm.submit(job(`env -i sh -c 'echo pid $$; ${gate.wait}' &`));
+		const [, pid] = await farm.untilLog(run.jobs[0], /pid (\d+)/);
+		await farm.untilRun(run, ({ reason }) => /background|wait/.test(reason));
+		await load(95, 12000, [pid, 12000]);
+		assert.equal(await outside(), null);
+		await load(0, 0);
+		gate.open();
+		assert.deepEqual((await farm.finish(run)).job.warnings, []);
+	});
+
 	it("marks a job that shared it, and leaves the stranger alone", async (t) => {
 		const [gate, stranger] = [farm.gate(), start("sleep", ["600"])];
 		t.after(() => stranger.stop());

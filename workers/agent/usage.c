@@ -42,11 +42,46 @@ static const char *find_stranger(struct arena *arena, const struct load *load, s
 	return NULL;
 }
 
+/* An agent that has adopted the attempt does not know its pid. 0 if there is none. */
+static pid_t find_supervisor(struct arena *arena, const char *spool)
+{
+	const char *command = arena_format(arena, "/kiln-supervisor %s", spool);
+	struct processes all = family_list(arena, &(struct family){ .root = 1 });
+
+	EACH(process, all)
+		if (process->pid == process->group &&
+		    text_ends_with(process_command(arena, process->pid, (struct texts){ 0 }),
+				   command))
+			return process->pid;
+	return 0;
+}
+
+/* An orphan that has cleared its environment, or written its title over it, is known only by its
+ * new parent. Finding that costs more, so it is done only when there seems to be a stranger. */
+static struct processes list_own(struct probe *sample, const struct tenant *tenant)
+{
+	struct arena *arena = &sample->arena;
+	struct family family = { .spool = tenant->spool };
+	struct processes own = { 0 };
+
+	EACH(device, tenant->devices) {
+		const struct load *load = probe_load(sample, device->kind, device->id);
+
+		if (load->users.count && !own.count)
+			own = family_list(arena, &family);
+		if (find_stranger(arena, load, own)) {
+			family.root = find_supervisor(arena, tenant->spool);
+			return family_list(arena, &family);
+		}
+	}
+	return own;
+}
+
 static void inform_tenant(struct probe *sample, const struct tenant *tenant,
 			  struct usage_watch *watch)
 {
 	AUTO(spool_clear) struct spool spool = { .fd = -1 };
-	struct processes own = { 0 };
+	struct processes own = list_own(sample, tenant);
 	struct readings readings = { 0 };
 	struct error err;
 
@@ -57,9 +92,6 @@ static void inform_tenant(struct probe *sample, const struct tenant *tenant,
 
 		if (!load->kind)
 			continue;
-		if (load->users.count && !own.count)
-			own = family_list(&sample->arena,
-					  &(struct family){ .spool = tenant->spool });
 		reading.outside = find_stranger(&watch->arena, load, own);
 		reading.used |= load->users.count > (reading.outside ? 1 : 0) ||
 				load->memory_percent > memory_threshold();
