@@ -40,6 +40,8 @@ const expected = {
 	],
 };
 
+const skip = (await exec("unshare", ["-Urm", "true"])).status !== 0;
+
 withFarm("probing a host", { server: ["--lease=9"], agents: {}, concurrency: 2 }, (farm) => {
 	for (const [name, [facts, devices, warnings = /^$/]] of Object.entries(expected))
 		it(`reads a simulated one: ${name}`, async () => {
@@ -80,6 +82,22 @@ withFarm("probing a host", { server: ["--lease=9"], agents: {}, concurrency: 2 }
 			["rocm", 0, 56, 1024, 25, 38],
 			["ascend", 0, 0, 2000, 6, 40],
 		]);
+	});
+
+	it("offers no limits of version 2 where a job's group would escape the agent's", { skip }, async () => {
+		const script = `mount --bind ${farm.path("groups")} /sys/fs/cgroup
+			mount --bind ${farm.write("own", "0::/agent\n")} /proc/$$/cgroup; exec ${bin("kiln-agent")} probe`;
+		const limits = async (cpu, memory) => {
+			farm.write("groups/cgroup.subtree_control", "cpu memory\n");
+			farm.write("groups/agent/cpu.max", `${cpu} 100000\n`);
+			farm.write("groups/agent/memory.max", `${memory}\n`);
+			const probe = await exec("unshare", ["-Urm", "sh", "-ec", script], { env: farm.env });
+			assert.equal(probe.status, 0, probe.stderr);
+			return JSON.parse(probe.stdout).facts.limits;
+		};
+		assert.equal(await limits("max", "max"), "cpus,memory");
+		assert.equal(await limits("max", 1 << 30), "none");
+		assert.equal(await limits(50000, "max"), "none");
 	});
 
 	it("tells the server of an upgrade, after which nothing is reused", async () => {

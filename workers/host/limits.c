@@ -36,22 +36,33 @@ static bool set(const char *folder, const char *name, const char *value)
 	return fd >= 0 && fd_write_all(fd, value, strlen(value)) == 0;
 }
 
+static bool has_limit(struct arena *arena, const char *group)
+{
+	static const char *const files[] = { "cpu.max", "memory.max", "memory.high" };
+
+	for (size_t i = 0; i < LENGTH(files); i++) {
+		struct texts limit = read_words(arena, group, files[i], " \n");
+
+		if (limit.count && !text_equal(limit.items[0], "max"))
+			return true;
+	}
+	return false;
+}
+
 /*
  * In version 2, a group with a process cannot share out a controller, and systemd cannot restart a
  * service in one that does. So a job's group stands beside the agent's, unless that would free it
- * from a limit on the agent.
+ * from a limit on the agent. A process has one group for all controllers, so a limit of any counts.
  */
 static struct group find_unified(struct arena *arena, const char *own, const char *controller)
 {
 	char *parent = arena_format(arena, MOUNT "%s", own);
-	struct texts limit =
-		read_words(arena, parent, arena_format(arena, "%s.max", controller), " \n");
 
+	if (has_limit(arena, parent))
+		return (struct group){ 0 };
 	if (!text_equal(own, "/"))
 		*strrchr(parent, '/') = '\0';
-	if (!texts_contain(read_words(arena, parent, "cgroup.subtree_control", " \n"),
-			   controller) ||
-	    (limit.count && !text_equal(limit.items[0], "max")))
+	if (!texts_contain(read_words(arena, parent, "cgroup.subtree_control", " \n"), controller))
 		return (struct group){ 0 };
 	return (struct group){ parent, true };
 }
