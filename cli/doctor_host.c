@@ -102,9 +102,10 @@ static void check_containment(const json_t *facts)
 			    "Run the agent natively on Linux 3.4 or later; qemu-user refuses the "
 			    "call that it needs.");
 	if (text_equal(json_get_text(facts, "limits"), "none"))
-		doctor_tell("limits", "warning",
-			    "jobs' cpus and memory are booked, but no control group enforces them",
-			    "Start the agent from its systemd unit, which has Delegate=yes.");
+		doctor_tell(
+			"limits", "warning",
+			"jobs' cpus and memory are booked, but no control group enforces them",
+			"Start the agent as root, or from a systemd user unit with Delegate=yes.");
 	else
 		doctor_tell("limits", "ok",
 			    text_of("control groups enforce %s", cell_value(facts, "limits")),

@@ -4,7 +4,7 @@
  */
 #include "common/base/units.h"
 #include "server/api/api.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 
 /* Changes that come faster than this are sent together. */
 #define BATCH_MS 100

@@ -3,7 +3,7 @@
 
 #include "common/base/text.h"
 #include "server/api/api.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/retention.h"
 
 /* `*upload` is NULL when it had none. */

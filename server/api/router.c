@@ -9,7 +9,7 @@
 #include "server/api/traffic.h"
 #include "server/blob/blob.h"
 #include "server/config.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 
 /* How stale the check of a token may be, for a request that lasts. */
 #define AUTHORIZED_FOR SECOND

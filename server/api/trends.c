@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "server/api/api.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/recipes.h"
 #include "server/service/steps.h"
 

@@ -1,6 +1,6 @@
 #include "server/service/cancel.h"
 
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/transition.h"
 #include "server/store/audit.h"
 #include "server/store/queue.h"

@@ -5,7 +5,7 @@
 
 #include "common/base/units.h"
 #include "server/config.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/secrets.h"
 #include "server/service/triggers.h"
 #include "server/store/audit.h"

@@ -4,7 +4,7 @@
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "server/config.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/secrets.h"
 #include "server/store/firing.h"
 #include "server/trigger/cron.h"

@@ -5,7 +5,7 @@
 #include "common/base/program.h"
 #include "common/base/units.h"
 #include "server/blob/blob.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/store/audit.h"
 #include "server/store/blob.h"
 #include "server/store/retention.h"

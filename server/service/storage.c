@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/units.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/store/audit.h"
 #include "server/store/storage.h"
 

@@ -6,7 +6,7 @@
 #include "common/base/digest.h"
 #include "common/base/text.h"
 #include "server/config.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/polling.h"
 #include "server/service/recipes.h"
 #include "server/service/secrets.h"

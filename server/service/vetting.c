@@ -4,7 +4,7 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/retention.h"
 #include "server/service/secrets.h"
 #include "server/store/plan.h"

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "server/git/url.h"
-#include "server/service/people.h"
+#include "server/service/access.h"
 #include "server/service/triggers.h"
 #include "server/trigger/push.h"
 

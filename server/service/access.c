@@ -1,4 +1,4 @@
-#include "server/service/people.h"
+#include "server/service/access.h"
 
 #include <inttypes.h>
 
