@@ -18,8 +18,11 @@ export function writeLog(farm) {
 	return { path: farm.write("output", text), sha256: createHash("sha256").update(text).digest("hex") };
 }
 
+/** A bash whose input is a socket takes itself for a remote shell, and would read `~/.bashrc`. */
 async function shellTime(script) {
-	return timed(async () => assert.equal((await exec("bash", ["-ec", script])).status, 0));
+	return timed(async () =>
+		assert.equal((await exec("bash", ["--norc", "-ec", `exec </dev/null; ${script}`])).status, 0),
+	);
 }
 
 export async function floors(farm, log) {
@@ -83,29 +86,32 @@ async function rate(systems) {
 	});
 }
 
-/** curl reads it back, into a file in memory: Node takes longer over 100 MB than the server does. */
+const curl = (...args) => succeed("curl", ["-sSf", "--noproxy", "*", "-w%{size_download}", ...args]);
+
+/** The timed read keeps nothing, since keeping 100 MB takes a client as long as the server takes. A second is compared. */
 async function storeAndRead(system, log) {
-	let run;
+	let run, size, read;
 	const write = await timed(async () => {
 		run = await system.submit(`cat ${log.path}`);
 		await system.finish(run);
 	});
-	const copy = system.output ?? `/dev/shm/kiln-bench-${process.pid}`;
-	try {
-		const request = await system.logRequest?.(run);
-		const read =
-			request && (await timed(() => succeed("curl", ["-sSf", "--noproxy", "*", "-o", copy, ...request])));
-		const whole = readFileSync(copy);
-		assert.equal(
-			createHash("sha256")
-				.update(system.unwrap?.(whole) ?? whole)
-				.digest("hex"),
-			log.sha256,
-		);
-		return { write, read };
-	} finally {
-		rmSync(copy, { force: true });
+	const copy = system.output ?? `${log.path}.copy`;
+	if (system.logRequest) {
+		const request = await system.logRequest(run);
+		read = await timed(async () => {
+			size = await curl("-o/dev/null", ...request);
+		});
+		assert.equal(await curl(`-o${copy}`, ...request), size);
 	}
+	const whole = readFileSync(copy);
+	rmSync(copy);
+	assert.equal(
+		createHash("sha256")
+			.update(system.unwrap?.(whole) ?? whole)
+			.digest("hex"),
+		log.sha256,
+	);
+	return { write, read };
 }
 
 async function logs(systems, log) {
