@@ -133,6 +133,10 @@ int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct e
 
 	if (log_open(db, reader, &log, &spans, err) < 0)
 		return -1;
+	if (!reader->follow && spans.count == 2) {
+		reader->piece_stream = log.stream;
+		reader->piece_start = spans.items[0];
+	}
 	size = spans_size(spans);
 	taken = MAX(0, MIN(MIN(WINDOW, reader->length), size - reader->offset));
 	buf_reserve(out, (size_t)taken);
@@ -145,6 +149,20 @@ int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct e
 	if (reader->offset < size)
 		return LOG_MORE;
 	return reader->follow ? (int)look_ahead(&log, reader) : LOG_END;
+}
+
+int log_read_on(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
+{
+	int64_t start = reader->piece_start + reader->offset, taken = MIN(WINDOW, reader->length);
+
+	if (!reader->piece_stream)
+		return log_read(db, reader, out, err);
+	buf_reserve(out, (size_t)taken);
+	if (log_fetch(db, reader->piece_stream, start, start + taken, out, err) < 0)
+		return -1;
+	reader->offset += taken;
+	reader->length -= taken;
+	return reader->length ? LOG_MORE : LOG_END;
 }
 
 int log_read_all(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)

@@ -24,11 +24,13 @@ export function memory({ child }) {
 
 /** Seconds of processor time that a running program's living threads have had. */
 export const processorTime = ({ child }) =>
-	readdirSync(`/proc/${child.pid}/task`).reduce(
-		(sum, task) =>
-			sum + readFileSync(`/proc/${child.pid}/task/${task}/schedstat`, "utf8").split(" ")[0] / 1e9,
-		0,
-	);
+	readdirSync(`/proc/${child.pid}/task`).reduce((sum, task) => {
+		try {
+			return sum + readFileSync(`/proc/${child.pid}/task/${task}/schedstat`, "utf8").split(" ")[0] / 1e9;
+		} catch {
+			return sum; // it has just ended
+		}
+	}, 0);
 
 /** The results of `count` tries, one after another. */
 export async function repeated(count, work) {

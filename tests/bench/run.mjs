@@ -16,6 +16,7 @@ const IDLE_SECONDS = 30;
 async function idle(farm) {
 	const [agent] = farm.agents;
 	await new Kiln(farm).run("true");
+	await pause(1000); // until that job's thread has ended
 	const before = processorTime(agent);
 	await pause(1000 * IDLE_SECONDS);
 	report("the agent, idle: share of a core", (100 * (processorTime(agent) - before)) / IDLE_SECONDS, "%", {

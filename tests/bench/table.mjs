@@ -86,11 +86,12 @@ async function rate(systems) {
 	});
 }
 
-const curl = (...args) => succeed("curl", ["-sSf", "--noproxy", "*", "-w%{size_download}", ...args]);
+const curl = (...args) =>
+	succeed("curl", ["-sSf", "--noproxy", "*", "-w%{size_download} %{time_total}", ...args]);
 
 /** The timed read keeps nothing, since keeping 100 MB takes a client as long as the server takes. A second is compared. */
 async function storeAndRead(system, log) {
-	let run, size, read;
+	let run, read;
 	const write = await timed(async () => {
 		run = await system.submit(`cat ${log.path}`);
 		await system.finish(run);
@@ -98,10 +99,9 @@ async function storeAndRead(system, log) {
 	const copy = system.output ?? `${log.path}.copy`;
 	if (system.logRequest) {
 		const request = await system.logRequest(run);
-		read = await timed(async () => {
-			size = await curl("-o/dev/null", ...request);
-		});
-		assert.equal(await curl(`-o${copy}`, ...request), size);
+		const [size, seconds] = (await curl("-o/dev/null", ...request)).split(" ");
+		assert.equal((await curl(`-o${copy}`, ...request)).split(" ")[0], size);
+		read = +seconds;
 	}
 	const whole = readFileSync(copy);
 	rmSync(copy);

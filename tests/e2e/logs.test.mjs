@@ -31,6 +31,17 @@ withFarm("logs, events and the gate", {}, (farm) => {
 		await farm.refused(404, /no attempt/, "GET", `/jobs/${job.id}/log?attempt=2`);
 	});
 
+	it("gives any part of a step's output that is several windows long", async () => {
+		const { job } = await farm.expect("passed", { steps: ["echo before", "seq 500000", "echo after"] });
+		const whole = Array.from({ length: 500000 }, (_, n) => `${n + 1}\n`).join("");
+		for (const [query, part] of [
+			["", whole],
+			["&offset=7&length=2500000", whole.slice(7, 2500007)],
+			["&offset=-2200000", whole.slice(-2200000)],
+		])
+			assert.ok((await farm.log(job, `?step=step-2${query}`)) === part, query);
+	});
+
 	it("shows lines to curl as they are printed", async () => {
 		const gate = farm.gate();
 		const file = farm.write(
