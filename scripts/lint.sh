@@ -27,6 +27,8 @@ else
 fi
 
 mapfile -t flags <build/gen/flags
+# With its default of 225,000 steps a function, the analyzer takes as long as all the tests.
+flags+=(-Xclang -analyzer-config -Xclang max-nodes=30000)
 printf '%s\n' "${c_files[@]}" | grep '\.c$' |
 	xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- "${flags[@]}" 2>&1 |
 	{ grep -v 'warnings\? generated' || true; }
