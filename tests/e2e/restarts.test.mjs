@@ -120,7 +120,9 @@ withFarm("an offer that is withdrawn on its way", { agents: {}, server: ["--log-
 			return busy;
 		});
 		await until("all is gone", () => existsSync(ended) && !readdirSync(farm.path("w1/spool")).length);
-		assert.deepEqual([readFileSync(ended, "utf8"), existsSync(ran)], ["1\n", false]);
+		// A poll that was still on its way in an earlier try may have brought an offer too.
+		assert.match(readFileSync(ended, "utf8"), /^(1\n)+$/);
+		assert.ok(!existsSync(ran));
 	});
 });
 
