@@ -29,7 +29,7 @@ const expected = {
 		},
 		["cuda 0 sm_70 16130 true", "cuda 1 sm_70 0 false"],
 	],
-	mig: [{ nvidia_driver: "590.48" }, ["cuda 0 sm_90 81559 false", "cuda 1 sm_90 0 true"]],
+	mig: [{ nvidia_driver: "590.48", cudnn: "9.14.0" }, ["cuda 0 sm_90 81559 false", "cuda 1 sm_90 0 true"]],
 	rocm: [{ rocm: "5.0.2" }, ["rocm 0 gfx803 8192 true", "rocm 1 gfx90a 8192 true"]],
 	rocminfo: [{}, ["rocm 0 gfx906 2048 true"]],
 	ascend: [{ cann: "8.1.RC2" }, ["ascend 0 ascend910A 32768 true", "ascend 4 ascend910A 32768 false"]],

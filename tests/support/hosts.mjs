@@ -44,6 +44,10 @@ export const hosts = {
 		},
 	},
 	mig: {
+		files: {
+			"usr/include/x86_64-linux-gnu/cudnn_version.h":
+				"#define CUDNN_MAJOR 9\n#define CUDNN_MINOR 14\n#define CUDNN_PATCHLEVEL 0\n",
+		},
 		tools: {
 			"nvidia-smi": printing(
 				"0, NVIDIA H100, 81559, 590.48, 00000000:17:00.0, Enabled, 9.0\n1, NVIDIA H100, [N/A], 590.48, 00000000:17:00.0, [N/A], 9.0",

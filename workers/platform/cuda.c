@@ -191,26 +191,30 @@ void sample_cuda(struct probe *probe)
 									"used_memory") };
 }
 
+static void read_cudnn(struct probe *probe, const char *folder)
+{
+	const char *text = arena_format(&probe->arena, "%s\n%s",
+					probe_read(probe, "%s/cudnn_version.h", folder),
+					probe_read(probe, "%s/cudnn.h", folder));
+	int64_t major = probe_number(probe, text, "^#define CUDNN_MAJOR\\s+(\\d+)"),
+		minor = probe_number(probe, text, "^#define CUDNN_MINOR\\s+(\\d+)"),
+		patch = probe_number(probe, text, "^#define CUDNN_PATCHLEVEL\\s+(\\d+)");
+
+	if (major && !pairs_get(probe->facts, "cudnn"))
+		probe_fact(probe, "cudnn",
+			   arena_format(&probe->arena, "%" PRId64 ".%" PRId64 ".%" PRId64, major,
+					minor, patch));
+}
+
+/* From 9.10 on, NVIDIA's Debian packages have the headers only in the architecture's folder. */
 static void find_cudnn(struct probe *probe)
 {
-	static const char *const headers[] = { "/usr/local/cuda/include/cudnn_version.h",
-					       "/usr/local/cuda/include/cudnn.h",
-					       "/usr/include/cudnn_version.h",
-					       "/usr/include/cudnn.h" };
+	static const char *const folders[] = { "/usr/local/cuda/include", "/usr/include",
+					       "/usr/include/x86_64-linux-gnu",
+					       "/usr/include/aarch64-linux-gnu" };
 
-	for (size_t i = 0; i < LENGTH(headers) && !pairs_get(probe->facts, "cudnn"); i++) {
-		const char *text = probe_read(probe, "%s", headers[i]);
-		int64_t major = probe_number(probe, text, "^#define CUDNN_MAJOR\\s+(\\d+)");
-
-		if (major)
-			probe_fact(
-				probe, "cudnn",
-				arena_format(
-					&probe->arena, "%" PRId64 ".%" PRId64 ".%" PRId64, major,
-					probe_number(probe, text, "^#define CUDNN_MINOR\\s+(\\d+)"),
-					probe_number(probe, text,
-						     "^#define CUDNN_PATCHLEVEL\\s+(\\d+)")));
-	}
+	for (size_t i = 0; i < LENGTH(folders); i++)
+		read_cudnn(probe, folders[i]);
 }
 
 void probe_cuda(struct probe *probe)
