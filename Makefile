@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run man install deb test test-packages test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-containers dist lint format bench bench-peers check-samples clean
+.PHONY: all run man install deb test test-packages test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-cuda test-containers dist lint format bench bench-peers check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -67,6 +67,9 @@ test-packages: deb
 
 test-real: all
 	@scripts/test-real.sh
+
+test-cuda: all
+	@KILN_TEST_BIN=build/bin scripts/test.sh tests/optional/cuda.mjs
 
 dist:
 	@scripts/install-packages.sh build dist
