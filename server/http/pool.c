@@ -1,4 +1,6 @@
 /* The handler threads, and the life of a request between its passes. */
+#include <semaphore.h>
+
 #include "common/base/file.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
@@ -9,20 +11,44 @@
 /* Bounds the harm of a lost hint from another server, and how long a hang-up goes unnoticed. */
 #define SLOW_POLL (15 * SECOND)
 
+struct handler {
+	pthread_t thread;
+	sem_t call;
+	struct handler *next; /* among the idle */
+};
+
 static struct {
 	pthread_mutex_t lock;
-	pthread_cond_t work;
+	/* The last to have worked is called first, since its database process is still in the cache. */
+	struct handler *idle;
 	struct exchange *first, *last;
 	size_t queued;
 	size_t suspended;
 	bool stopping;
 	const char *conninfo;
-	pthread_t *threads;
-	size_t thread_count;
-} pool = { PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER };
+	struct handler *handlers;
+	size_t handler_count;
+} pool = { PTHREAD_MUTEX_INITIALIZER };
 
 static const struct error stopping = { ERR_UNAVAILABLE, .text = "the server is shutting down" };
 static const struct error busy = { ERR_UNAVAILABLE, .text = "the server is too busy" };
+
+static bool has_ended(void)
+{
+	return pool.stopping && !pool.suspended;
+}
+
+/* Calls a handler if there is work. At the end, each one that leaves calls the next. */
+static void unlock_and_call(void)
+{
+	struct handler *handler = pool.first || has_ended() ? pool.idle : NULL;
+
+	if (handler)
+		pool.idle = handler->next;
+	pthread_mutex_unlock(&pool.lock);
+	if (handler)
+		sem_post(&handler->call);
+}
 
 static void enqueue(struct exchange *exchange)
 {
@@ -31,8 +57,7 @@ static void enqueue(struct exchange *exchange)
 	*(pool.first ? &pool.last->next : &pool.first) = exchange;
 	pool.last = exchange;
 	pool.queued++;
-	pthread_mutex_unlock(&pool.lock);
-	pthread_cond_signal(&pool.work);
+	unlock_and_call();
 }
 
 static void wake(struct watch *watch)
@@ -110,32 +135,39 @@ static void after_pass(struct exchange *exchange)
 		exchange_fail(exchange, &stopping);
 	MHD_resume_connection(exchange->connection);
 	pthread_mutex_lock(&pool.lock);
-	if (!--pool.suspended && pool.stopping)
-		pthread_cond_broadcast(&pool.work);
+	pool.suspended--;
 	pthread_mutex_unlock(&pool.lock);
 }
 
-static struct exchange *dequeue(void)
+static struct exchange *dequeue(struct handler *handler)
 {
 	struct exchange *exchange;
 
 	pthread_mutex_lock(&pool.lock);
-	while (!pool.first && (!pool.stopping || pool.suspended))
-		pthread_cond_wait(&pool.work, &pool.lock);
+	while (!pool.first && !has_ended()) {
+		handler->next = pool.idle;
+		pool.idle = handler;
+		pthread_mutex_unlock(&pool.lock);
+		while (sem_wait(&handler->call) < 0)
+			continue;
+		pthread_mutex_lock(&pool.lock);
+	}
 	exchange = pool.first;
 	if (exchange) {
 		pool.first = exchange->next;
 		pool.queued--;
+		pthread_mutex_unlock(&pool.lock);
+	} else {
+		unlock_and_call();
 	}
-	pthread_mutex_unlock(&pool.lock);
 	return exchange;
 }
 
-static void *serve(void *unused)
+static void *serve(void *handler)
 {
 	AUTO(db_free) struct db *db = db_new(pool.conninfo);
 
-	for (struct exchange *exchange; (exchange = dequeue());) {
+	for (struct exchange *exchange; (exchange = dequeue(handler));) {
 		run_pass(exchange, db);
 		after_pass(exchange);
 	}
@@ -145,19 +177,22 @@ static void *serve(void *unused)
 void pool_start(const char *conninfo, size_t threads)
 {
 	pool.conninfo = conninfo;
-	pool.threads = xcalloc(threads * sizeof(pthread_t));
-	while (pool.thread_count < threads)
-		pool.threads[pool.thread_count++] = thread_start(serve, NULL);
+	pool.handlers = xcalloc(threads * sizeof(struct handler));
+	while (pool.handler_count < threads) {
+		struct handler *handler = &pool.handlers[pool.handler_count++];
+
+		sem_init(&handler->call, 0, 0);
+		handler->thread = thread_start(serve, handler);
+	}
 }
 
 void pool_stop(void)
 {
 	pthread_mutex_lock(&pool.lock);
 	pool.stopping = true;
-	pthread_cond_broadcast(&pool.work);
-	pthread_mutex_unlock(&pool.lock);
+	unlock_and_call();
 	topics_stop();
-	while (pool.thread_count)
-		pthread_join(pool.threads[--pool.thread_count], NULL);
-	free(pool.threads);
+	while (pool.handler_count)
+		pthread_join(pool.handlers[--pool.handler_count].thread, NULL);
+	free(pool.handlers);
 }
