@@ -38,7 +38,7 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 	    read_log_query(req, reader = req->state = NEW(&req->arena, struct log_reader), err) < 0)
 		return -1;
 	watch_add(&req->watch, TOPIC_JOB, req->id);
-	progress = log_read_on(req->db, reader, &reply->body, err);
+	progress = log_read(req->db, reader, &reply->body, err);
 	if (progress < 0)
 		return -1;
 	if (!reply->status) {

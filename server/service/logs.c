@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 
-/* Bounds what one reader holds in memory. */
+/* Bounds what one reader holds in memory, give or take a chunk. */
 #define WINDOW (1 * MIB)
 
 /* In a stream other than main, a step's part lasts until a later step's begins. */
@@ -125,12 +125,28 @@ int log_open(struct db *db, struct log_reader *reader, struct log *log, struct i
 	return reader->opened ? 0 : open_reader(log, spans_size(*spans), reader, err);
 }
 
+/* What is stored never changes, so the log need not be found again. */
+static int read_piece(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
+{
+	int64_t start = reader->piece_start + reader->offset;
+	size_t before = out->size;
+
+	if (log_fetch_some(db, reader->piece_stream, start, start + MIN(WINDOW, reader->length),
+			   start + reader->length, out, err) < 0)
+		return -1;
+	reader->offset += (int64_t)(out->size - before);
+	reader->length -= (int64_t)(out->size - before);
+	return reader->length ? LOG_MORE : LOG_END;
+}
+
 int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
 {
 	struct ints spans;
 	struct log log;
 	int64_t size, taken;
 
+	if (reader->piece_stream)
+		return read_piece(db, reader, out, err);
 	if (log_open(db, reader, &log, &spans, err) < 0)
 		return -1;
 	if (!reader->follow && spans.count == 2) {
@@ -149,20 +165,6 @@ int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct e
 	if (reader->offset < size)
 		return LOG_MORE;
 	return reader->follow ? (int)look_ahead(&log, reader) : LOG_END;
-}
-
-int log_read_on(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)
-{
-	int64_t start = reader->piece_start + reader->offset, taken = MIN(WINDOW, reader->length);
-
-	if (!reader->piece_stream)
-		return log_read(db, reader, out, err);
-	buf_reserve(out, (size_t)taken);
-	if (log_fetch(db, reader->piece_stream, start, start + taken, out, err) < 0)
-		return -1;
-	reader->offset += taken;
-	reader->length -= taken;
-	return reader->length ? LOG_MORE : LOG_END;
 }
 
 int log_read_all(struct db *db, struct log_reader *reader, struct buf *out, struct error *err)

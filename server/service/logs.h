@@ -31,7 +31,5 @@ int log_open(struct db *db, struct log_reader *reader, struct log *log, struct i
 	     struct error *err);
 /* Appends the next bytes. Returns an enum log_progress, or -1. */
 int log_read(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);
-/* The same for a caller that leaves the reader as it is, and so need not find the log each time. */
-int log_read_on(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);
 /* Appends all that is left. For a reader whose `length` is small. */
 int log_read_all(struct db *db, struct log_reader *reader, struct buf *out, struct error *err);

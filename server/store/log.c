@@ -67,13 +67,13 @@ int log_find(struct db *db, int64_t job, int64_t attempt, const char *stream, st
 	return found ? found : fail(err, ERR_NOT_FOUND, "there is no job %" PRId64, job);
 }
 
-int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct buf *out,
-	      struct error *err)
+int log_fetch_some(struct db *db, int64_t stream, int64_t start, int64_t enough, int64_t end,
+		   struct buf *out, struct error *err)
 {
 	AUTO(buf_clear) struct buf whole = { 0 };
 	LIST_OF(struct chunk) chunks = { 0 };
 
-	if (db_rows(db, &sql_log_chunks, ARGS(INT(stream), INT(start), INT(end)), chunk_columns,
+	if (db_rows(db, &sql_log_chunks, ARGS(INT(stream), INT(start), INT(enough)), chunk_columns,
 		    &chunks, err) < 0)
 		return -1;
 	EACH(chunk, chunks) {
@@ -88,7 +88,13 @@ int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct 
 			buf_add(out, whole.data + (start - chunk->offset), (size_t)(stop - start));
 		start = stop;
 	}
-	return start < end ? fail(err, ERR_INTERNAL, "the log lacks byte %" PRId64, start) : 0;
+	return start < enough ? fail(err, ERR_INTERNAL, "the log lacks byte %" PRId64, start) : 0;
+}
+
+int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct buf *out,
+	      struct error *err)
+{
+	return log_fetch_some(db, stream, start, end, end, out, err);
 }
 
 /* The first chunk that ends after `offset` and has that many feeds. Returns 1, or 0, or -1. */

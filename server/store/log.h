@@ -24,6 +24,10 @@ int log_find(struct db *db, int64_t job, int64_t attempt, const char *stream, st
 /* Appends the bytes from `start` up to `end`, which must be stored. */
 int log_fetch(struct db *db, int64_t stream, int64_t start, int64_t end, struct buf *out,
 	      struct error *err);
+/* The same, but stops with the chunk that reaches `enough`, so that the next call unpacks none
+ * twice. */
+int log_fetch_some(struct db *db, int64_t stream, int64_t start, int64_t enough, int64_t end,
+		   struct buf *out, struct error *err);
 
 /* The number, from 1, of the line that holds a stored byte. */
 int log_line_at(struct db *db, int64_t stream, int64_t offset, int64_t *line, struct error *err);
