@@ -313,8 +313,9 @@ struct bytes fields_print(struct arena *arena, const struct field *fields, const
 
 void fields_copy(struct arena *arena, const struct field *fields, const void *in, void *out)
 {
+	json_auto_t *shared = fields_encode(fields, in);
 	struct error err;
 
-	fields_decode(arena, json_keep(arena, fields_encode(fields, in)), fields, UNKNOWN_IGNORED,
-		      out, &err);
+	fields_decode(arena, json_keep(arena, json_deep_copy(shared)), fields, UNKNOWN_IGNORED, out,
+		      &err);
 }

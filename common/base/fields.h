@@ -85,7 +85,8 @@ json_t *fields_encode_sparse(const struct field *fields, const void *in);
 /* The sparse object as text. */
 struct bytes fields_print(struct arena *arena, const struct field *fields, const void *in);
 
-/* Copies the members into a struct that the arena owns. */
+/* Copies the members into a struct that the arena owns. It shares nothing, so another thread may
+ * have it. */
 void fields_copy(struct arena *arena, const struct field *fields, const void *in, void *out);
 /* A new number, or the string that stands for one that is not finite. */
 json_t *json_from_real(double value);

@@ -12,7 +12,7 @@ struct vacancy {
 	int64_t round;
 	struct arena arena; /* for the rest */
 	struct worker worker;
-	struct bytes orders; /* the offers that have filled it; as text, which threads can share */
+	struct offers offers; /* that have filled it */
 };
 
 static const struct field fitting_fields[] = {
@@ -63,26 +63,29 @@ static void reset(struct vacancy *vacancy)
 {
 	arena_clear(&vacancy->arena);
 	vacancy->worker = (struct worker){ vacancy->worker.id };
-	vacancy->orders = (struct bytes){ 0 };
+	vacancy->offers = (struct offers){ 0 };
 	vacancy->open = false;
+}
+
+static void add_offers(struct arena *arena, struct offers from, struct ints except,
+		       struct offers *to)
+{
+	EACH(offer, from)
+		if (!ints_contain(except, offer->id))
+			fields_copy(arena, offer_fields, offer, PUSH(arena, to));
 }
 
 void vacancy_close(struct arena *arena, int64_t worker, struct ints holding, struct offers *offers)
 {
-	struct orders orders = { 0 };
 	struct vacancy *vacancy;
-	struct error err;
 
 	pthread_mutex_lock(&lock);
 	vacancy = find(worker);
-	if (vacancy && vacancy->orders.size)
-		fields_parse(arena, vacancy->orders, orders_fields, UNKNOWN_IGNORED, &orders, &err);
-	if (vacancy)
+	if (vacancy) {
+		add_offers(arena, vacancy->offers, holding, offers);
 		reset(vacancy);
+	}
 	pthread_mutex_unlock(&lock);
-	EACH(offer, orders.offers)
-		if (!ints_contain(holding, offer->id))
-			*PUSH(arena, offers) = *offer;
 }
 
 void vacancy_fill(int64_t worker, struct offers offers)
@@ -93,8 +96,7 @@ void vacancy_fill(int64_t worker, struct offers offers)
 	vacancy = find(worker);
 	if (vacancy) {
 		reset(vacancy);
-		vacancy->orders =
-			fields_print(&vacancy->arena, orders_fields, &(struct orders){ offers });
+		add_offers(&vacancy->arena, offers, (struct ints){ 0 }, &vacancy->offers);
 	}
 	pthread_mutex_unlock(&lock);
 }

@@ -62,7 +62,6 @@ void attempt_free(struct attempt *attempt)
 struct attempt *attempt_from_offer(const struct offer *offer)
 {
 	struct attempt *attempt = attempt_new(offer->id);
-	struct offer own = *offer;
 	struct error err;
 	const char *site = offer->site ? site_path(&attempt->arena, offer->site, &err) : NULL;
 
@@ -77,9 +76,7 @@ struct attempt *attempt_from_offer(const struct offer *offer)
 					 agent.min_free,
 					 agent.batch,
 					 isolation_for(offer->user) };
-	/* Threads share no JSON. */
-	own.plan = json_keep(&attempt->arena, json_deep_copy(offer->plan));
-	fields_copy(&attempt->arena, offer_fields, &own, &attempt->order.offer);
+	fields_copy(&attempt->arena, offer_fields, offer, &attempt->order.offer);
 	if (site)
 		attempt->order.site = site;
 	else if (offer->site)

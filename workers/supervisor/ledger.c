@@ -33,8 +33,8 @@ void ledger_load(struct arena *arena, const char *site, struct ledger *ledger)
 	struct error err;
 
 	*ledger = (struct ledger){ 0 };
-	if (file_read(AT_FDCWD, arena_format(arena, LEDGER_PATH, site), 64 * MIB, &text, &err) <
-		    0 ||
+	if (file_read_regular(AT_FDCWD, arena_format(arena, LEDGER_PATH, site), 64 * MIB, &text,
+			      &err) < 0 ||
 	    fields_parse(arena, buf_bytes(&text), ledger_fields, UNKNOWN_IGNORED, ledger, &err) < 0)
 		*ledger = (struct ledger){ 0 };
 	ledger->format = LEDGER_FORMAT;
