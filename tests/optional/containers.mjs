@@ -48,18 +48,28 @@ function runsJobs(farm, image) {
 		farm.expect("error", { image: `${image()}-absent`, retries: 0, steps: ["true"] }, /no container/));
 }
 
-withFarm("Podman", { agents: { w1: ["--containers=podman"] } }, (farm) => {
-	runsJobs(farm, () => "localhost/kiln-base");
+for (const engine of ["podman", ...(process.env.DOCKER_HOST ? ["docker"] : [])])
+	withFarm(engine, { agents: { w1: [`--containers=${engine}`] } }, (farm) => {
+		const image = "localhost/kiln-base";
+		const containers = () => succeed(engine, ["ps", "-aq", "--filter=label=kiln"]);
+		if (engine === "docker") before(() => succeed(engine, ["import", process.env.KILN_TEST_BASE, image]));
 
-	it("enforces the job's memory", () =>
-		farm.expect("failed", {
-			image: "localhost/kiln-base",
-			memory: "64M",
-			steps: ["head -c 1G /dev/zero | tail"],
-		}));
+		runsJobs(farm, () => image);
 
-	it("has removed its containers", async () => assert.equal(await succeed("podman", ["ps", "-aq"]), ""));
-});
+		it("enforces the job's memory", () =>
+			farm.expect("failed", { image, memory: "64M", steps: ["head -c 1G /dev/zero | tail"] }));
+
+		it("ends the container of a supervisor that was killed", async () => {
+			const run = await farm.submit({ image, retries: 0, steps: ["echo up; sleep 6544"] });
+			await farm.untilLog(run.jobs[0], /^up$/m);
+			assert.notEqual(await containers(), "");
+			process.kill(+(await succeed("pgrep", ["-f", `kiln-supervisor ${farm.path("w1")}`])), "SIGKILL");
+			assert.equal((await farm.finish(run)).verdict, "error");
+			assert.equal((await exec("pgrep", ["-fx", "sleep 6544"])).stdout, "");
+		});
+
+		it("has removed its containers", async () => assert.equal(await containers(), ""));
+	});
 
 if (process.env.KILN_TEST_MICROMAMBA)
 	withFarm("Apptainer, with no root", { agents: {} }, (farm) => {
