@@ -10,15 +10,25 @@
 #include "server/store/resume.h"
 #include "server/store/source.h"
 
-/* Each has a member for a job's name. */
+/* Sets of jobs' names. */
 struct names {
 	json_t *proven;  /* its control arm has shown the fault */
 	json_t *stirred; /* one of its jobs will run, or is gone, so its artifacts may differ */
+	json_t *users;   /* a set for each kept workspace: it will run there, and has `needs` */
 };
+
+/* Only the worker can tell whether its work is still there for the other job. */
+static bool is_built_on(const struct succession *job, const struct names *names)
+{
+	const json_t *users =
+		job->builds_in_kept ? json_object_get(names->users, job->demand.workspace) : NULL;
+
+	return json_object_size(users) > (json_object_get(users, job->name) ? 1 : 0);
+}
 
 static bool stands(const struct succession *job, const struct names *names)
 {
-	if (!job->job || !job->unchanged || job->builds_in_kept)
+	if (!job->job || !job->unchanged || is_built_on(job, names))
 		return false;
 	EACH(need, job->needs)
 		if (json_object_get(names->stirred, *need))
@@ -28,19 +38,34 @@ static bool stands(const struct succession *job, const struct names *names)
 	return job->verdict == VERDICT_PASSED || job->fault_shown;
 }
 
+static void stir(const struct succession *job, struct names *names)
+{
+	const char *workspace = job->demand.workspace;
+
+	json_object_set_new(names->stirred, job->name, json_true());
+	if (!workspace || !job->needs.count)
+		return;
+	if (!json_object_get(names->users, workspace))
+		json_object_set_new(names->users, workspace, json_object());
+	json_object_set_new(json_object_get(names->users, workspace), job->name, json_true());
+}
+
 static void find_stirred(struct successions jobs, struct names *names)
 {
-	size_t before;
+	size_t count = 0, before;
 
 	EACH(job, jobs)
 		if (job->fault_shown && job->unchanged)
 			json_object_set_new(names->proven, job->name, json_true());
 	do {
-		before = json_object_size(names->stirred);
+		before = count;
+		count = 0;
 		EACH(job, jobs)
-			if (!stands(job, names))
-				json_object_set_new(names->stirred, job->name, json_true());
-	} while (json_object_size(names->stirred) > before);
+			if (!stands(job, names)) {
+				stir(job, names);
+				count++;
+			}
+	} while (count > before);
 }
 
 static int carry_over(struct db *db, int64_t run, struct succession *job, struct error *err)
@@ -87,6 +112,7 @@ int resume_inherit(struct db *db, const struct submission *submission, bool same
 		   struct error *err)
 {
 	struct names names = { json_keep(db_arena(db), json_object()),
+			       json_keep(db_arena(db), json_object()),
 			       json_keep(db_arena(db), json_object()) };
 	struct successions jobs = { 0 };
 	struct run old;

@@ -13,7 +13,7 @@ struct succession {
 	struct demand demand;
 	int64_t priority;
 	bool urgent;
-	bool builds_in_kept; /* only its worker can tell whether its work is still there */
+	bool builds_in_kept; /* later jobs may use what it leaves in its workspace */
 
 	int64_t old_job;
 	bool unchanged, control, fault_shown;

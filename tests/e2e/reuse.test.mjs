@@ -167,6 +167,29 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		assert.equal([...ran()].sort().join(""), "12b");
 	});
 
+	it("carries over a job in a kept workspace, unless another is to build on its files", async () => {
+		const note = (text) => `printf ${text} >> ${farm.path("ran")}`;
+		const make = { workspace: "carried", steps: [{ run: `${note("m")}; touch w`, makes: "w" }] };
+		const trials = { needs: "make", repeat: 3, steps: [`${note("$KILN_REPEAT")}; [ $KILN_REPEAT != 2 ]`] };
+		const cells = {
+			workspace: "carried",
+			matrix: { N: [1, 2] },
+			steps: [note("a"), `${note("$N")}; [ $N = 1 ]`],
+		};
+		const user = { workspace: "carried", needs: "make", steps: [`[ -e w ] && ${note("u")}; false`] };
+		for (const [file, again] of [
+			[{ jobs: { make, trials } }, "2"],
+			[cells, "2"],
+			[{ jobs: { make, user } }, "mu"],
+		]) {
+			const failed = await farm.expect("failed", file);
+			await farm.expect("passed", { jobs: { tidy: { workspace: "carried", steps: ["rm -f w"] } } });
+			ran();
+			await resume(failed);
+			assert.equal(ran(), again);
+		}
+	});
+
 	it("runs again when its inputs differ, and publishes again when it is reused", async () => {
 		const file = (text) => ({
 			jobs: {
