@@ -26,6 +26,11 @@ static bool is_built_on(const struct succession *job, const struct names *names)
 	return json_object_size(users) > (json_object_get(users, job->name) ? 1 : 0);
 }
 
+static bool is_unproven(const struct succession *job, const struct names *names)
+{
+	return job->control && !json_object_get(names->proven, job->name);
+}
+
 static bool stands(const struct succession *job, const struct names *names)
 {
 	if (!job->job || !job->unchanged || is_built_on(job, names))
@@ -33,9 +38,7 @@ static bool stands(const struct succession *job, const struct names *names)
 	EACH(need, job->needs)
 		if (json_object_get(names->stirred, *need))
 			return false;
-	if (job->control && !json_object_get(names->proven, job->name))
-		return false;
-	return job->verdict == VERDICT_PASSED || job->fault_shown;
+	return !is_unproven(job, names) && (job->verdict == VERDICT_PASSED || job->fault_shown);
 }
 
 static void stir(const struct succession *job, struct names *names)
@@ -93,7 +96,8 @@ static int carry_over(struct db *db, int64_t run, struct succession *job, struct
 }
 
 /* A job that never started hands on what it had been given. */
-static int continue_job(struct db *db, int64_t user, struct succession *job, struct error *err)
+static int continue_job(struct db *db, int64_t user, struct succession *job,
+			const struct names *names, struct error *err)
 {
 	struct texts passed = job->status.steps.count ? (struct texts){ 0 } : job->resumed_steps;
 	struct lane lane = { .user = user, .demand = job->demand, job->priority, job->urgent };
@@ -101,6 +105,9 @@ static int continue_job(struct db *db, int64_t user, struct succession *job, str
 	for (size_t i = 0; i < MIN(job->status.steps.count, job->step_names.count); i++)
 		if (job->status.steps.items[i].verdict == VERDICT_PASSED)
 			*PUSH(db_arena(db), &passed) = job->step_names.items[i];
+	/* It is to have another chance of showing the fault. */
+	if (job->verdict == VERDICT_PASSED && is_unproven(job, names))
+		passed.count = 0;
 	/* With nothing to keep, a fresh workspace on any worker is better than a spoilt one. */
 	if (passed.count || job->demand.workspace)
 		lane.demand.resumes = job->workspace;
@@ -127,8 +134,9 @@ int resume_inherit(struct db *db, const struct submission *submission, bool same
 	find_stirred(jobs, &names);
 	EACH(job, jobs)
 		if (job->job && job->old_job &&
-		    (stands(job, &names) ? carry_over(db, submission->run, job, err)
-					 : continue_job(db, submission->user, job, err)) < 0)
+		    (stands(job, &names)
+			     ? carry_over(db, submission->run, job, err)
+			     : continue_job(db, submission->user, job, &names, err)) < 0)
 			return -1;
 	return 0;
 }

@@ -190,6 +190,14 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		}
 	});
 
+	it("gives a control arm in a kept workspace another chance to show the fault", async () => {
+		const steps = [{ run: `[ $ARM = new ] || cat ${farm.write("luck", "fine")}`, forbid: "fault" }];
+		const file = { workspace: "control", matrix: { ARM: ["new", "old"] }, control: { ARM: "old" }, steps };
+		const first = await farm.expect("inconclusive", file);
+		farm.write("luck", "fault");
+		assert.equal((await resume(first)).verdict, "passed");
+	});
+
 	it("runs again when its inputs differ, and publishes again when it is reused", async () => {
 		const file = (text) => ({
 			jobs: {
