@@ -115,8 +115,29 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 			b: { workspace: "venv", needs: "a", steps: install },
 		};
 		const single = { workspace: "venv", steps: [venv, ...install] };
-		for (const file of [{ jobs }, { workspace: "venv", steps: ["rm -r venv"] }, { jobs }, single, single])
+		const always = { jobs: { ...jobs, a: { workspace: "venv", steps: [venv] } } };
+		for (const file of [
+			{ jobs },
+			{ workspace: "venv", steps: ["rm -r venv"] },
+			{ jobs },
+			single,
+			single,
+			always,
+			always,
+		])
 			await farm.expect("passed", file);
+	});
+
+	it("does not reuse a step whose work was undone while `when` left it out", async () => {
+		const steps = [
+			{ run: "mkdir build", makes: "build", params: "A", reuse: true },
+			{ run: "touch build/fixed", when: { FIX: "yes" }, reuse: true },
+			"[ $FIX = no -o -e build/fixed ]",
+		];
+		const file = { params: { A: "1", FIX: "yes" }, workspace: "dropped", steps };
+		for (const query of ["", "?param.A=2&param.FIX=no", "?param.FIX=no", "", "?param.FIX=no"])
+			await farm.expect("passed", file, null, query);
+		assert.equal((await farm.expect("passed", file)).job.steps[1].reused, true);
 	});
 
 	it("reuses nothing across repeats, and hides the params that a step does not list", async () => {

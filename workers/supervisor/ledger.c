@@ -14,12 +14,16 @@ static const struct field step_entry_fields[] = {
 	FIELD_PAIRS(struct step_entry, inputs),
 	FIELD_TEXTS(struct step_entry, makes),
 	FIELD_TEXTS(struct step_entry, touched),
+	FIELD_INT(struct step_entry, ran),
+	FIELD_INT(struct step_entry, unsettled),
+	FIELD_BOOL(struct step_entry, removes),
 	FIELD_TEXT(struct step_entry, doubt),
 	FIELD_END,
 };
 
 static const struct field ledger_fields[] = {
 	FIELD_INT(struct ledger, format, .required = true, .max = LEDGER_FORMAT),
+	FIELD_INT(struct ledger, executions),
 	FIELD_TEXT(struct ledger, overlay),
 	FIELD_PAIRS(struct ledger, checkouts),
 	FIELD_PAIRS(struct ledger, marks),

@@ -15,11 +15,15 @@ struct step_entry {
 	struct pairs inputs; /* a digest for each kind */
 	struct texts makes;
 	struct texts touched; /* those of the job's `files` that it changed */
+	int64_t ran;          /* the number of its last execution, among all in the workspace */
+	int64_t unsettled;    /* and of the last that was more than the same thing over again */
+	bool removes;         /* it has `makes` or `clean` */
 	const char *doubt;    /* why its results cannot be used; NULL if they can */
 };
 
 struct ledger {
 	int64_t format;
+	int64_t executions;
 	const char *overlay;    /* a digest of the `files` and the upload that were last written */
 	struct pairs checkouts; /* by source: a digest of its commit and changes, a blank, and a
 				   mark of that very checkout */

@@ -68,6 +68,9 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
 	EACH(name, supervisor->plan.needs)
 		pick(arena, &needed, supervisor->ledger.marks, *name);
+	EACH(entry, supervisor->ledger.steps)
+		if (entry->removes && texts_contain(supervisor->plan.needs, entry->job))
+			reuse->removed = MAX(reuse->removed, entry->ran);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
 	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
 	pairs_set(arena, &reuse->shared, "inputs",
@@ -140,6 +143,9 @@ static const char *find_obstacle(const struct reuse *reuse, const struct step_pl
 		return arena_format(arena, "%s changed", changed_input(reuse, entry));
 	if (entry->doubt)
 		return entry->doubt;
+	/* Such a step could not put it in doubt from another job, or while `when` left it out. */
+	if (entry->ran < reuse->unsettled || (!step->makes.count && entry->ran < reuse->removed))
+		return "a step before it has run since";
 	missing = products_missing(arena, supervisor, step->makes);
 	if (!missing)
 		missing = products_missing(arena, supervisor, step->publish);
@@ -185,18 +191,25 @@ static bool overlap(struct texts these, struct texts those)
 	return false;
 }
 
-static void enter(struct reuse *reuse, const struct step_plan *step)
+static void enter(struct reuse *reuse, const struct step_plan *step, bool unsettling)
 {
 	struct supervisor *supervisor = reuse->supervisor;
 	struct step_entry *entry =
 		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
+	int64_t number = ++supervisor->ledger.executions;
+	int64_t unsettled = entry && !unsettling ? entry->unsettled : number;
 
 	if (!entry)
 		entry = PUSH(&supervisor->arena, &supervisor->ledger.steps);
-	*entry = (struct step_entry){
-		supervisor->plan.name, step->name,  supervisor->order.offer.repeat,
-		reuse->inputs,         step->makes, .doubt = "its last execution did not pass"
-	};
+	*entry = (struct step_entry){ supervisor->plan.name,
+				      step->name,
+				      supervisor->order.offer.repeat,
+				      reuse->inputs,
+				      step->makes,
+				      .ran = number,
+				      unsettled,
+				      step->makes.count || step->clean.count,
+				      .doubt = "its last execution did not pass" };
 }
 
 /* The entry's place among the job's steps, or SIZE_MAX for one of another job or another job file.
@@ -264,7 +277,7 @@ int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
 	bool withdrawn = old && !old->doubt;
 
 	reuse->executed = true;
-	enter(reuse, step);
+	enter(reuse, step, unsettling);
 	EACH(entry, ledger->steps)
 		if (is_undone(step, index, unsettling, entry, place_of(plan, entry)))
 			withdrawn |= put_in_doubt(entry, because);
@@ -286,6 +299,9 @@ int reuse_record(struct reuse *reuse, size_t index, struct error *err)
 		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
 	struct pairs files;
 
+	reuse->unsettled = MAX(reuse->unsettled, entry->unsettled);
+	if (entry->removes)
+		reuse->removed = MAX(reuse->removed, entry->ran);
 	if (status->reused) {
 		add_all(&supervisor->arena, &reuse->touched, entry->touched);
 		return 0;

@@ -11,6 +11,8 @@ struct reuse {
 	const char *chain;    /* of the steps before it */
 	struct pairs files;   /* digests of the job's `files` before the step in hand ran */
 	struct texts touched; /* those that earlier steps have changed */
+	int64_t unsettled;    /* the latest such execution of an earlier step */
+	int64_t removed;      /* the latest that removed things, there or in a job that it needs */
 	bool executed;        /* an earlier step has run in this attempt */
 };
 
