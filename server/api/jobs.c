@@ -6,6 +6,7 @@
 #include "server/api/views.h"
 #include "server/service/logs.h"
 #include "server/service/metrics.h"
+#include "server/store/artifact.h"
 
 int api_job_get(struct request *req, struct reply *reply, struct error *err)
 {
@@ -55,21 +56,36 @@ int api_job_log(struct request *req, struct reply *reply, struct error *err)
 		       : reply_later(reply, progress == LOG_WAITING ? clock_ms() + HOUR : 0);
 }
 
+/* A carried job has one attempt, which stands for the one whose result it took over. */
+static int turn_to_origin(struct request *req, struct log_reader *reader, struct error *err)
+{
+	struct origin origin;
+	struct job job;
+
+	if (job_find(req->db, req->id, &job, err) < 0)
+		return -1;
+	reader->job = job.id;
+	if (!job.carried_from || reader->attempt > job.attempt)
+		return 0;
+	if (origin_find(req->db, job.id, 0, &origin, err) < 0)
+		return -1;
+	reader->job = origin.job;
+	reader->attempt = origin.attempt;
+	return 0;
+}
+
 int api_job_metrics(struct request *req, struct reply *reply, struct error *err)
 {
 	struct metrics_reader *reader = req->state;
-	struct job job;
 	json_t *series;
 	int more;
 
 	if (!reader) {
 		reader = req->state = NEW(&req->arena, struct metrics_reader);
-		if (job_find(req->db, req->id, &job, err) < 0)
-			return -1;
-		*reader = (struct metrics_reader){ { job.carried_from ? job.carried_from : job.id },
-						   .points = 2000 };
+		reader->points = 2000;
 		if (query_int(req, "attempt", 1, INT32_MAX, &reader->log.attempt, err) < 0 ||
-		    query_int(req, "points", 4, 10000, &reader->points, err) < 0)
+		    query_int(req, "points", 4, 10000, &reader->points, err) < 0 ||
+		    turn_to_origin(req, &reader->log, err) < 0)
 			return -1;
 	}
 	more = metrics_read(req->db, &req->arena, reader, err);
@@ -87,15 +103,12 @@ int api_job_metrics(struct request *req, struct reply *reply, struct error *err)
 
 int api_job_diff(struct request *req, struct reply *reply, struct error *err)
 {
-	struct job job;
-
 	if (!req->state) {
 		struct log_reader *reader = req->state = NEW(&req->arena, struct log_reader);
 
-		if (job_find(req->db, req->id, &job, err) < 0)
+		*reader = (struct log_reader){ .stream = STREAM_DIFF, .length = INT64_MAX };
+		if (turn_to_origin(req, reader, err) < 0)
 			return -1;
-		*reader = (struct log_reader){ job.carried_from ? job.carried_from : job.id,
-					       .stream = STREAM_DIFF, .length = INT64_MAX };
 	}
 	return api_job_log(req, reply, err);
 }

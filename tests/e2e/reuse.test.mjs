@@ -247,11 +247,20 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		assert.equal(await farm.get(`/jobs/${job.id}/artifacts/f`), "mine");
 	});
 
-	it("names the attempt that made the artifacts which it carries over", async () => {
-		const steps = [{ run: "[ $KILN_ATTEMPT = 2 ] || { kill $PPID; sleep 600; }; touch f", publish: "f" }];
+	it("gives the artifacts and metrics of the attempt that it carries over", async () => {
+		const steps = [
+			{
+				run: "echo loss: $KILN_ATTEMPT; [ $KILN_ATTEMPT = 2 ] || { kill $PPID; sleep 600; }; touch f",
+				publish: "f",
+			},
+		];
 		const first = await farm.expect("passed", { steps });
-		const [{ origin }] = (await farm.get(`/jobs/${(await resume(first)).job.id}/artifacts`)).items;
+		const { job } = await resume(first);
+		const [{ origin }] = (await farm.get(`/jobs/${job.id}/artifacts`)).items;
 		assert.deepEqual([origin.job, origin.attempt], [first.job.id, 2]);
+		for (const query of ["", `?attempt=${job.attempt}`])
+			assert.deepEqual((await farm.get(`/jobs/${job.id}/metrics${query}`)).series[0].points, [[1, 2]]);
+		await farm.refused(404, /no attempt 2/, "GET", `/jobs/${job.id}/metrics?attempt=2`);
 	});
 
 	it("lets only the owner change a run, and only once it is done", async () => {
