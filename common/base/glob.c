@@ -36,6 +36,12 @@ static void search_below(const struct search *search, const char *prefix, const 
 	struct texts names = { 0 };
 	struct error err;
 
+	if (!*pattern) {
+		if (*prefix && file_exists(search->root, prefix))
+			*PUSH(search->arena, search->paths) =
+				arena_bytes(search->arena, prefix, strlen(prefix) - 1);
+		return;
+	}
 	if (!strpbrk(part, "*?[\\")) {
 		enter(search, arena_format(&scratch, "%s%s", prefix, part), rest);
 		return;

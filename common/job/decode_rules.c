@@ -121,7 +121,13 @@ int decode_glob(struct decoder *decoder, const struct node *node, void *out, str
 
 static int push_glob(struct decoder *decoder, const struct node *node, void *out, struct error *err)
 {
-	return decode_glob(decoder, node, PUSH(decoder->arena, (struct texts *)out), err);
+	const char **glob = PUSH(decoder->arena, (struct texts *)out);
+
+	if (decode_glob(decoder, node, glob, err) < 0)
+		return -1;
+	if (text_ends_with(node->text, "/"))
+		*glob = arena_format(decoder->arena, "%s/", *glob);
+	return 0;
 }
 
 int decode_globs(struct decoder *decoder, const struct node *node, void *out, struct error *err)

@@ -64,6 +64,18 @@ withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } 
 		await farm.expect("failed", { steps: ["ln -s / out", { dir: "out", run: "true" }] }, /leads out/);
 	});
 
+	it("matches only folders with a glob that ends in a slash", async () => {
+		const steps = ["mkdir -p o/d/e; touch o/f", { run: "ls -R o; touch o/g", clean: "o/*/", makes: "o/g/" }];
+		const run = await farm.expect("failed", { steps }, /makes 'o\/g\/' failed/);
+		assert.equal(await farm.log(run.job, "?step=step-2"), "o:\nf\n");
+		const made = { run: "mkdir -p o/d; touch o/f o/d/g", makes: "o/", publish: "o/*/" };
+		const { job } = await farm.expect("passed", { steps: [made] });
+		assert.deepEqual(
+			(await farm.get(`/jobs/${job.id}/artifacts`)).items.map(({ path }) => path),
+			["o/d/g"],
+		);
+	});
+
 	it("takes another shell", async () => {
 		assert.equal(await output({ steps: [{ shell: "sh", run: "false\necho on" }] }), "on\n");
 		assert.equal(

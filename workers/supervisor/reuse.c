@@ -180,13 +180,21 @@ static bool put_in_doubt(struct step_entry *entry, const char *doubt)
 	return stood;
 }
 
+/* Whether the glob names that path, or a folder above it. */
+static bool covers(const char *glob, const char *path)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+
+	if (text_ends_with(glob, "/"))
+		glob = arena_bytes(&scratch, glob, strlen(glob) - 1);
+	return fnmatch(glob, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
 static bool overlap(struct texts these, struct texts those)
 {
 	EACH(a, these)
 		EACH(b, those)
-			if (text_equal(*a, *b) ||
-			    fnmatch(*a, *b, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
-			    fnmatch(*b, *a, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+			if (text_equal(*a, *b) || covers(*a, *b) || covers(*b, *a))
 				return true;
 	return false;
 }
