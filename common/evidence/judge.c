@@ -26,7 +26,8 @@ static bool evaluate(const struct scan *scan, const struct term *term, struct sa
 	*sample = series_aggregate(series, term->aggregate);
 	buf_format(words, "%s.%s is %s", term->metric, aggregate_names[term->aggregate],
 		   number_label(sample->value).text);
-	sample->value *= term->factor;
+	if (term->factor != 1)
+		sample->value = number_round(sample->value * term->factor);
 	return true;
 }
 

@@ -139,7 +139,7 @@ static bool convert(size_t name, struct bytes rest, bool whole, double *value)
 		return true;
 	}
 	if (byte_at(unit, 0) == '%')
-		*value /= 100;
+		*value = number_round(*value / 100);
 	else if (accuracy && whole && byte_at(rest, 0) == '/' &&
 		 number_read(bytes_from(rest, 1), &of) && of > 0)
 		*value /= of;

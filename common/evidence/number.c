@@ -102,3 +102,8 @@ struct label number_label(double value)
 		snprintf(label.text, sizeof(label.text), "%.15g", value);
 	return label;
 }
+
+double number_round(double value)
+{
+	return strtod(number_label(value).text, NULL);
+}

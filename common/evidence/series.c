@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/evidence/number.h"
+
 /* Past this, the median is that of an even sample. */
 #define KEPT_MAX (1 << 17)
 
@@ -57,6 +59,15 @@ static double median(const struct series *series)
 	return (series->kept[(count - 1) / 2] + series->kept[count / 2]) / 2;
 }
 
+/* Less the error of its sum, which would put the mean of equal values beside them. */
+static struct sample average(const struct series *series, double value)
+{
+	value = number_round(value);
+	return (struct sample){ value < series->min.value   ? series->min.value
+				: value > series->max.value ? series->max.value
+							    : value };
+}
+
 struct sample series_aggregate(const struct series *series, enum aggregate aggregate)
 {
 	switch (aggregate) {
@@ -69,9 +80,9 @@ struct sample series_aggregate(const struct series *series, enum aggregate aggre
 	case AGG_MAX:
 		return series->max;
 	case AGG_MEAN:
-		return (struct sample){ series->sum / (double)series->count };
+		return average(series, series->sum / (double)series->count);
 	case AGG_MEDIAN:
-		return (struct sample){ median(series) };
+		return average(series, median(series));
 	default:
 		return (struct sample){ (double)(aggregate == AGG_COUNT ? series->count
 									: series->rises) };

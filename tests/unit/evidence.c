@@ -196,6 +196,21 @@ TEST(each_aggregate_and_operator_is_right)
 				   .held);
 }
 
+static const struct pair borderline[] = {
+	{ "loss 0.1\nloss 0.1\nloss 0.1\n", "loss.mean == 0.1" },
+	{ "loss 0.1\nloss 0.2\n", "loss.mean == 0.15" },
+	{ "loss 0.1\nloss 0.2\n", "loss.median == 0.15" },
+	{ "loss 3\nloss 0.3\n", "loss.last == 0.1 * loss.first" },
+	{ "accuracy: 99.9%\n", "accuracy.last == 0.999" },
+};
+
+TEST_LOOP(a_value_at_the_limit_of_a_check_is_equal_to_it, LENGTH(borderline))
+{
+	const char *check = borderline[_i].value;
+
+	ck_assert(judge(borderline[_i].name, (struct rules){ .checks = { &check, 1 } }).held);
+}
+
 static const struct pair progress_logs[] = {
 	{ "[ 25%] Building C object a.o\n", "25%" },
 	{ "[0/2] Re-checking\n[31/62] Linking\n", "50%, 31 of 62 actions" },
