@@ -10,6 +10,15 @@ static int push_word(struct decoder *decoder, const struct node *node, void *out
 	return decode_late(decoder, node, PUSH(decoder->arena, (struct texts *)out), err);
 }
 
+/* With no input, such a program would do nothing and end well. */
+static bool reads_input(struct texts words)
+{
+	const char *last = words.items[words.count - 1];
+
+	return text_equal(last, "-") ||
+	       (text_equal(last, "-s") && text_ends_with(*words.items, "sh"));
+}
+
 /* Split before params are filled in, so that a param is never more than one word. */
 static int decode_shell(struct decoder *decoder, const struct node *node, void *out,
 			struct error *err)
@@ -27,6 +36,9 @@ static int decode_shell(struct decoder *decoder, const struct node *node, void *
 	if (!((struct texts *)out)->count)
 		return fail(err, ERR_INVALID,
 			    "expected a program and its options, such as 'sh -e'");
+	if (reads_input(*(struct texts *)out))
+		return fail(err, ERR_INVALID,
+			    "it is given 'run' as a file, not as input; leave out its last word");
 	return 0;
 }
 

@@ -131,6 +131,8 @@ static const struct pair mistakes[] = {
 	{ "steps: {run: ls, expect: '/${A}/'}\nmatrix: {A: [a, (]}", "malformed" },
 	{ "steps: {run: ls, metrics: {a: no mark}}", "{n}" },
 	{ "steps: {run: ls, clean: ../x}", "leads outside" },
+	{ "steps: {run: ls, shell: python3 -}", "not as input" },
+	{ "steps: {run: ls, shell: /bin/bash -e -s}", "not as input" },
 	{ "steps: {run: ls, makes: .}", "workspace itself" },
 	{ "steps: {run: ls, logs: {count: 2}}", "'path'" },
 	{ "steps: {run: ls, background: yes}", "wait or stop" },
