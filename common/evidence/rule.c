@@ -117,6 +117,11 @@ int needle_parse(struct arena *arena, const char *text, struct needle *needle, s
 	*needle = (struct needle){ text };
 	if (check_size(text, err) < 0)
 		return -1;
+	/* Taken as text, such a `forbid` would never be broken. */
+	if (size > 3 && text[0] == '/' && text_ends_with(text, "/i"))
+		return fail(err, ERR_INVALID,
+			    "'%.60s': a /regex/ takes no flags; to ignore case, write /(?i)TEXT/",
+			    text);
 	if (size < 3 || text[0] != '/' || text[size - 1] != '/')
 		return 0;
 	needle->pattern =

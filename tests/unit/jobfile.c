@@ -133,6 +133,7 @@ static const struct pair mistakes[] = {
 	{ "steps: {run: ls, clean: ../x}", "leads outside" },
 	{ "steps: {run: ls, shell: python3 -}", "not as input" },
 	{ "steps: {run: ls, shell: /bin/bash -e -s}", "not as input" },
+	{ "steps: {run: ls, forbid: /error/i}", "no flags" },
 	{ "steps: {run: ls, makes: .}", "workspace itself" },
 	{ "steps: {run: ls, logs: {count: 2}}", "'path'" },
 	{ "steps: {run: ls, background: yes}", "wait or stop" },
