@@ -6,6 +6,8 @@
 /* Bounds the recursion, and what each job's demand lists. */
 #define CHAIN_MAX 500
 #define WORKSPACES_MAX 100
+/* Bounds the search for `upstream`, and what it adds to the plans. */
+#define PATHS_MAX 500000
 
 static int line_of_needs(const struct node *jobs, const char *name)
 {
@@ -144,6 +146,69 @@ static int share_workspaces(struct arena *arena, struct run_spec *run, struct er
 	return 0;
 }
 
+struct ancestry {
+	struct arena *arena;
+	json_t *needs;      /* for each job's name, the set of those that it needs */
+	json_t *workspaces; /* and the set of those that it uses */
+	int64_t paths;
+};
+
+static void add_to_set(json_t *sets, const char *name, const char *member)
+{
+	if (!json_object_get(sets, name))
+		json_object_set_new(sets, name, json_object());
+	json_object_set_new(json_object_get(sets, name), member, json_true());
+}
+
+static void climb(struct ancestry *ancestry, struct job_spec *job, const char *name, json_t *seen)
+{
+	json_t *needs = json_object_get(ancestry->needs, name), *unused;
+	const char *need;
+
+	json_object_foreach(needs, need, unused) {
+		ancestry->paths++;
+		if (json_object_get(seen, need))
+			continue;
+		json_object_set_new(seen, need, json_true());
+		if (json_object_get(json_object_get(ancestry->workspaces, need),
+				    job->demand.workspace))
+			*PUSH(ancestry->arena, &job->plan.upstream) =
+				arena_text(ancestry->arena, need);
+		climb(ancestry, job, need, seen);
+	}
+}
+
+/* A job finds their files in its workspace, so its steps are reused only while theirs stand. */
+static int find_upstream(struct arena *arena, struct run_spec *run, struct error *err)
+{
+	json_auto_t *needs = json_object();
+	json_auto_t *workspaces = json_object();
+	struct ancestry ancestry = { arena, needs, workspaces };
+
+	EACH(job, run->jobs) {
+		EACH(need, job->plan.needs)
+			add_to_set(needs, job->plan.name, *need);
+		if (job->demand.workspace)
+			add_to_set(workspaces, job->plan.name, job->demand.workspace);
+	}
+	EACH(job, run->jobs) {
+		json_auto_t *seen = job->demand.workspace ? json_object() : NULL;
+
+		if (!seen)
+			continue;
+		EACH(need, job->plan.needs)
+			json_object_set_new(seen, *need, json_true());
+		EACH(need, job->plan.needs)
+			climb(&ancestry, job, *need, seen);
+		if (ancestry.paths > PATHS_MAX)
+			return fail_at(err, 1,
+				       "the indirect needs of the jobs in kept workspaces pass the "
+				       "limit of %d",
+				       PATHS_MAX);
+	}
+	return 0;
+}
+
 int graph_settle(struct arena *arena, const struct node *jobs, struct run_spec *run,
 		 struct error *err)
 {
@@ -158,5 +223,5 @@ int graph_settle(struct arena *arena, const struct node *jobs, struct run_spec *
 	EACH(job, run->jobs)
 		if (job->plan.needs.count && walk(arena, graph, job->plan.name, &path, err) < 0)
 			return fail_at(err, line_of_needs(jobs, job->plan.name), "%s", err->text);
-	return share_workspaces(arena, run, err);
+	return find_upstream(arena, run, err) < 0 ? -1 : share_workspaces(arena, run, err);
 }

@@ -67,6 +67,7 @@ const struct field input_fields[] = {
 const struct field job_plan_fields[] = {
 	FIELD_TEXT(struct job_plan, name, .required = true),
 	FIELD_TEXTS(struct job_plan, needs),
+	FIELD_TEXTS(struct job_plan, upstream),
 	FIELD_TEXTS(struct job_plan, secrets),
 	FIELD_TEXTS(struct job_plan, datasets),
 	FIELD_INT(struct job_plan, device_count),

@@ -128,6 +128,21 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 			await farm.expect("passed", file);
 	});
 
+	it("builds again after a job that it needs only through another", async () => {
+		const pack = [{ run: "cp lib app", makes: "app", params: [], reuse: true }, "cmp lib app"];
+		const jobs = {
+			build: { workspace: "indirect", steps: [{ run: "echo $V > lib", reuse: true }] },
+			test: { needs: "build", steps: ["true"] },
+			pack: { workspace: "indirect", needs: "test", steps: pack },
+		};
+		for (const [V, reused] of [
+			[1, false],
+			[1, true],
+			[2, false],
+		])
+			assert.equal((await farm.expect("passed", { params: { V }, jobs })).jobs[2].steps[0].reused, reused);
+	});
+
 	it("does not reuse a step whose work was undone while `when` left it out", async () => {
 		const steps = [
 			{ run: "mkdir build", makes: "build", params: "A", reuse: true },

@@ -52,10 +52,18 @@ static void pick(struct arena *arena, struct pairs *picked, struct pairs from, c
 		pairs_set(arena, picked, name, pairs_get(from, name));
 }
 
+static void add_all(struct arena *arena, struct texts *to, struct texts more)
+{
+	EACH(text, more)
+		if (!texts_contain(*to, *text))
+			*PUSH(arena, to) = *text;
+}
+
 void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 {
 	struct arena *arena = &supervisor->arena;
 	struct pairs sources = { 0 }, facts = { 0 }, needed = { 0 };
+	struct texts jobs = { 0 };
 
 	*reuse = (struct reuse){ supervisor };
 	EACH(source, supervisor->plan.sources)
@@ -66,10 +74,12 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		pairs_set(arena, &facts, "image", supervisor->plan.image);
 	pairs_set(arena, &facts, "device_arch",
 		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
-	EACH(name, supervisor->plan.needs)
+	add_all(arena, &jobs, supervisor->plan.needs);
+	add_all(arena, &jobs, supervisor->plan.upstream);
+	EACH(name, jobs)
 		pick(arena, &needed, supervisor->ledger.marks, *name);
 	EACH(entry, supervisor->ledger.steps)
-		if (entry->removes && texts_contain(supervisor->plan.needs, entry->job))
+		if (entry->removes && texts_contain(jobs, entry->job))
 			reuse->removed = MAX(reuse->removed, entry->ran);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
 	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
@@ -241,13 +251,6 @@ static bool is_undone(const struct step_plan *step, size_t index, bool unsettlin
 		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean);
 	return place > index &&
 	       (unsettling || ((step->makes.count || step->clean.count) && !entry->makes.count));
-}
-
-static void add_all(struct arena *arena, struct texts *to, struct texts more)
-{
-	EACH(text, more)
-		if (!texts_contain(*to, *text))
-			*PUSH(arena, to) = *text;
 }
 
 /* The step finds the `files` as it would in a fresh workspace, less what a later reused step has
