@@ -84,20 +84,21 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 	});
 
 	it("does not reuse a product that another step has replaced", async () => {
-		const step = (name) => ({
+		const step = (name, makes) => ({
 			name,
 			when: { T: name },
 			run: `echo ${name} > out.whl`,
-			makes: "*.whl",
+			makes,
 			reuse: true,
 		});
-		const file = {
-			params: { T: "" },
-			workspace: "variants",
-			steps: [step("cuda"), step("rocm"), "grep $T out.whl"],
-		};
-		for (const target of ["cuda", "rocm", "cuda"])
-			await farm.expect("passed", file, null, `?param.T=${target}`);
+		for (const [n, [cuda, rocm]] of [
+			["*.whl", "*.whl"],
+			["**/*.whl", "out.*"],
+		].entries()) {
+			const steps = [step("cuda", cuda), step("rocm", rocm), "grep $T out.whl"];
+			for (const T of ["cuda", "rocm", "cuda"])
+				await farm.expect("passed", { params: { T }, workspace: `variants-${n}`, steps });
+		}
 	});
 
 	it("gives a step that runs again its files as they were, and keeps a reused step's edits", async () => {

@@ -26,15 +26,23 @@ static int remove_match(struct supervisor *supervisor, const char *path, struct 
 	return 0;
 }
 
-int products_remove(struct supervisor *supervisor, const struct step_plan *step, struct error *err)
+struct texts products_to_remove(struct arena *arena, const struct supervisor *supervisor,
+				const struct step_plan *step)
 {
-	AUTO(arena_clear) struct arena arena = { 0 };
 	struct texts paths = { 0 };
 
 	EACH(glob, step->makes)
-		glob_paths(&arena, supervisor->workspace_fd, *glob, &paths);
+		glob_paths(arena, supervisor->workspace_fd, *glob, &paths);
 	EACH(glob, step->clean)
-		glob_paths(&arena, supervisor->workspace_fd, *glob, &paths);
+		glob_paths(arena, supervisor->workspace_fd, *glob, &paths);
+	return paths;
+}
+
+int products_remove(struct supervisor *supervisor, const struct step_plan *step, struct error *err)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	struct texts paths = products_to_remove(&arena, supervisor, step);
+
 	EACH(path, paths)
 		if (remove_match(supervisor, *path, err) < 0)
 			return -1;

@@ -3,6 +3,9 @@
 
 #include "workers/supervisor/supervisor.h"
 
+/* The paths that its `makes` and `clean` match now. */
+struct texts products_to_remove(struct arena *arena, const struct supervisor *supervisor,
+				const struct step_plan *step);
 /* Removes what matches either. It removes nothing that a symlink leads to outside the workspace. */
 int products_remove(struct supervisor *supervisor, const struct step_plan *step, struct error *err);
 /* Appends whether each `makes` matches something. */

@@ -190,14 +190,17 @@ static bool put_in_doubt(struct step_entry *entry, const char *doubt)
 	return stood;
 }
 
-/* Whether the glob names that path, or a folder above it. */
+/* Whether the glob may name that path, or a folder above it. */
 static bool covers(const char *glob, const char *path)
 {
-	AUTO(arena_clear) struct arena scratch = { 0 };
+	AUTO(buf_clear) struct buf plain = { 0 };
 
-	if (text_ends_with(glob, "/"))
-		glob = arena_bytes(&scratch, glob, strlen(glob) - 1);
-	return fnmatch(glob, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+	/* fnmatch() has no `**`, so in such a glob any `*` may cross folders. */
+	for (const char *at = glob; *at; at++)
+		if (*at != '/' || (at[1] && (at < glob + 2 || !text_after(at - 2, "**"))))
+			buf_add_char(&plain, *at);
+	return fnmatch(buf_text(&plain), path,
+		       (strstr(glob, "**") ? 0 : FNM_PATHNAME) | FNM_LEADING_DIR) == 0;
 }
 
 static bool overlap(struct texts these, struct texts those)
@@ -245,10 +248,11 @@ static size_t place_of(const struct job_plan *plan, const struct step_entry *ent
  * it removes things and they have no `makes` to show that theirs is still there.
  */
 static bool is_undone(const struct step_plan *step, size_t index, bool unsettling,
-		      const struct step_entry *entry, size_t place)
+		      struct texts removed, const struct step_entry *entry, size_t place)
 {
 	if (place == SIZE_MAX)
-		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean);
+		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean) ||
+		       overlap(entry->makes, removed);
 	return place > index &&
 	       (unsettling || ((step->makes.count || step->clean.count) && !entry->makes.count));
 }
@@ -286,11 +290,12 @@ int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
 	const char *because = arena_format(arena, "step '%s' has run since", step->name);
 	bool unsettling = step->reuse || !old || changed_input(reuse, old);
 	bool withdrawn = old && !old->doubt;
+	struct texts removed = products_to_remove(arena, supervisor, step);
 
 	reuse->executed = true;
 	enter(reuse, step, unsettling);
 	EACH(entry, ledger->steps)
-		if (is_undone(step, index, unsettling, entry, place_of(plan, entry)))
+		if (is_undone(step, index, unsettling, removed, entry, place_of(plan, entry)))
 			withdrawn |= put_in_doubt(entry, because);
 	if (unsettling)
 		pairs_set(arena, &ledger->marks, plan->name,
