@@ -207,6 +207,18 @@ static const struct key job_keys[] = {
 	{ 0 },
 };
 
+/* Such a param would give every rank the same number. NULL when the step sees none. */
+static const char *param_hiding_rank(const struct job_plan *plan, const struct step_plan *step)
+{
+	static const char *const names[] = { "RANK", "LOCAL_RANK", "RANK_ID", "DEVICE_ID" };
+
+	for (size_t i = 0; step->ranks && i < LENGTH(names); i++)
+		if (pairs_get(plan->params, names[i]) &&
+		    (!step->limits_params || texts_contain(step->params, names[i])))
+			return names[i];
+	return NULL;
+}
+
 int decode_cell(struct decoder *decoder, const struct job_source *source, struct pairs matrix,
 		struct run_spec *run, struct error *err)
 {
@@ -229,6 +241,12 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 	if (decoder->dropped)
 		return 0;
 	EACH(step, job.plan.steps) {
+		const char *hiding = param_hiding_rank(&job.plan, step);
+
+		if (hiding)
+			return fail_at(err, map->line,
+				       "step '%s' has 'ranks', so Kiln sets %s; rename that param",
+				       step->name, hiding);
 		if (step->ranks == RANK_A_DEVICE && !job.plan.device_count)
 			return fail_at(err, map->line,
 				       "step '%s' has 'ranks: devices', and the job holds none",

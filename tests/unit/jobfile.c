@@ -134,6 +134,7 @@ static const struct pair mistakes[] = {
 	{ "steps: {run: ls, shell: python3 -}", "not as input" },
 	{ "steps: {run: ls, shell: /bin/bash -e -s}", "not as input" },
 	{ "steps: {run: ls, forbid: /error/i}", "no flags" },
+	{ "steps: {run: ls, ranks: 2}\nmatrix: {RANK: [4, 8]}", "Kiln sets RANK" },
 	{ "steps: {run: ls, makes: .}", "workspace itself" },
 	{ "steps: {run: ls, logs: {count: 2}}", "'path'" },
 	{ "steps: {run: ls, background: yes}", "wait or stop" },
