@@ -138,6 +138,10 @@ static bool convert(size_t name, struct bytes rest, bool whole, double *value)
 				  : 1;
 		return true;
 	}
+	/* With a decimal comma, 0,5 must not pass for 0. */
+	if (name < BUILTIN_METRICS && whole && isfinite(*value) && byte_at(rest, 0) == ',' &&
+	    is_digit(byte_at(rest, 1)))
+		return false;
 	if (byte_at(unit, 0) == '%')
 		*value = number_round(*value / 100);
 	else if (accuracy && whole && byte_at(rest, 0) == '/' &&

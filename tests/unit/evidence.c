@@ -105,6 +105,7 @@ static const struct pair logs[] = {
 	{ "\r 10%|#  | 1/10 [00:01<00:09,  2.00it/s, loss=3]\r 50%|## | 5/10 [00:02<00:02,  "
 	  "2.00it/s, loss=2]\r100%|###| 10/10 [00:05<00:00,  4.00it/s, loss=1]\n",
 	  "loss@1=3 throughput@1=2 loss@10=1 throughput@10=4" },
+	{ "loss: 0,5\nloss: 2, lr: 0.5,3\n", "loss@1=2 lr@1=0.5" },
 	{ "\rloss 3\rloss 2\rloss nan\rloss 1\n", "loss@1=3 loss@2=nan loss@3=1" },
 	{ "loss scale: 128\nloss INFO\nloss: info\nrm r9nano_loss 3\nbest loss: inf\n0% packet "
 	  "loss, time 3ms\nloss.cc:12:3: note\n"
