@@ -129,6 +129,18 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 			await farm.expect("passed", file);
 	});
 
+	it("keeps a folder that a dependent job only adds to", async () => {
+		const make = (run, makes) => [
+			{ run: `printf x >> ${farm.path("ran")}; ${run} ${makes}`, makes, reuse: true },
+		];
+		const jobs = {
+			build: { workspace: "nested", steps: make("mkdir", "build") },
+			pack: { workspace: "nested", needs: "build", steps: make("touch", "build/a.deb") },
+		};
+		await runs({ jobs }, "xx");
+		await runs({ jobs }, "");
+	});
+
 	it("builds again after a job that it needs only through another", async () => {
 		const pack = [{ run: "cp lib app", makes: "app", params: [], reuse: true }, "cmp lib app"];
 		const jobs = {

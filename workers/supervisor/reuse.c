@@ -63,7 +63,6 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 {
 	struct arena *arena = &supervisor->arena;
 	struct pairs sources = { 0 }, facts = { 0 }, needed = { 0 };
-	struct texts jobs = { 0 };
 
 	*reuse = (struct reuse){ supervisor };
 	EACH(source, supervisor->plan.sources)
@@ -74,12 +73,12 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		pairs_set(arena, &facts, "image", supervisor->plan.image);
 	pairs_set(arena, &facts, "device_arch",
 		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
-	add_all(arena, &jobs, supervisor->plan.needs);
-	add_all(arena, &jobs, supervisor->plan.upstream);
-	EACH(name, jobs)
+	add_all(arena, &reuse->jobs, supervisor->plan.needs);
+	add_all(arena, &reuse->jobs, supervisor->plan.upstream);
+	EACH(name, reuse->jobs)
 		pick(arena, &needed, supervisor->ledger.marks, *name);
 	EACH(entry, supervisor->ledger.steps)
-		if (entry->removes && texts_contain(jobs, entry->job))
+		if (entry->removes && texts_contain(reuse->jobs, entry->job))
 			reuse->removed = MAX(reuse->removed, entry->ran);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
 	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
@@ -203,13 +202,21 @@ static bool covers(const char *glob, const char *path)
 		       (strstr(glob, "**") ? 0 : FNM_PATHNAME) | FNM_LEADING_DIR) == 0;
 }
 
-static bool overlap(struct texts these, struct texts those)
+static bool any_covers(struct texts globs, struct texts paths)
 {
-	EACH(a, these)
-		EACH(b, those)
-			if (text_equal(*a, *b) || covers(*a, *b) || covers(*b, *a))
+	EACH(glob, globs)
+		EACH(path, paths)
+			if (text_equal(*glob, *path) || covers(*glob, *path))
 				return true;
 	return false;
+}
+
+/* A job may work inside what one that it needs has made, as a step does after another. */
+static bool takes_product(const struct reuse *reuse, struct texts removed,
+			  const struct step_entry *entry)
+{
+	return any_covers(removed, entry->makes) ||
+	       (!texts_contain(reuse->jobs, entry->job) && any_covers(entry->makes, removed));
 }
 
 static void enter(struct reuse *reuse, const struct step_plan *step, bool unsettling)
@@ -247,12 +254,16 @@ static size_t place_of(const struct job_plan *plan, const struct step_entry *ent
  * A step that runs every time, just as before, is taken to leave later steps' work alone, unless
  * it removes things and they have no `makes` to show that theirs is still there.
  */
-static bool is_undone(const struct step_plan *step, size_t index, bool unsettling,
-		      struct texts removed, const struct step_entry *entry, size_t place)
+static bool is_undone(const struct reuse *reuse, size_t index, bool unsettling,
+		      struct texts removed, const struct step_entry *entry)
 {
+	const struct step_plan *step = &reuse->supervisor->plan.steps.items[index];
+	size_t place = place_of(&reuse->supervisor->plan, entry);
+
 	if (place == SIZE_MAX)
-		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean) ||
-		       overlap(entry->makes, removed);
+		return takes_product(reuse, step->makes, entry) ||
+		       takes_product(reuse, step->clean, entry) ||
+		       takes_product(reuse, removed, entry);
 	return place > index &&
 	       (unsettling || ((step->makes.count || step->clean.count) && !entry->makes.count));
 }
@@ -295,7 +306,7 @@ int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
 	reuse->executed = true;
 	enter(reuse, step, unsettling);
 	EACH(entry, ledger->steps)
-		if (is_undone(step, index, unsettling, removed, entry, place_of(plan, entry)))
+		if (is_undone(reuse, index, unsettling, removed, entry))
 			withdrawn |= put_in_doubt(entry, because);
 	if (unsettling)
 		pairs_set(arena, &ledger->marks, plan->name,

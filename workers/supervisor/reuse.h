@@ -6,6 +6,7 @@
 /* Goes with a job through its steps. */
 struct reuse {
 	struct supervisor *supervisor;
+	struct texts jobs;    /* that it needs, directly or not */
 	struct pairs shared;  /* digests of the inputs that all steps have */
 	struct pairs inputs;  /* and of all those of the step in hand */
 	const char *chain;    /* of the steps before it */
