@@ -63,6 +63,7 @@ const doomed = {
 	"ends by clearing its trap": `(exit 3) & ${gone}; trap - EXIT`,
 	"has read-only variables": `readonly state=a job=b; (exit 3)&${gone}`,
 	"waits for another job only": `(exit 3) & ${gone}; true & wait -- $!`,
+	"runs a compiler through sccache": `echo 'sleep 0.5; exit 3' >cc; (exec -a sccache sh cc) &`,
 	"detaches it": "setsid nohup sh -c 'sleep 0.2; exit 3' >/dev/null 2>&1 &",
 };
 
@@ -155,6 +156,7 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 		for (const step of [
 			{ run: "false & sleep 600 & echo pid $!", background: "stop" },
 			{ run: "(exec -a 'bazel(ws)' sleep 600) & echo pid $!" },
+			{ run: "mkfifo p; (exec -a /usr/bin/sccache cat <>p) & echo pid $!" },
 		]) {
 			const { log } = await farm.expect("passed", { steps: [step] });
 			assert.ok(!isAlive(/pid (\d+)/.exec(log)[1]));

@@ -10,9 +10,10 @@
 #include "workers/host/family.h"
 
 /* Matches the command lines of servers that build tools leave running. Bash reads it too. */
-#define BUILD_DAEMONS                                                                        \
-	"^([^ ]*/)?(sccache|ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|dbus-daemon)( |$)|" \
-	"bazel[(]|org[.]gradle[.]launcher[.]daemon|KotlinCompileDaemon|"                     \
+#define BUILD_DAEMONS                                                                \
+	"^([^ ]*/)?sccache( --start-server)? ?$|"                                    \
+	"^([^ ]*/)?(ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|dbus-daemon)( |$)|" \
+	"bazel[(]|org[.]gradle[.]launcher[.]daemon|KotlinCompileDaemon|"             \
 	"(credential-cache|fsmonitor)--daemon| [[]mux]"
 
 /* A process that runs, or ran, in the background. Only `pid` is sure to be known. */
