@@ -84,20 +84,21 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 	});
 
 	it("does not reuse a product that another step has replaced", async () => {
-		const step = (name) => ({
+		const step = (name, makes) => ({
 			name,
 			when: { T: name },
 			run: `echo ${name} > out.whl`,
-			makes: "*.whl",
+			makes,
 			reuse: true,
 		});
-		const file = {
-			params: { T: "" },
-			workspace: "variants",
-			steps: [step("cuda"), step("rocm"), "grep $T out.whl"],
-		};
-		for (const target of ["cuda", "rocm", "cuda"])
-			await farm.expect("passed", file, null, `?param.T=${target}`);
+		for (const [n, [cuda, rocm]] of [
+			["*.whl", "*.whl"],
+			["**/*.whl", "out.*"],
+		].entries()) {
+			const steps = [step("cuda", cuda), step("rocm", rocm), "grep $T out.whl"];
+			for (const T of ["cuda", "rocm", "cuda"])
+				await farm.expect("passed", { params: { T }, workspace: `variants-${n}`, steps });
+		}
 	});
 
 	it("gives a step that runs again its files as they were, and keeps a reused step's edits", async () => {
@@ -115,8 +116,56 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 			b: { workspace: "venv", needs: "a", steps: install },
 		};
 		const single = { workspace: "venv", steps: [venv, ...install] };
-		for (const file of [{ jobs }, { workspace: "venv", steps: ["rm -r venv"] }, { jobs }, single, single])
+		const always = { jobs: { ...jobs, a: { workspace: "venv", steps: [venv] } } };
+		for (const file of [
+			{ jobs },
+			{ workspace: "venv", steps: ["rm -r venv"] },
+			{ jobs },
+			single,
+			single,
+			always,
+			always,
+		])
 			await farm.expect("passed", file);
+	});
+
+	it("keeps a folder that a dependent job only adds to", async () => {
+		const make = (run, makes) => [
+			{ run: `printf x >> ${farm.path("ran")}; ${run} ${makes}`, makes, reuse: true },
+		];
+		const jobs = {
+			build: { workspace: "nested", steps: make("mkdir", "build") },
+			pack: { workspace: "nested", needs: "build", steps: make("touch", "build/a.deb") },
+		};
+		await runs({ jobs }, "xx");
+		await runs({ jobs }, "");
+	});
+
+	it("builds again after a job that it needs only through another", async () => {
+		const pack = [{ run: "cp lib app", makes: "app", params: [], reuse: true }, "cmp lib app"];
+		const jobs = {
+			build: { workspace: "indirect", steps: [{ run: "echo $V > lib", reuse: true }] },
+			test: { needs: "build", steps: ["true"] },
+			pack: { workspace: "indirect", needs: "test", steps: pack },
+		};
+		for (const [V, reused] of [
+			[1, false],
+			[1, true],
+			[2, false],
+		])
+			assert.equal((await farm.expect("passed", { params: { V }, jobs })).jobs[2].steps[0].reused, reused);
+	});
+
+	it("does not reuse a step whose work was undone while `when` left it out", async () => {
+		const steps = [
+			{ run: "mkdir build", makes: "build", params: "A", reuse: true },
+			{ run: "touch build/fixed", when: { FIX: "yes" }, reuse: true },
+			"[ $FIX = no -o -e build/fixed ]",
+		];
+		const file = { params: { A: "1", FIX: "yes" }, workspace: "dropped", steps };
+		for (const query of ["", "?param.A=2&param.FIX=no", "?param.FIX=no", "", "?param.FIX=no"])
+			await farm.expect("passed", file, null, query);
+		assert.equal((await farm.expect("passed", file)).job.steps[1].reused, true);
 	});
 
 	it("reuses nothing across repeats, and hides the params that a step does not list", async () => {
@@ -167,6 +216,37 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		assert.equal([...ran()].sort().join(""), "12b");
 	});
 
+	it("carries over a job in a kept workspace, unless another is to build on its files", async () => {
+		const note = (text) => `printf ${text} >> ${farm.path("ran")}`;
+		const make = { workspace: "carried", steps: [{ run: `${note("m")}; touch w`, makes: "w" }] };
+		const trials = { needs: "make", repeat: 3, steps: [`${note("$KILN_REPEAT")}; [ $KILN_REPEAT != 2 ]`] };
+		const cells = {
+			workspace: "carried",
+			matrix: { N: [1, 2] },
+			steps: [note("a"), `${note("$N")}; [ $N = 1 ]`],
+		};
+		const user = { workspace: "carried", needs: "make", steps: [`[ -e w ] && ${note("u")}; false`] };
+		for (const [file, again] of [
+			[{ jobs: { make, trials } }, "2"],
+			[cells, "2"],
+			[{ jobs: { make, user } }, "mu"],
+		]) {
+			const failed = await farm.expect("failed", file);
+			await farm.expect("passed", { jobs: { tidy: { workspace: "carried", steps: ["rm -f w"] } } });
+			ran();
+			await resume(failed);
+			assert.equal(ran(), again);
+		}
+	});
+
+	it("gives a control arm in a kept workspace another chance to show the fault", async () => {
+		const steps = [{ run: `[ $ARM = new ] || cat ${farm.write("luck", "fine")}`, forbid: "fault" }];
+		const file = { workspace: "control", matrix: { ARM: ["new", "old"] }, control: { ARM: "old" }, steps };
+		const first = await farm.expect("inconclusive", file);
+		farm.write("luck", "fault");
+		assert.equal((await resume(first)).verdict, "passed");
+	});
+
 	it("runs again when its inputs differ, and publishes again when it is reused", async () => {
 		const file = (text) => ({
 			jobs: {
@@ -195,11 +275,20 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		assert.equal(await farm.get(`/jobs/${job.id}/artifacts/f`), "mine");
 	});
 
-	it("names the attempt that made the artifacts which it carries over", async () => {
-		const steps = [{ run: "[ $KILN_ATTEMPT = 2 ] || { kill $PPID; sleep 600; }; touch f", publish: "f" }];
+	it("gives the artifacts and metrics of the attempt that it carries over", async () => {
+		const steps = [
+			{
+				run: "echo loss: $KILN_ATTEMPT; [ $KILN_ATTEMPT = 2 ] || { kill $PPID; sleep 600; }; touch f",
+				publish: "f",
+			},
+		];
 		const first = await farm.expect("passed", { steps });
-		const [{ origin }] = (await farm.get(`/jobs/${(await resume(first)).job.id}/artifacts`)).items;
+		const { job } = await resume(first);
+		const [{ origin }] = (await farm.get(`/jobs/${job.id}/artifacts`)).items;
 		assert.deepEqual([origin.job, origin.attempt], [first.job.id, 2]);
+		for (const query of ["", `?attempt=${job.attempt}`])
+			assert.deepEqual((await farm.get(`/jobs/${job.id}/metrics${query}`)).series[0].points, [[1, 2]]);
+		await farm.refused(404, /no attempt 2/, "GET", `/jobs/${job.id}/metrics?attempt=2`);
 	});
 
 	it("lets only the owner change a run, and only once it is done", async () => {

@@ -105,6 +105,7 @@ static const struct pair logs[] = {
 	{ "\r 10%|#  | 1/10 [00:01<00:09,  2.00it/s, loss=3]\r 50%|## | 5/10 [00:02<00:02,  "
 	  "2.00it/s, loss=2]\r100%|###| 10/10 [00:05<00:00,  4.00it/s, loss=1]\n",
 	  "loss@1=3 throughput@1=2 loss@10=1 throughput@10=4" },
+	{ "loss: 0,5\nloss: 2, lr: 0.5,3\n", "loss@1=2 lr@1=0.5" },
 	{ "\rloss 3\rloss 2\rloss nan\rloss 1\n", "loss@1=3 loss@2=nan loss@3=1" },
 	{ "loss scale: 128\nloss INFO\nloss: info\nrm r9nano_loss 3\nbest loss: inf\n0% packet "
 	  "loss, time 3ms\nloss.cc:12:3: note\n"
@@ -194,6 +195,21 @@ TEST(each_aggregate_and_operator_is_right)
 				 (struct rules){ .checks = { with_nan + i, 1 },
 						 .allow_nonfinite = true })
 				   .held);
+}
+
+static const struct pair borderline[] = {
+	{ "loss 0.1\nloss 0.1\nloss 0.1\n", "loss.mean == 0.1" },
+	{ "loss 0.1\nloss 0.2\n", "loss.mean == 0.15" },
+	{ "loss 0.1\nloss 0.2\n", "loss.median == 0.15" },
+	{ "loss 3\nloss 0.3\n", "loss.last == 0.1 * loss.first" },
+	{ "accuracy: 99.9%\n", "accuracy.last == 0.999" },
+};
+
+TEST_LOOP(a_value_at_the_limit_of_a_check_is_equal_to_it, LENGTH(borderline))
+{
+	const char *check = borderline[_i].value;
+
+	ck_assert(judge(borderline[_i].name, (struct rules){ .checks = { &check, 1 } }).held);
 }
 
 static const struct pair progress_logs[] = {

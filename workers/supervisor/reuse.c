@@ -52,6 +52,13 @@ static void pick(struct arena *arena, struct pairs *picked, struct pairs from, c
 		pairs_set(arena, picked, name, pairs_get(from, name));
 }
 
+static void add_all(struct arena *arena, struct texts *to, struct texts more)
+{
+	EACH(text, more)
+		if (!texts_contain(*to, *text))
+			*PUSH(arena, to) = *text;
+}
+
 void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 {
 	struct arena *arena = &supervisor->arena;
@@ -66,8 +73,13 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 		pairs_set(arena, &facts, "image", supervisor->plan.image);
 	pairs_set(arena, &facts, "device_arch",
 		  supervisor->order.offer.device_arch ? supervisor->order.offer.device_arch : "");
-	EACH(name, supervisor->plan.needs)
+	add_all(arena, &reuse->jobs, supervisor->plan.needs);
+	add_all(arena, &reuse->jobs, supervisor->plan.upstream);
+	EACH(name, reuse->jobs)
 		pick(arena, &needed, supervisor->ledger.marks, *name);
+	EACH(entry, supervisor->ledger.steps)
+		if (entry->removes && texts_contain(reuse->jobs, entry->job))
+			reuse->removed = MAX(reuse->removed, entry->ran);
 	pairs_set(arena, &reuse->shared, "files", supervisor->ledger.overlay);
 	pairs_set(arena, &reuse->shared, "sources", digest_pairs(arena, sources));
 	pairs_set(arena, &reuse->shared, "inputs",
@@ -140,6 +152,9 @@ static const char *find_obstacle(const struct reuse *reuse, const struct step_pl
 		return arena_format(arena, "%s changed", changed_input(reuse, entry));
 	if (entry->doubt)
 		return entry->doubt;
+	/* Such a step could not put it in doubt from another job, or while `when` left it out. */
+	if (entry->ran < reuse->unsettled || (!step->makes.count && entry->ran < reuse->removed))
+		return "a step before it has run since";
 	missing = products_missing(arena, supervisor, step->makes);
 	if (!missing)
 		missing = products_missing(arena, supervisor, step->publish);
@@ -174,29 +189,55 @@ static bool put_in_doubt(struct step_entry *entry, const char *doubt)
 	return stood;
 }
 
-static bool overlap(struct texts these, struct texts those)
+/* Whether the glob may name that path, or a folder above it. */
+static bool covers(const char *glob, const char *path)
 {
-	EACH(a, these)
-		EACH(b, those)
-			if (text_equal(*a, *b) ||
-			    fnmatch(*a, *b, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
-			    fnmatch(*b, *a, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+	AUTO(buf_clear) struct buf plain = { 0 };
+
+	/* fnmatch() has no `**`, so in such a glob any `*` may cross folders. */
+	for (const char *at = glob; *at; at++)
+		if (*at != '/' || (at[1] && (at < glob + 2 || !text_after(at - 2, "**"))))
+			buf_add_char(&plain, *at);
+	return fnmatch(buf_text(&plain), path,
+		       (strstr(glob, "**") ? 0 : FNM_PATHNAME) | FNM_LEADING_DIR) == 0;
+}
+
+static bool any_covers(struct texts globs, struct texts paths)
+{
+	EACH(glob, globs)
+		EACH(path, paths)
+			if (text_equal(*glob, *path) || covers(*glob, *path))
 				return true;
 	return false;
 }
 
-static void enter(struct reuse *reuse, const struct step_plan *step)
+/* A job may work inside what one that it needs has made, as a step does after another. */
+static bool takes_product(const struct reuse *reuse, struct texts removed,
+			  const struct step_entry *entry)
+{
+	return any_covers(removed, entry->makes) ||
+	       (!texts_contain(reuse->jobs, entry->job) && any_covers(entry->makes, removed));
+}
+
+static void enter(struct reuse *reuse, const struct step_plan *step, bool unsettling)
 {
 	struct supervisor *supervisor = reuse->supervisor;
 	struct step_entry *entry =
 		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
+	int64_t number = ++supervisor->ledger.executions;
+	int64_t unsettled = entry && !unsettling ? entry->unsettled : number;
 
 	if (!entry)
 		entry = PUSH(&supervisor->arena, &supervisor->ledger.steps);
-	*entry = (struct step_entry){
-		supervisor->plan.name, step->name,  supervisor->order.offer.repeat,
-		reuse->inputs,         step->makes, .doubt = "its last execution did not pass"
-	};
+	*entry = (struct step_entry){ supervisor->plan.name,
+				      step->name,
+				      supervisor->order.offer.repeat,
+				      reuse->inputs,
+				      step->makes,
+				      .ran = number,
+				      unsettled,
+				      step->makes.count || step->clean.count,
+				      .doubt = "its last execution did not pass" };
 }
 
 /* The entry's place among the job's steps, or SIZE_MAX for one of another job or another job file.
@@ -213,20 +254,18 @@ static size_t place_of(const struct job_plan *plan, const struct step_entry *ent
  * A step that runs every time, just as before, is taken to leave later steps' work alone, unless
  * it removes things and they have no `makes` to show that theirs is still there.
  */
-static bool is_undone(const struct step_plan *step, size_t index, bool unsettling,
-		      const struct step_entry *entry, size_t place)
+static bool is_undone(const struct reuse *reuse, size_t index, bool unsettling,
+		      struct texts removed, const struct step_entry *entry)
 {
+	const struct step_plan *step = &reuse->supervisor->plan.steps.items[index];
+	size_t place = place_of(&reuse->supervisor->plan, entry);
+
 	if (place == SIZE_MAX)
-		return overlap(entry->makes, step->makes) || overlap(entry->makes, step->clean);
+		return takes_product(reuse, step->makes, entry) ||
+		       takes_product(reuse, step->clean, entry) ||
+		       takes_product(reuse, removed, entry);
 	return place > index &&
 	       (unsettling || ((step->makes.count || step->clean.count) && !entry->makes.count));
-}
-
-static void add_all(struct arena *arena, struct texts *to, struct texts more)
-{
-	EACH(text, more)
-		if (!texts_contain(*to, *text))
-			*PUSH(arena, to) = *text;
 }
 
 /* The step finds the `files` as it would in a fresh workspace, less what a later reused step has
@@ -262,11 +301,12 @@ int reuse_withdraw(struct reuse *reuse, size_t index, struct error *err)
 	const char *because = arena_format(arena, "step '%s' has run since", step->name);
 	bool unsettling = step->reuse || !old || changed_input(reuse, old);
 	bool withdrawn = old && !old->doubt;
+	struct texts removed = products_to_remove(arena, supervisor, step);
 
 	reuse->executed = true;
-	enter(reuse, step);
+	enter(reuse, step, unsettling);
 	EACH(entry, ledger->steps)
-		if (is_undone(step, index, unsettling, entry, place_of(plan, entry)))
+		if (is_undone(reuse, index, unsettling, removed, entry))
 			withdrawn |= put_in_doubt(entry, because);
 	if (unsettling)
 		pairs_set(arena, &ledger->marks, plan->name,
@@ -286,6 +326,9 @@ int reuse_record(struct reuse *reuse, size_t index, struct error *err)
 		ledger_step(&supervisor->ledger, supervisor->plan.name, step->name);
 	struct pairs files;
 
+	reuse->unsettled = MAX(reuse->unsettled, entry->unsettled);
+	if (entry->removes)
+		reuse->removed = MAX(reuse->removed, entry->ran);
 	if (status->reused) {
 		add_all(&supervisor->arena, &reuse->touched, entry->touched);
 		return 0;
