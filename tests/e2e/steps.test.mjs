@@ -30,6 +30,9 @@ withFarm("running steps", { agents: { w1: ["--slots=4", "--label=rocm=5.0.2"] } 
 		await farm.expect("failed", { steps: ["false | cat"] });
 		await farm.expect("failed", { steps: ["kill -SEGV $$"] }, /SIGSEGV/);
 		await farm.expect("failed", { setup: "set +e", steps: ["false\necho on"] });
+		const lax = (shell, run) => ({ setup: "set +e", steps: [{ shell, run }] });
+		await farm.expect("failed", lax("sh -eu", "false\necho on"));
+		await farm.expect("passed", lax("bash --norc -o pipefail", "false\necho on"));
 	});
 
 	it("gives a param to the step as that exact text", async () => {

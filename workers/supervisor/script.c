@@ -56,8 +56,27 @@ static void add_enter(struct writer *writer, const char *workspace, const char *
 		    "/*) ;; *) exit 1 ;; esac; } 2>/dev/null\n");
 }
 
+/* Vendors' environment scripts turn these off. */
+static void restore_strictness(struct buf *text, struct texts shell)
+{
+	bool exits = !shell.count, pipes = !shell.count;
+
+	for (size_t i = 1; i < shell.count && is_bourne(*shell.items); i++) {
+		const char *word = shell.items[i];
+		bool on = *shell.items[i - 1] == '-';
+
+		exits |= (word[0] == '-' && word[1] != '-' && strchr(word, 'e')) ||
+			 (on && text_equal(word, "errexit"));
+		pipes |= on && text_equal(word, "pipefail");
+	}
+	if (exits || pipes)
+		buf_format(text, "{ set%s%s; } 2>/dev/null\n", exits ? " -e" : "",
+			   pipes ? " -o pipefail" : "");
+}
+
 static int add_prelude(struct writer *writer, const struct supervisor *supervisor,
-		       const struct step_plan *step, struct script *script, struct error *err)
+		       const struct step_plan *step, struct texts shell, struct script *script,
+		       struct error *err)
 {
 	const char *setup = step->setup ? step->setup : supervisor->plan.setup;
 
@@ -69,11 +88,10 @@ static int add_prelude(struct writer *writer, const struct supervisor *superviso
 	    (setup && !(setup = write_part(writer, "setup",
 					   arena_format(writer->arena, "%s\n\n:\n", setup), err))))
 		return -1;
-	if (setup)
+	if (setup) {
 		add_command(&writer->text, ". ", setup, "\n");
-	/* Vendors' environment scripts turn these off. */
-	if (setup && !step->shell.count)
-		buf_add_text(&writer->text, "{ set -e -o pipefail; } 2>/dev/null\n");
+		restore_strictness(&writer->text, shell);
+	}
 	if (step->dir)
 		add_enter(writer, supervisor->workspace, step->dir, script->phase_file);
 	add_phase(&writer->text, "run", script->phase_file);
@@ -124,7 +142,7 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 	EACH(word, step->shell)
 		*PUSH(writer->arena, &shell) =
 			late_expand(writer->arena, *word, script->environment);
-	if (!run || add_prelude(writer, supervisor, step, script, err) < 0)
+	if (!run || add_prelude(writer, supervisor, step, shell, script, err) < 0)
 		return -1;
 	if (background_watches(&supervisor->plan, step))
 		buf_add_text(
