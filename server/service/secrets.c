@@ -143,7 +143,9 @@ const char *secret_open(struct db *db, int64_t user, const char *name, struct er
 
 	if (!found)
 		error_set(err, ERR_INVALID, 0,
-			  "you have no secret %s; store it with PUT /secrets/%s", name, name);
+			  "you have no secret %s; store it with 'kiln secrets set %s', or PUT "
+			  "/secrets/%s",
+			  name, name, name);
 	else if (found > 0 && !plain)
 		error_set(err, ERR_INVALID, 0,
 			  "the secret %s was sealed with another key than this server's; store it "
