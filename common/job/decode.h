@@ -41,6 +41,7 @@ struct decoder {
 	 */
 	bool dropped;
 	bool substituted;
+	json_t *dropped_needs; /* for each dropped job's name, the set of those that it needs */
 };
 
 /* `out` is the member at the key's offset. */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -238,8 +239,12 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 		return -1;
 	if (!node_get(map, "steps"))
 		return fail_at(err, map->line, "a job needs 'steps'");
-	if (decoder->dropped)
+	if (decoder->dropped) {
+		EACH(need, job.plan.needs)
+			if (*need)
+				json_set_add(decoder->dropped_needs, source->name, *need);
 		return 0;
+	}
 	EACH(step, job.plan.steps) {
 		const char *hiding = param_hiding_rank(&job.plan, step);
 
@@ -261,11 +266,6 @@ int decode_cell(struct decoder *decoder, const struct job_source *source, struct
 		job_require(decoder, &job, "containers", "*");
 	if (plan_has_batch(&job.plan))
 		job_require(decoder, &job, "batch", "*");
-	EACH(input, job.inputs)
-		if (texts_contain(job.plan.needs, input->name))
-			return fail_at(err, map->line,
-				       "'%s' names both an input and a job that it needs",
-				       input->name);
 	*PUSH(decoder->arena, &run->jobs) = job;
 	run->total += job.repeats;
 	if (run->total > decoder->limits->jobs)

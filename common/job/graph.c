@@ -6,7 +6,7 @@
 /* Bounds the recursion, and what each job's demand lists. */
 #define CHAIN_MAX 500
 #define WORKSPACES_MAX 100
-/* Bounds the search for `upstream`, and what it adds to the plans. */
+/* Bounds each search for indirect needs, and what it adds to the plans. */
 #define PATHS_MAX 500000
 
 static int line_of_needs(const struct node *jobs, const char *name)
@@ -17,27 +17,70 @@ static int line_of_needs(const struct node *jobs, const char *name)
 	return needs ? needs->line : 1;
 }
 
-/* `graph` has an object for each job's name, whose keys are those that it needs. */
-static int link_job(struct arena *arena, const struct node *jobs, json_t *graph,
-		    struct job_plan *plan, struct error *err)
+static int check_paths(int64_t paths, struct error *err)
 {
-	struct texts kept = { 0 }, names = { 0 };
+	return paths <= PATHS_MAX ? 0
+				  : fail_at(err, 1, "the jobs' indirect needs pass the limit of %d",
+					    PATHS_MAX);
+}
+
+static int check_names(struct arena *arena, const struct node *jobs, json_t *graph,
+		       const struct job_plan *plan, struct error *err)
+{
+	struct texts names = { 0 };
 
 	EACH(name, plan->needs) {
-		if (json_object_get(graph, *name)) {
-			json_object_set_new(json_object_get(graph, plan->name), *name, json_true());
-			if (!texts_contain(kept, *name))
-				*PUSH(arena, &kept) = *name;
-		} else if (!jobs || !node_get(jobs, *name)) {
-			for (size_t i = 0; jobs && i < jobs->entries.count; i++)
-				*PUSH(arena, &names) = jobs->entries.items[i].key;
-			return fail_at(err, line_of_needs(jobs, plan->name),
-				       "job %s: needs: there is no job '%.60s'; did you mean '%s'?",
-				       plan->name, *name,
-				       names.count ? text_nearest(*name, names) : plan->name);
-		}
+		if (json_object_get(graph, *name) || (jobs && node_get(jobs, *name)))
+			continue;
+		for (size_t i = 0; jobs && i < jobs->entries.count; i++)
+			*PUSH(arena, &names) = jobs->entries.items[i].key;
+		return fail_at(err, line_of_needs(jobs, plan->name),
+			       "job %s: needs: there is no job '%.60s'; did you mean '%s'?",
+			       plan->name, *name,
+			       names.count ? text_nearest(*name, names) : plan->name);
 	}
-	plan->needs = kept;
+	return 0;
+}
+
+/* `graph` has a set for each job's name, of those that it needs. Returns how many needs it has
+ * taken over from dropped jobs. */
+static int64_t link_job(struct arena *arena, json_t *graph, json_t *dropped_needs,
+			struct job_plan *plan)
+{
+	AUTO(arena_clear) struct arena scratch = { 0 };
+	json_auto_t *seen = json_object();
+	struct texts reached = { 0 };
+	size_t own = plan->needs.count;
+
+	EACH(name, plan->needs)
+		*PUSH(&scratch, &reached) = *name;
+	plan->needs = (struct texts){ 0 };
+	for (size_t i = 0; i < reached.count; i++) {
+		const char *name = reached.items[i], *next;
+		json_t *further = json_object_get(dropped_needs, name), *unused;
+
+		if (json_object_get(seen, name))
+			continue;
+		json_object_set_new(seen, name, json_true());
+		if (json_object_get(graph, name)) {
+			json_set_add(graph, plan->name, name);
+			*PUSH(arena, &plan->needs) = name;
+			continue;
+		}
+		json_object_foreach(further, next, unused)
+			*PUSH(&scratch, &reached) = next;
+	}
+	return (int64_t)(reached.count - own);
+}
+
+/* Both would arrive in one folder. */
+static int check_inputs(const struct node *jobs, const struct job_spec *job, struct error *err)
+{
+	EACH(input, job->inputs)
+		if (texts_contain(job->plan.needs, input->name))
+			return fail_at(err, line_of_needs(jobs, job->plan.name),
+				       "job %s: '%s' names both an input and a job that it needs",
+				       job->plan.name, input->name);
 	return 0;
 }
 
@@ -153,13 +196,6 @@ struct ancestry {
 	int64_t paths;
 };
 
-static void add_to_set(json_t *sets, const char *name, const char *member)
-{
-	if (!json_object_get(sets, name))
-		json_object_set_new(sets, name, json_object());
-	json_object_set_new(json_object_get(sets, name), member, json_true());
-}
-
 static void climb(struct ancestry *ancestry, struct job_spec *job, const char *name, json_t *seen)
 {
 	json_t *needs = json_object_get(ancestry->needs, name), *unused;
@@ -187,9 +223,9 @@ static int find_upstream(struct arena *arena, struct run_spec *run, struct error
 
 	EACH(job, run->jobs) {
 		EACH(need, job->plan.needs)
-			add_to_set(needs, job->plan.name, *need);
+			json_set_add(needs, job->plan.name, *need);
 		if (job->demand.workspace)
-			add_to_set(workspaces, job->plan.name, job->demand.workspace);
+			json_set_add(workspaces, job->plan.name, job->demand.workspace);
 	}
 	EACH(job, run->jobs) {
 		json_auto_t *seen = job->demand.workspace ? json_object() : NULL;
@@ -200,26 +236,28 @@ static int find_upstream(struct arena *arena, struct run_spec *run, struct error
 			json_object_set_new(seen, *need, json_true());
 		EACH(need, job->plan.needs)
 			climb(&ancestry, job, *need, seen);
-		if (ancestry.paths > PATHS_MAX)
-			return fail_at(err, 1,
-				       "the indirect needs of the jobs in kept workspaces pass the "
-				       "limit of %d",
-				       PATHS_MAX);
+		if (check_paths(ancestry.paths, err) < 0)
+			return -1;
 	}
 	return 0;
 }
 
-int graph_settle(struct arena *arena, const struct node *jobs, struct run_spec *run,
-		 struct error *err)
+int graph_settle(struct arena *arena, const struct node *jobs, json_t *dropped_needs,
+		 struct run_spec *run, struct error *err)
 {
 	json_auto_t *graph = json_object();
 	struct texts path = { 0 };
+	int64_t paths = 0;
 
 	EACH(job, run->jobs)
 		json_object_set_new(graph, job->plan.name, json_object());
-	EACH(job, run->jobs)
-		if (link_job(arena, jobs, graph, &job->plan, err) < 0)
+	EACH(job, run->jobs) {
+		if (check_names(arena, jobs, graph, &job->plan, err) < 0)
 			return -1;
+		paths += link_job(arena, graph, dropped_needs, &job->plan);
+		if (check_paths(paths, err) < 0 || check_inputs(jobs, job, err) < 0)
+			return -1;
+	}
 	EACH(job, run->jobs)
 		if (job->plan.needs.count && walk(arena, graph, job->plan.name, &path, err) < 0)
 			return fail_at(err, line_of_needs(jobs, job->plan.name), "%s", err->text);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/job/graph.h"
@@ -77,13 +78,14 @@ static int decode_run(struct decoder *decoder, const struct node *root,
 		return fail_at(err, root->line, "with these params, 'when' leaves the run no job");
 	if (!run->name)
 		run->name = run->jobs.items[0].plan.name;
-	return graph_settle(decoder->arena, jobs, run, err);
+	return graph_settle(decoder->arena, jobs, decoder->dropped_needs, run, err);
 }
 
 int jobfile_decode(struct arena *arena, struct bytes text, const struct given_params *given,
 		   const struct jobfile_limits *limits, struct run_spec *run, struct error *err)
 {
-	struct decoder decoder = { arena, limits, .budget = limits->doc.expanded_size };
+	struct decoder decoder = { arena, limits, .budget = limits->doc.expanded_size,
+				   .dropped_needs = json_keep(arena, json_object()) };
 	const struct node *root;
 
 	*run = (struct run_spec){ 0 };

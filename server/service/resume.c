@@ -43,14 +43,9 @@ static bool stands(const struct succession *job, const struct names *names)
 
 static void stir(const struct succession *job, struct names *names)
 {
-	const char *workspace = job->demand.workspace;
-
 	json_object_set_new(names->stirred, job->name, json_true());
-	if (!workspace || !job->needs.count)
-		return;
-	if (!json_object_get(names->users, workspace))
-		json_object_set_new(names->users, workspace, json_object());
-	json_object_set_new(json_object_get(names->users, workspace), job->name, json_true());
+	if (job->demand.workspace && job->needs.count)
+		json_set_add(names->users, job->demand.workspace, job->name);
 }
 
 static void find_stirred(struct successions jobs, struct names *names)
@@ -85,9 +80,12 @@ static int carry_over(struct db *db, int64_t run, struct succession *job, struct
 	status->streams =
 		(struct stream_sizes){ &(struct stream_size){ STREAM_MAIN, chunk.size }, 1 };
 	EACH(step, status->steps)
-		*step = (struct step_status){ STATE_DONE,   step->verdict,
-					      step->reason, NO_EXIT_CODE,
-					      true,         .findings = step->findings,
+		*step = (struct step_status){ STATE_DONE,
+					      step->verdict,
+					      step->reason,
+					      NO_EXIT_CODE,
+					      step->verdict == VERDICT_PASSED,
+					      .findings = step->findings,
 					      step->metrics };
 	if (job_carry_over(db, job->job, job->old_job, status, &attempt, err) < 0 ||
 	    log_append(db, attempt, &chunk, err) < 0)

@@ -244,7 +244,13 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		const file = { workspace: "control", matrix: { ARM: ["new", "old"] }, control: { ARM: "old" }, steps };
 		const first = await farm.expect("inconclusive", file);
 		farm.write("luck", "fault");
-		assert.equal((await resume(first)).verdict, "passed");
+		const second = await resume(first);
+		assert.equal(second.verdict, "passed");
+		const { jobs } = await resume(second);
+		assert.deepEqual(
+			jobs.map(({ steps: [step] }) => `${step.verdict} ${step.reused}`),
+			["passed true", "failed false"],
+		);
 	});
 
 	it("runs again when its inputs differ, and publishes again when it is reused", async () => {

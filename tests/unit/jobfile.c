@@ -48,6 +48,38 @@ TEST(params_are_filled_in_and_the_rest_is_left_for_the_worker)
 			 "3.10:/bin:${V}");
 }
 
+TEST(a_dropped_job_keeps_its_neighbours_in_order)
+{
+	ck_assert_ptr_nonnull(
+		strstr(plan_of("params: {X: ''}\njobs:\n"
+			       "  test: {needs: [patch, lint], steps: ls}\n"
+			       "  patch: {needs: [sign, '${X}'], when: {X: y}, steps: ls}\n"
+			       "  sign: {needs: [build, lint], when: {X: y}, steps: ls}\n"
+			       "  build: {steps: ls}\n  lint: {steps: ls}"),
+		       "\"needs\":[\"lint\",\"build\"]"));
+}
+
+/* 1,100 jobs each reach 500 others through one. */
+TEST(indirect_needs_have_a_limit)
+{
+	AUTO(buf_clear) struct buf text = { 0 };
+	struct run_spec run;
+
+	for (int kept = 0; kept < 2; kept++) {
+		buf_resize(&text, 0);
+		buf_format(&text, "params: {X: ''}\njobs:\n  hub: {%s steps: ls, needs: [a0",
+			   kept ? "" : "when: {X: y},");
+		for (int n = 1; n < 500; n++)
+			buf_format(&text, ", a%d", n);
+		buf_add_text(&text, "]}\n");
+		for (int n = 0; n < 1600; n++)
+			buf_format(&text, "  a%d: {workspace: w, steps: ls%s}\n", n,
+				   n < 500 ? "" : ", needs: hub");
+		ck_assert_int_lt(decode(buf_text(&text), &run), 0);
+		ck_assert_ptr_nonnull(strstr(err->text, "indirect needs pass the limit"));
+	}
+}
+
 TEST(a_param_may_give_a_keyword)
 {
 	struct run_spec run;
@@ -119,6 +151,7 @@ static const struct pair mistakes[] = {
 	{ "steps: ls\nrequires: {rocm: '>='}", "rocm" },
 	{ "params: {A: {required: true}}\nsteps: ls", "required" },
 	{ "params: {A: x}\nwhen: {A: y}\nsteps: ls", "no job" },
+	{ "jobs: {a: {steps: ls}, b: {needs: a, inputs: {a: {run: 1}}, steps: ls}}", "names both" },
 	{ "params: {A: {choices: [x, y]}}\nsteps: [ls, {run: ls, when: {A: z}}]", "never 'z'" },
 	{ "steps: {run: ls, check: loss < 1}", "METRIC.AGG" },
 	{ "steps: {run: ls, check: loss.avg < 1}", "'avg' is not one of" },
