@@ -23,11 +23,9 @@ int sources_inherit(struct db *db, int64_t run, int64_t earlier, struct error *e
 	return db_run(db, &sql_sources_inherit, ARGS(INT(run), INT(earlier)), err);
 }
 
-int sources_pending(struct db *db, struct texts busy, int64_t limit, struct sources *sources,
-		    struct error *err)
+int sources_pending(struct db *db, struct texts busy, struct sources *sources, struct error *err)
 {
-	return db_rows(db, &sql_sources_pending, ARGS(TEXTS(busy), INT(limit)), source_columns,
-		       sources, err);
+	return db_rows(db, &sql_sources_pending, ARGS(TEXTS(busy)), source_columns, sources, err);
 }
 
 int source_is_pending(struct db *db, int64_t id, struct error *err)

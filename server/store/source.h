@@ -27,8 +27,7 @@ int source_attach(struct db *db, int64_t run, int64_t plan, const struct source_
 /* Gives a run's sources the commits that an earlier run's had. */
 int sources_inherit(struct db *db, int64_t run, int64_t earlier, struct error *err);
 /* The oldest of each repository, less those repositories that are `busy`. */
-int sources_pending(struct db *db, struct texts busy, int64_t limit, struct sources *sources,
-		    struct error *err);
+int sources_pending(struct db *db, struct texts busy, struct sources *sources, struct error *err);
 /* Each returns 1, or 0 when it is no longer pending, or -1. */
 int source_is_pending(struct db *db, int64_t id, struct error *err);
 int source_settle(struct db *db, const struct source *source, struct error *err);

@@ -5,11 +5,15 @@
 #include <stdatomic.h>
 
 #include "common/base/program.h"
+#include "common/base/text.h"
 #include "common/base/thread.h"
 #include "common/base/units.h"
+#include "server/git/url.h"
 #include "server/service/fetch.h"
 
 #define FETCHES_MAX 8
+/* A host that has gone silent leaves the rest to others. */
+#define FETCHES_A_HOST 6
 #define AFTER_FAILURE (3 * SECOND)
 
 struct fetch {
@@ -45,6 +49,17 @@ static void finish(struct fetch *fetch)
 	fetch->done = false;
 }
 
+static bool host_has_room(const char *git, struct texts busy)
+{
+	AUTO(arena_clear) struct arena arena = { 0 };
+	const char *site = git_url_place(&arena, git).site;
+	int count = 0;
+
+	EACH(other, busy)
+		count += text_equal(git_url_place(&arena, *other).site, site);
+	return count < FETCHES_A_HOST;
+}
+
 static int start_fetches(struct db *db, const struct task *task, struct fetch *fetches,
 			 struct error *err)
 {
@@ -57,9 +72,12 @@ static int start_fetches(struct db *db, const struct task *task, struct fetch *f
 		if (fetch->source.id)
 			*PUSH(db_arena(db), &busy) = fetch->source.git;
 	}
-	if (sources_pending(db, busy, FETCHES_MAX - (int64_t)busy.count, &sources, err) < 0)
+	if (sources_pending(db, busy, &sources, err) < 0)
 		return -1;
 	EACH(source, sources) {
+		if (busy.count == FETCHES_MAX || !host_has_room(source->git, busy))
+			continue;
+		*PUSH(db_arena(db), &busy) = source->git;
 		while (fetches->source.id)
 			fetches++;
 		fetches->task = task;

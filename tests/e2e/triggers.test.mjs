@@ -315,6 +315,19 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 		for (const each of stuck) assert.equal((await each.outcome(1)).verdict, "passed");
 	});
 
+	it("fetches a run's source while many repositories wait for a silent host", async (t) => {
+		let asked = 0;
+		const host = await serveGit(t, farm, () => ++asked && new Promise(() => {}));
+		const sources = Object.fromEntries(
+			[..."abcdefghi"].map((name) => [name, { git: `${host.url}/${name}` }]),
+		);
+		const stuck = await farm.submit({ sources, steps: "true" });
+		await until("the host is asked", () => asked >= 6);
+		await farm.expect("passed", jobFile(repository("healthy").path));
+		assert.equal(asked, 6);
+		await farm.ok("POST", `/runs/${stuck.id}/cancel`);
+	});
+
 	it("shows a badge only when asked to, and never of a private run", async () => {
 		const repo = new Repository(farm, "badged", { ".kiln.yml": "steps: [exit 0]" });
 		const trigger = await webhook(repo);

@@ -38,7 +38,7 @@ SELECT * FROM (
 		nullif(coalesce(s.commit, s.ref), '') AS ref, s.secret, s.submodules
 	FROM sources s JOIN runs r ON r.id = s.run_id
 	WHERE s.pending AND s.git <> ALL ($1) ORDER BY s.git, s.id
-) first ORDER BY id LIMIT $2
+) first ORDER BY id
 
 -- name: source_is_pending
 SELECT id FROM sources WHERE id = $1 AND pending
