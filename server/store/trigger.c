@@ -20,7 +20,7 @@ static const struct field trigger_columns[] = {
 };
 
 const struct field chore_columns[] = {
-	FIELD_INT(struct chore, trigger),
+	FIELD_INT(struct chore, lane),
 	FIELD_INT(struct chore, id),
 	FIELD_INT(struct chore, wait_ms),
 	FIELD_END,

@@ -48,12 +48,13 @@ int trigger_save_heads(struct db *db, int64_t id, const json_t *heads, struct er
 
 /* The next of one kind of work for triggers. */
 struct chore {
-	int64_t trigger, id;
+	int64_t id;
+	int64_t lane;    /* shared by those that take turns: its trigger, or a delivery's host */
 	int64_t wait_ms; /* until it is due */
 };
 
 extern const struct field chore_columns[];
 
-/* Leaves out the triggers that are `busy`. Returns 1, or 0 when there is none, or -1. */
+/* Leaves out the lanes that are `busy`. Returns 1, or 0 when there is none, or -1. */
 typedef int next_chore_fn(struct db *db, struct ints busy, struct chore *chore, struct error *err);
 next_chore_fn poll_next, schedule_next;

@@ -1,6 +1,7 @@
 /*
  * Starting a thread for each chore of a trigger that is due: a few of each kind at a time, and of
- * each kind one at a time for a trigger, which keeps its firings and its statuses in order.
+ * each kind one at a time in a lane. That keeps a trigger's firings and statuses in order, and
+ * leaves a silent host only one of the threads that deliver.
  * A git host may take hours, so a chore that is slow stops counting among the few.
  */
 #include "server/tasks/tasks.h"
@@ -97,7 +98,7 @@ static int start_chores(struct db *db, const struct task *task, const struct kin
 		if (slot->done)
 			finish(slot);
 		if (slot->chore.id)
-			*PUSH(db_arena(db), &busy) = slot->chore.trigger;
+			*PUSH(db_arena(db), &busy) = slot->chore.lane;
 	}
 	for (struct slot *slot = slots; slot < slots + kind->most && has_room(slots, deadline);
 	     slot++) {
@@ -111,7 +112,7 @@ static int start_chores(struct db *db, const struct task *task, const struct kin
 			*deadline = MIN(*deadline, clock_ms() + chore.wait_ms);
 		if (found <= 0 || chore.wait_ms > 0)
 			return found;
-		*PUSH(db_arena(db), &busy) = chore.trigger;
+		*PUSH(db_arena(db), &busy) = chore.lane;
 		slot->task = task;
 		slot->kind = kind;
 		slot->chore = chore;

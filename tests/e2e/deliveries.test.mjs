@@ -178,6 +178,24 @@ describe("deliveries", () => {
 		);
 	});
 
+	it("tells other hosts while one is silent, however much waits for it", async (t) => {
+		let answer;
+		const silence = new Promise((done) => (answer = done));
+		const [silent, github, stuck] = [await receiver(t, () => silence), await receiver(t), []];
+		for (let n = 0; n < 4; n++) {
+			stuck.push(await trigger("exit 0", { notify_url: `${silent.url}/${n}` }));
+			await farm.finish({ id: (await stuck[n].fire()).run });
+		}
+		await until("the silent host is called", () => silent.got.length);
+		await stuck[0].change(status("github", github.url));
+		await stuck[0].fire();
+		await until("the verdict is told", () => states(github).includes("success"));
+		// Each call is given up after 15 s, so on a slow machine there may have been a second.
+		assert.ok(silent.got.length < 4);
+		answer();
+		for (const each of stuck) await each.delivered(1);
+	});
+
 	it("holds every redirect to the allowed hosts, and takes no token elsewhere", async (t) => {
 		const [allowed, barred] = [await receiver(t), await receiver(t)];
 		let location;

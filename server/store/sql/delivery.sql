@@ -19,9 +19,14 @@ WITH woken AS (
 )
 SELECT run_id FROM deliveries WHERE NOT ended EXCEPT SELECT run_id FROM woken
 
+-- Its lane stands for the host and port that it goes to. A status goes by default to its repository's host.
 -- name: delivery_next
-SELECT trigger_id AS trigger, id, ceil(extract(epoch FROM due_at - now()) * 1000)::bigint AS wait_ms
-FROM deliveries WHERE due_at IS NOT NULL AND trigger_id <> ALL ($1) ORDER BY due_at LIMIT 1
+SELECT lane::bigint, d.id, ceil(extract(epoch FROM d.due_at - now()) * 1000)::bigint AS wait_ms
+FROM deliveries d JOIN triggers t ON t.id = d.trigger_id,
+	coalesce(t.settings ->> CASE d.kind WHEN 'status' THEN 'status_url' ELSE 'notify_url' END,
+		t.settings ->> 'git', '') url,
+	hashtext(lower(substring(url FROM '^(?:\w+://)?(?:[^/@]*@)?((?:\[[^/]*\]|[^/:]*)(?::\d+)?)'))) lane
+WHERE d.due_at IS NOT NULL AND lane <> ALL ($1::bigint[]) ORDER BY d.due_at LIMIT 1
 
 -- name: delivery_claim
 UPDATE deliveries SET sending = true, tries = tries + 1, tried_at = now(), due_at = now() + $2 * interval '1 ms'

@@ -33,7 +33,7 @@ ON CONFLICT DO NOTHING RETURNING id
 SELECT id FROM firings WHERE trigger_id = $1 AND key = $2
 
 -- name: firing_next
-SELECT trigger_id AS trigger, id FROM firings WHERE pending AND trigger_id <> ALL ($1) ORDER BY id LIMIT 1
+SELECT trigger_id AS lane, id FROM firings WHERE pending AND trigger_id <> ALL ($1) ORDER BY id LIMIT 1
 
 -- Ends a statement that has `fired` at most once.
 -- fragment: adopt_run

@@ -57,6 +57,6 @@ SELECT heads FROM triggers WHERE id = $1 AND revision = $2 FOR NO KEY UPDATE
 UPDATE triggers SET heads = $2, revision = revision + 1 WHERE id = $1
 
 -- name: trigger_next_due
-SELECT id AS trigger, id, ceil(extract(epoch FROM due_at - now()) * 1000)::bigint AS wait_ms
+SELECT id AS lane, id, ceil(extract(epoch FROM due_at - now()) * 1000)::bigint AS wait_ms
 FROM triggers WHERE kind = $2::trigger_kind AND due_at IS NOT NULL AND id <> ALL ($1)
 ORDER BY due_at LIMIT 1
