@@ -32,9 +32,10 @@ withFarm("the log viewer", {}, (farm) => {
 			"red",
 			"still own",
 			"plain \ufffd",
-			"again× 700",
+			"again",
 			"100% ",
 		]);
+		assert.match(await page.getByRole("log").ariaSnapshot(), /again ?× 700/);
 		const colour = (text) =>
 			line(page, text)
 				.last()
@@ -54,6 +55,16 @@ withFarm("the log viewer", {}, (farm) => {
 			(await farm.call("GET", `/jobs/${run.jobs[0].id}/log`)).bytes,
 		);
 		assert.deepEqual(page.complaints, []);
+	});
+
+	it("copies lines as they were printed, empty ones too, without their numbers", async (t) => {
+		const run = await farm.expect("passed", {
+			steps: [String.raw`printf 'first\n\n  same\n  same\nlast\n'`],
+		});
+		const page = await signedIn(t, farm, `/runs/${run.id}`);
+		await line(page, "first").click({ position: { x: 1, y: 5 } });
+		await line(page, "last").click({ modifiers: ["Shift"], position: { x: 36, y: 5 } });
+		assert.equal(await page.evaluate(() => String(getSelection())), "first\n\n  same\nlast");
 	});
 
 	it("opens a rank's long log at its first error, scrolls in bounded memory, searches and links", async (t) => {

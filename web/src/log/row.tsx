@@ -53,8 +53,10 @@ export class LogRow extends Component<Props> {
 							</span>
 						),
 					)}
-					{row.last > row.first && <small>× {whole(row.last - row.first + 1)}</small>}
-					{row.cut > 0 && <small>{bytes(row.cut)} more in the download</small>}
+					{row.last > row.first && <small data-note={`× ${whole(row.last - row.first + 1)}`} />}
+					{row.cut > 0 && <small data-note={`${bytes(row.cut)} more in the download`} />}
+					{/* Without it, a copy loses the empty lines. */}
+					<br />
 				</span>
 			</div>
 		);
