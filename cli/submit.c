@@ -108,9 +108,17 @@ static int show_dry_run(const json_t *run)
 
 int submit(const char *path, struct bytes file, const struct log_view *part, struct error *err)
 {
-	json_t *run = send_run(path, file, err);
-	const char *id = cell_value(run, "id");
+	int uploads = 0;
+	const char *id;
+	json_t *run;
 
+	EACH(given, cli.given)
+		uploads += text_equal(*given, "--upload");
+	if (uploads > 1)
+		return fail(err, ERR_INVALID,
+			    "a run takes one --upload; give a folder that holds them all");
+	run = send_run(path, file, err);
+	id = cell_value(run, "id");
 	if (run && submission.dry_run)
 		return show_dry_run(run);
 	if (!run || submission.detach)

@@ -172,6 +172,7 @@ export function runCases(farm, kiln) {
 		for (const name of [".kiln-rocm.yml", ".git/HEAD"]) farm.write(`sent/${name}`, "");
 		const env = { TMPDIR: farm.path("sent") };
 		assert.equal(await kiln(`exec --upload ${farm.path("sent")} -- ls -A`, { env }), ".kiln-rocm.yml\n");
+		await kiln.refused(`exec --upload ${farm.path("sent")} --upload README.md -- ls`, /one --upload/);
 	});
 
 	it("saves, shows, runs and removes a recipe", async () => {
