@@ -45,18 +45,25 @@ static const char *plain_url(const char *given)
 	return *url && !strstr(url, "://") ? text_of("http://%s", url) : url;
 }
 
-int credentials_load(struct error *err)
+const char *credentials_latest(void)
 {
-	const char *url, *latest = DEFAULT_URL;
+	const char *url, *latest = NULL;
 	json_t *login;
 
+	json_object_foreach(logins, url, login)
+		latest = url;
+	return latest;
+}
+
+int credentials_load(struct error *err)
+{
 	if (cli.token_file && !(cli.token = file_read_word(&cli.arena, cli.token_file, err)))
 		return -1;
 	if (read_logins(err) < 0)
 		return -1;
-	json_object_foreach(logins, url, login)
-		latest = url;
-	cli.url = plain_url(cli.url ? cli.url : latest);
+	if (!cli.url)
+		cli.url = credentials_latest();
+	cli.url = plain_url(cli.url ? cli.url : DEFAULT_URL);
 	if (!text_is_utf8(cli.url))
 		return fail(err, ERR_INVALID, "the server's URL is not UTF-8 text");
 	saved = !cli.token;

@@ -24,5 +24,7 @@ const char *credentials_advice(void);
 
 /* The login for `cli.url`, or NULL. It has a `token`, and its `id` if the login made it. */
 json_t *credentials_login(void);
+/* The server of the latest saved login, or NULL. */
+const char *credentials_latest(void);
 /* Takes the login, and makes its server the default. NULL forgets it. */
 int credentials_save(json_t *login, struct error *err);

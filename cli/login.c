@@ -120,6 +120,9 @@ static int logout(struct error *err)
 		return fail_within(err, "the login is forgotten, but token %s is not revoked",
 				   cell_value(saved, "id"));
 	show(PLAIN, "Logged out of %s\n", cli.url);
+	if (credentials_latest())
+		note("you are still logged in to %s, where commands go by default",
+		     credentials_latest());
 	return 0;
 }
 

@@ -48,6 +48,9 @@ export function accountCases(farm, kiln) {
 		assert.equal((await farm.get("/me", { token })).name, "tom");
 		await kiln(`login ${farm.url} --token-file ${farm.path("server/admin.token")}`, home("tom"));
 		assert.match(await kiln("whoami", home("tom")), /^admin/);
+		await kiln(`login ${farm.url.replace("127.0.0.1", "localhost")} --with-token`, home("tom", token));
+		const { stderr } = await kiln.run("logout", home("tom"));
+		assert.ok(stderr.includes(`still logged in to ${farm.url},`), stderr);
 	});
 
 	it("logs in with a password, and revokes that token at logout", async () => {
