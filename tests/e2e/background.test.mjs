@@ -23,6 +23,7 @@ const gone = "while [ -e /proc/$! ]; do sleep 0.01; done";
 const unharmed = {
 	"kills its job": "sleep 600 & kill $!",
 	"kills its job and waits for it": "sleep 600 & kill $!; wait $! || echo $?",
+	"kills a job whose death has ended another": `mkfifo line; sleep 600 >line & first=$!; read <line & until [ /proc/$!/fd/0 -ef line ]; do :; done; kill $first; ${gone}; kill $! || true`,
 	"kills by job number": "sleep 600 & sleep 0.1; kill %1",
 	"kills with /bin/kill": "sleep 600 & /bin/kill -9 $!",
 	"kills with pkill": "sleep 600.$$ & until pgrep -f ^sleep.600.$$; do :; done; pkill -9 -f ^sleep.600.$$",
@@ -56,6 +57,7 @@ const doomed = {
 	"outlives a job that fails": `(exit 3) & ${gone}`,
 	"only polls its job": "(exit 3) & while kill -0 $! 2>/dev/null; do sleep 0.01; done",
 	"has an EXIT trap of its own": `trap 'echo bye; exit 0' EXIT; (exit 3) & ${gone}`,
+	"goes to kill a job that has failed": `(exit 3) & ${gone}; kill $! || true`,
 	"kills one job while another fails": `sleep 600 & first=$!; (exit 3) & ${gone}; kill $first`,
 	"ends with exec": `(exit 3) & ${gone}; exec true`,
 	"starts it in a subshell": `( (exit 3) & ${gone} )`,

@@ -45,7 +45,7 @@ __kiln_is_heard() {
 } 2>/dev/null
 __kiln_is_heard || return 0
 
-__kiln_env=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale=''
+__kiln_env=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale='' __kiln_killed=''
 
 __kiln_note() {
 	local IFS=' ' k_text
@@ -83,7 +83,11 @@ __kiln_forsake_children() {
 	done
 }
 
+# One that has died already was not killed, unless an earlier kill may have brought that about.
 __kiln_condemn() {
+	local k_state k_group k_session k_threads
+	__kiln_inspect "$1" || :
+	[[ $__kiln_killed || $k_state == [!Z] || ${k_threads:-1} != 1 ]] || return 0
 	__kiln_excuse "$1"
 	__kiln_forsake_children "$1"
 }
@@ -145,6 +149,7 @@ __kiln_killing() {
 		esac
 	done
 	[[ $k_program != pkill ]] || __kiln_each __kiln_condemn $(command pgrep "${k_rest[@]}")
+	__kiln_killed=1
 }
 
 kill() {
