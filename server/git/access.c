@@ -109,8 +109,6 @@ void mirror_fetch_options(struct mirror *mirror, git_fetch_options *options)
 					    ? GIT_REMOTE_REDIRECT_NONE
 					    : GIT_REMOTE_REDIRECT_INITIAL;
 	options->download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
-	options->update_fetchhead = 0;
-	options->prune = GIT_FETCH_PRUNE;
 	mirror->logins = 0;
 	alarm(SILENCE_SECONDS);
 }

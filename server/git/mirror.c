@@ -67,7 +67,24 @@ void remote_free(git_remote **remote)
 	git_remote_free(*remote);
 }
 
-/* Appends the refs that the host has, if `advertised` is given. */
+/* libgit2 fetches nothing from a folder while a ref leads to a tree or a blob, as one of Linux's
+ * tags does. The fetch brings such a ref back. */
+static int drop_unless_commit(git_reference *reference, void *context)
+{
+	git_object *commit = NULL;
+
+	(void)context;
+	if (git_reference_peel(&commit, reference, GIT_OBJECT_COMMIT) < 0)
+		git_reference_delete(reference);
+	git_object_free(commit);
+	git_reference_free(reference);
+	return 0;
+}
+
+/*
+ * Appends the refs that the host has, if `advertised` is given. git_remote_fetch() would prune
+ * last, and so fail for good once a branch x has given way to x/y.
+ */
 static int fetch(struct mirror *mirror, const char *first, const char *second,
 		 struct pairs *advertised, struct error *err)
 {
@@ -78,9 +95,13 @@ static int fetch(struct mirror *mirror, const char *first, const char *second,
 	size_t count = 0;
 
 	mirror_fetch_options(mirror, &options);
-	options.prune = second ? options.prune : GIT_FETCH_NO_PRUNE;
+	if (!mirror->remote.host)
+		git_reference_foreach(mirror->repository, drop_unless_commit, NULL);
 	if (git_remote_create_anonymous(&remote, mirror->repository, mirror->remote.url) < 0 ||
-	    git_remote_fetch(remote, &(git_strarray){ specs, second ? 2 : 1 }, &options, NULL) <
+	    git_remote_download(remote, &(git_strarray){ specs, second ? 2 : 1 }, &options) < 0 ||
+	    git_remote_disconnect(remote) < 0 ||
+	    (strchr(first, '*') && git_remote_prune(remote, &options.callbacks) < 0) ||
+	    git_remote_update_tips(remote, &options.callbacks, 0, options.download_tags, NULL) <
 		    0 ||
 	    (advertised && git_remote_ls(&heads, &count, remote) < 0))
 		return mirror_fail(mirror, err);

@@ -42,6 +42,20 @@ withFarm("sources", { server: ["--allow-local-git"] }, (farm) => {
 		await farm.expect("error", building({ git: farm.path("absent") }, "true"), /cannot fetch .*absent/);
 	});
 
+	it("goes on fetching after a branch has become a folder, or with a tag of no commit", async (t) => {
+		const repo = new Repository(farm, "odd", { f: "" });
+		const urls = [repo.path, `${(await serveGit(t, farm)).url}/odd`];
+		repo.git("tag", "-am", "A tree", "tree", "HEAD^{tree}");
+		repo.git("tag", "blob", "HEAD:f");
+		for (const ref of ["x", "x/y", "x"]) {
+			repo.commit({ f: ref });
+			repo.git("branch", ref);
+			for (const git of urls)
+				assert.equal(await output(building({ git, ref }, "git tag; cat f")), `blob\ntree\n${ref}`);
+			repo.git("branch", "-D", ref);
+		}
+	});
+
 	it("builds the submitted commit after a force-push, with the git host out of reach", async (t) => {
 		const repo = new Repository(farm, "forced", { f: "submitted\n" });
 		const host = await serveGit(t, farm);
