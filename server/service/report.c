@@ -67,8 +67,11 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	bool shown;
 
 	intake->receipt->finished = true;
+	/* Its job has not passed, whatever the worker says. */
 	if (attempt->state == ATTEMPT_ABANDONED)
-		return attempt_release(db, attempt, err);
+		return workspace_hold(db, attempt->id, config.hold_ms, err) < 0
+			       ? -1
+			       : attempt_release(db, attempt, err);
 	if (verdict == VERDICT_SKIPPED ||
 	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &intake->terms))) {
 		verdict = VERDICT_ERROR;
@@ -103,7 +106,8 @@ static void note_status(struct db *db, struct intake *intake)
 /* A fresh workspace in which the job passed was never listed. */
 static int note_site(struct db *db, struct intake *intake, struct error *err)
 {
-	int listed = intake->attempt.workspace || intake->status.verdict != VERDICT_PASSED
+	int listed = intake->attempt.workspace || intake->attempt.stop_reason ||
+				     intake->status.verdict != VERDICT_PASSED
 			     ? workspace_note_size(db, intake->id, intake->report->site_size, err)
 			     : 0;
 

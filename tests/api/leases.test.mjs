@@ -64,6 +64,24 @@ describe("leases", { concurrency: true }, () => {
 			);
 		});
 
+		it("a resume keeps the steps that had passed, once the worker is back", async () => {
+			const gate = farm.gate();
+			const agent = await farm.startAgent("returner", ["--label=pool=return"]);
+			const run = await farm.submit(
+				job("return", { steps: ["touch built", `echo up; ${gate.wait}; ls built`] }),
+			);
+			await farm.untilLog(run.jobs[0], /^up$/m);
+			await agent.stop("SIGKILL");
+			gate.open();
+			assert.equal((await farm.finish(run)).verdict, "error");
+			await farm.startAgent("returner", ["--label=pool=return"]);
+			await until("its workspace is held", async () =>
+				(await farm.get("/workspaces")).items.some((each) => each.worker === "returner"),
+			);
+			const resumed = await farm.finish(await farm.ok("POST", `/runs/${run.id}/resume`));
+			assert.deepEqual([resumed.verdict, resumed.job.steps[0].reused], ["passed", true]);
+		});
+
 		it("a real agent that was paused stops its old attempt when it wakes", async () => {
 			const agent = await farm.startAgent("sleeper", ["--label=pool=paused"]);
 			const steps = ['[ $KILN_ATTEMPT = 2 ] || { echo "pid $$"; sleep 600; }'];
