@@ -28,14 +28,13 @@ static struct probe *take_stock(struct texts told)
 	probe->sysroot = agent.sysroot ? agent.sysroot : "";
 	probe_host(probe);
 	EACH(dataset, agent.datasets) {
-		struct error err;
-		const char *path = dir_real(&probe->arena, dataset->value, &err);
+		const char *path = arena_defer(&probe->arena, free, realpath(dataset->value, NULL));
 
+		if (!path)
+			probe_warn(probe, "the dataset %s is not offered: cannot find %s",
+				   dataset->name, dataset->value);
 		probe_fact(probe, arena_format(&probe->arena, DATASET_FACT "%s", dataset->name),
 			   path);
-		if (!path)
-			probe_warn(probe, "the dataset %s is not offered: %s", dataset->name,
-				   err.text);
 	}
 	isolation_add_facts(probe);
 	probe_fact(probe, "batch", agent.batch.system);
