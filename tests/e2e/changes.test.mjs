@@ -144,6 +144,15 @@ withFarm("changes to sources", { server: ["--allow-local-git", "--max-upload=1M"
 		assert.deepEqual([await survives("A=new"), await survives("A=new")], [false, true]);
 	});
 
+	it("resets a kept checkout that a job without the source has written its files into", async () => {
+		const workspace = "overlaid";
+		const clean = changing({}, "grep A=old env.src", { workspace });
+		await farm.expect("passed", clean);
+		await farm.expect("passed", { workspace, files: { "src/env.src": "A=mine" }, steps: ["true"] });
+		await farm.expect("passed", clean);
+		assert.match((await farm.expect("passed", clean)).log, /already checked out/);
+	});
+
 	it("tries uncommitted work from an upload, over the checkout too", async () => {
 		farm.write("work/src/env.src", "A=mine\n");
 		farm.write("work/é [x]/tool", "#!/bin/sh\necho tool", 0o755);

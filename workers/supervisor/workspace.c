@@ -239,6 +239,26 @@ static int withdraw_overlay(struct supervisor *supervisor, const char *overlay, 
 	return ledger_save(supervisor->order.site, ledger, DURABLE, err);
 }
 
+/* Nor is another job's checkout what it was once the overlay lands in it. A job with `needs` is
+ * taken to build on it. */
+static int withdraw_checkouts(struct supervisor *supervisor, struct sources sources,
+			      struct error *err)
+{
+	bool any = false;
+
+	EACH(checkout, supervisor->ledger.checkouts) {
+		json_auto_t *overlay = overlay_within(supervisor, checkout->name);
+		const char *inside = arena_format(&supervisor->arena, "%s/", checkout->name);
+
+		if (supervisor->plan.needs.count || !*checkout->value ||
+		    !json_object_size(overlay) || in_any_source(sources, inside, false))
+			continue;
+		checkout->value = "";
+		any = true;
+	}
+	return any ? ledger_save(supervisor->order.site, &supervisor->ledger, DURABLE, err) : 0;
+}
+
 int workspace_prepare(struct supervisor *supervisor, struct error *err)
 {
 	struct arena *arena = &supervisor->arena;
@@ -256,6 +276,7 @@ int workspace_prepare(struct supervisor *supervisor, struct error *err)
 	supervisor->overlay_trusted = reusing && text_equal(overlay, supervisor->ledger.overlay);
 	if (open_workspace(supervisor, err) < 0 || list_sources(supervisor, &sources, err) < 0 ||
 	    withdraw_overlay(supervisor, overlay, err) < 0 ||
+	    withdraw_checkouts(supervisor, sources, err) < 0 ||
 	    write_overlay(supervisor, sources, supervisor->overlay_trusted, err) < 0)
 		return -1;
 	supervisor->ledger.overlay = overlay;
