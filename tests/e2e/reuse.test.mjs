@@ -72,6 +72,17 @@ withFarm("reuse and resume", { server: ["--allow-local-git"], agents: { w1: [], 
 		await runs(file, "567", /nothing matches out5[\s\S]*step 's5' has run since/);
 	});
 
+	it("runs again on another dataset, and not for one more", async () => {
+		const agent = await farm.startAgent(
+			"data",
+			["a", "b"].map((name) => `--dataset=${name}=${farm.write(name, "")}`),
+		);
+		await runs(build({ workspace: "data", datasets: "a" }), "1234567");
+		await runs(build({ workspace: "data", datasets: ["a", "b"] }), "");
+		await runs(build({ workspace: "data", datasets: "b" }), "1234567", /datasets have changed/);
+		await agent.stop();
+	});
+
 	it("never takes a failed attempt's outputs, or what came after them, for done", async () => {
 		const file = build({ workspace: "spoilt", texts: { 4: `[ ! -e ${farm.path("flaky")} ]` } });
 		await runs(file, "1234567");

@@ -47,8 +47,8 @@ int devices_prepare(struct supervisor *supervisor, struct error *err)
 			  json_bytes(&supervisor->arena, table), 0600, err);
 }
 
-static void set_datasets(struct arena *arena, const struct supervisor *supervisor,
-			 struct pairs *variables)
+void devices_set_datasets(struct arena *arena, const struct supervisor *supervisor,
+			  struct pairs *variables)
 {
 	EACH(name, supervisor->plan.datasets) {
 		const char *path = pairs_get(supervisor->order.facts,
@@ -82,7 +82,7 @@ void devices_set_variables(struct arena *arena, const struct supervisor *supervi
 		  arena_format(arena, "%zu", offer->devices.count));
 	pairs_set(arena, variables, "KILN_DEVICE_ARCH",
 		  offer->device_arch ? offer->device_arch : "");
-	set_datasets(arena, supervisor, variables);
+	devices_set_datasets(arena, supervisor, variables);
 }
 
 /* ROCm's masks stack, and an empty HIP one hides nothing on some releases, so only ROCR's is set.

@@ -7,6 +7,9 @@
 int devices_prepare(struct supervisor *supervisor, struct error *err);
 void devices_set_variables(struct arena *arena, const struct supervisor *supervisor,
 			   struct pairs *variables);
+/* Those of the above that give the datasets' paths. */
+void devices_set_datasets(struct arena *arena, const struct supervisor *supervisor,
+			  struct pairs *variables);
 /* What makes a vendor's runtime use the held devices alone. */
 void devices_set_masks(struct arena *arena, const struct supervisor *supervisor,
 		       struct pairs *variables);

@@ -17,6 +17,7 @@ static const struct field step_entry_fields[] = {
 	FIELD_INT(struct step_entry, ran),
 	FIELD_INT(struct step_entry, unsettled),
 	FIELD_BOOL(struct step_entry, removes),
+	FIELD_PAIRS(struct step_entry, datasets),
 	FIELD_TEXT(struct step_entry, doubt),
 	FIELD_END,
 };

@@ -14,11 +14,12 @@ struct step_entry {
 	int64_t repeat;
 	struct pairs inputs; /* a digest for each kind */
 	struct texts makes;
-	struct texts touched; /* those of the job's `files` that it changed */
-	int64_t ran;          /* the number of its last execution, among all in the workspace */
-	int64_t unsettled;    /* and of the last that was more than the same thing over again */
-	bool removes;         /* it has `makes` or `clean` */
-	const char *doubt;    /* why its results cannot be used; NULL if they can */
+	struct texts touched;  /* those of the job's `files` that it changed */
+	int64_t ran;           /* the number of its last execution, among all in the workspace */
+	int64_t unsettled;     /* and of the last that was more than the same thing over again */
+	bool removes;          /* it has `makes` or `clean` */
+	struct pairs datasets; /* the variables that gave it their paths */
+	const char *doubt;     /* why its results cannot be used; NULL if they can */
 };
 
 struct ledger {

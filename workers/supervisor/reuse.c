@@ -7,6 +7,7 @@
 #include "common/base/digest.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "workers/supervisor/devices.h"
 #include "workers/supervisor/products.h"
 #include "workers/supervisor/workspace.h"
 
@@ -85,6 +86,7 @@ void reuse_init(struct reuse *reuse, struct supervisor *supervisor)
 	pairs_set(arena, &reuse->shared, "inputs",
 		  items_digest(arena, supervisor->supplies.inputs));
 	pairs_set(arena, &reuse->shared, "toolchain", digest_pairs(arena, facts));
+	devices_set_datasets(arena, supervisor, &reuse->datasets);
 	reuse->chain = digest_pairs(arena, needed);
 }
 
@@ -129,6 +131,10 @@ static const char *changed_input(const struct reuse *reuse, const struct step_en
 		if (!text_equal(pairs_get(entry->inputs, kinds[i].name),
 				pairs_get(reuse->inputs, kinds[i].name)))
 			return kinds[i].value;
+	/* One more, which a later step lacked, is no reason to build again. */
+	EACH(dataset, entry->datasets)
+		if (!text_equal(dataset->value, pairs_get(reuse->datasets, dataset->name)))
+			return "the job's datasets have";
 	return NULL;
 }
 
@@ -237,6 +243,7 @@ static void enter(struct reuse *reuse, const struct step_plan *step, bool unsett
 				      .ran = number,
 				      unsettled,
 				      step->makes.count || step->clean.count,
+				      reuse->datasets,
 				      .doubt = "its last execution did not pass" };
 }
 

@@ -6,15 +6,16 @@
 /* Goes with a job through its steps. */
 struct reuse {
 	struct supervisor *supervisor;
-	struct texts jobs;    /* that it needs, directly or not */
-	struct pairs shared;  /* digests of the inputs that all steps have */
-	struct pairs inputs;  /* and of all those of the step in hand */
-	const char *chain;    /* of the steps before it */
-	struct pairs files;   /* digests of the job's `files` before the step in hand ran */
-	struct texts touched; /* those that earlier steps have changed */
-	int64_t unsettled;    /* the latest such execution of an earlier step */
-	int64_t removed;      /* the latest that removed things, there or in a job that it needs */
-	bool executed;        /* an earlier step has run in this attempt */
+	struct texts jobs;     /* that it needs, directly or not */
+	struct pairs shared;   /* digests of the inputs that all steps have */
+	struct pairs inputs;   /* and of all those of the step in hand */
+	struct pairs datasets; /* the variables that give their paths */
+	const char *chain;     /* of the steps before it */
+	struct pairs files;    /* digests of the job's `files` before the step in hand ran */
+	struct texts touched;  /* those that earlier steps have changed */
+	int64_t unsettled;     /* the latest such execution of an earlier step */
+	int64_t removed;       /* the latest that removed things, there or in a job that it needs */
+	bool executed;         /* an earlier step has run in this attempt */
 };
 
 /* After the workspace is prepared. */
