@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS := $(shell nproc)
 BUILD := $(MAKE) --no-print-directory -j$(JOBS) -f scripts/build.mk
 
-.PHONY: all run man install deb test test-packages test-tsan chaos fuzz fixture test-s3 test-ssh test-slurm test-cross test-real test-cuda test-containers dist lint format bench bench-peers check-samples clean
+.PHONY: all run man install deb test test-packages test-tsan chaos fuzz fixture test-s3 test-ssh test-old-bash test-slurm test-cross test-real test-cuda test-containers dist lint format bench bench-peers check-samples clean
 
 all:
 	@scripts/install-packages.sh build
@@ -50,6 +50,11 @@ test-s3 test-ssh: test-%:
 	@scripts/install-packages.sh build test
 	@$(BUILD) VARIANT=sanitize programs
 	@scripts/test-optional.sh $*
+
+test-old-bash:
+	@scripts/install-packages.sh build test
+	@$(BUILD) VARIANT=sanitize programs
+	@scripts/test-old-bash.sh $(PROGRAMS)
 
 test-slurm:
 	@scripts/install-packages.sh build test slurm

@@ -34,7 +34,7 @@ const unharmed = {
 	"kills what another script started": "bash -c 'sleep 600 & echo $! >pid'; kill $(cat pid)",
 	"waits for a job that fails": "(exit 3) & wait $! || [ $? = 3 ]",
 	"waits for all": "false & false & wait",
-	"waits for the next": "false & wait -n || true",
+	"waits for the next": "[[ $BASH_VERSION != 4.2* ]] || exit 0; false & wait -n || true",
 	"waits in its EXIT trap": `trap wait EXIT; false & ${gone}`,
 	"kills a monitor that sleeps": "while :; do sleep 600; done & until pgrep -P $!; do :; done; kill $!",
 	"has read-only variables": "readonly target=a result=b pid=c; sleep 600 & kill $!; true & wait $!",
@@ -72,7 +72,7 @@ const doomed = {
 withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (farm) => {
 	const everyWay = (script) => [
 		{ steps: [{ run: script, timeout: 60 }] },
-		{ files: { "s.sh": script }, steps: [{ run: "bash s.sh", timeout: 60 }] },
+		{ files: { "s.sh": script }, steps: [{ run: "bash -uo pipefail s.sh", timeout: 60 }] },
 		{
 			files: { "s.sh": script },
 			steps: [{ run: "bash s.sh", timeout: 60, logs: { path: "none", count: 0 } }],
@@ -89,6 +89,13 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 			for (const file of everyWay(script))
 				await farm.expect("failed", file, /background process .* exited with status 3/);
 		});
+
+	it("watches a script however it is started", async () => {
+		const files = { plain: doomed["outlives a job that fails"] };
+		files["my script"] = `#!/usr/bin/env bash\n${files.plain}`;
+		for (const start of ["./plain; :", "'./my script'", "bash -e -- 'my script' plain", 'bash -c "$(<plain)"'])
+			await farm.expect("failed", { files, steps: [`chmod +x *; ${start}`] }, /exited with status 3/);
+	});
 
 	it("keeps a script's own EXIT trap, status and BASH_ENV", async () => {
 		const file = {

@@ -53,6 +53,7 @@ int background_init(struct background *background, struct arena *arena, const ch
 	if (background->notes < 0)
 		return -1;
 	background->remote_notes = remote ? notes : NULL;
+	buf_add_text(&text, "__kiln_script=${_-} ");
 	if (remote)
 		buf_add_text(&text,
 			     "__kiln_node=${KILN_NODE-0} __kiln_supervisor=${__kiln_node%%:*} "

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2317
 # Every bash in a step reads this through BASH_ENV. It tells the supervisor what only bash knows:
 # which processes a script killed or waited for, and how those ended that bash reaped unasked.
-# background.c reads the notes, and sets __kiln_notes, __kiln_supervisor, __kiln_boot, __kiln_deep,
-# __kiln_own and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
-# It must work on bash 4.2, under any options, and keep $? and $_.
+# background.c reads the notes, and sets __kiln_script (to $_), __kiln_notes, __kiln_supervisor, __kiln_boot,
+# __kiln_deep, __kiln_own and __kiln_node (on a batch node, "PID:GROUP:REAPER" of node.bash) above these lines.
+# It must work on bash 4.2, under any options, and keep $? and $_. `make test-old-bash` tries it.
 # Locals start with k_, since a script's read-only variable cannot be shadowed.
 
 # Watching slows each command, and keeps `bash -c PROGRAM` from becoming that program. So outside
@@ -14,14 +14,26 @@ if [[ ${FUNCNAME[1]-} != kill ]]; then
 		. "$KILN_BASH_ENV"
 	fi
 	__kiln_use='' __kiln_text=${BASH_EXECUTION_STRING-} __kiln_hook=${BASH_SOURCE[0]}
-	if [[ $0 == "${__kiln_notes%.notes}"*.sh ]]; then
+	if [[ $__kiln_text || ($BASH_VERSION != 4.* && $BASH_VERSION != 5.[01].*) ]]; then
+		__kiln_script=$0
+	else
+		# $0 is not set yet. A script with no #! line runs in a fork (flag 64), whose arguments are its parent's.
+		{
+			IFS=' ' builtin read -r _ _ _ _ _ _ _ _ __kiln_flags _ <"/proc/$$/stat"
+			((__kiln_flags & 64)) || {
+				builtin read -r -d '' _
+				while IFS='' builtin read -r -d '' __kiln_script && [[ ! -f $__kiln_script ]]; do :; done
+			} <"/proc/$$/cmdline"
+		} 2>/dev/null || :
+	fi
+	if [[ $__kiln_script == "${__kiln_notes%.notes}"*.sh ]]; then
 		__kiln_use=$__kiln_own
 	elif [[ ! $__kiln_text && $__kiln_deep ]]; then
 		__kiln_use=track
-	elif [[ $__kiln_text ]] || { [[ -f $0 && -r $0 ]] && ! builtin read -r -N 65536 __kiln_text <"$0"; }; then
+	elif [[ $__kiln_text ]] || { [[ -f $__kiln_script && -r $__kiln_script ]] && ! builtin read -r -N 65536 __kiln_text <"$__kiln_script"; }; then
 		[[ "$__kiln_text " != *[!\&\>\<\|]\&[!\&\>]* && $__kiln_text != *[\<\>]\(* && $__kiln_text != *kill* ]] || __kiln_use=track
 	fi
-	unset __kiln_text
+	unset __kiln_text __kiln_flags
 fi
 # Parsing the rest takes a third as long as starting bash, so any other shell reads it only if it kills.
 if [[ ! $__kiln_use ]]; then
@@ -45,7 +57,16 @@ __kiln_is_heard() {
 } 2>/dev/null
 __kiln_is_heard || return 0
 
-__kiln_env=${BASH_ENV-} __kiln_jobs='' __kiln_last=${!:-} __kiln_owner='' __kiln_stale='' __kiln_killed=''
+# Before bash 5, even ${!:-} ends a shell that has `set -u` and has started no job.
+__kiln_find_latest() {
+	local k_options=$-
+	set +u
+	__kiln_latest=$!
+	[[ $k_options != *u* ]] || set -u
+}
+
+__kiln_find_latest
+__kiln_env=${BASH_ENV-} __kiln_jobs='' __kiln_last=$__kiln_latest __kiln_owner='' __kiln_stale='' __kiln_killed=''
 
 __kiln_note() {
 	local IFS=' ' k_text
@@ -268,7 +289,8 @@ __kiln_started() {
 # Runs before each command.
 __kiln_see() {
 	[[ ${FUNCNAME[1]-} != __kiln* && ${FUNCNAME[1]-} != *kill && ${FUNCNAME[1]-} != killall ]] || return 0
-	[[ ${!:-} == "$__kiln_last" ]] || __kiln_started
+	if [[ $- == *u* && ! $__kiln_latest ]]; then __kiln_find_latest; else __kiln_latest=$!; fi
+	[[ $__kiln_latest == "$__kiln_last" ]] || __kiln_started
 	[[ ! $__kiln_stale || $__kiln_owner != "$BASHPID" ]] || __kiln_watch_exit
 	__kiln_stale=''
 	# A loop in a pipeline runs no EXIT trap, so a subshell looks all the time.
