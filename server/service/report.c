@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/text.h"
 #include "common/protocol/chunk.h"
 #include "server/config.h"
 #include "server/service/space.h"
@@ -76,6 +77,11 @@ static int finish(struct db *db, struct intake *intake, struct error *err)
 	    (verdict == VERDICT_PASSED && !passed_every_step(&intake->status, &intake->terms))) {
 		verdict = VERDICT_ERROR;
 		reason = "the worker's verdict does not agree with its steps";
+	}
+	/* The artifacts that it sent after the backup are lost, and its worker does not know. */
+	if (text_equal(attempt->stop_reason, STOP_RESTORED)) {
+		verdict = VERDICT_CANCELLED;
+		reason = STOP_RESTORED;
 	}
 	if (verdict != VERDICT_PASSED && !reason)
 		reason = "the worker gave no reason";

@@ -10,6 +10,9 @@ enum attempt_state {
 	ATTEMPT_DONE,
 };
 
+/* The stop reason of those that were running in a backup. */
+#define STOP_RESTORED "cancelled by a restore: the backup does not say how this run ended"
+
 struct attempt {
 	int64_t id;
 	int64_t job;

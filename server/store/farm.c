@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "server/embedded.h"
+#include "server/store/attempt.h"
 #include "sql/farm.h"
 
 /* Advisory locks from 1 up are workers'. */
@@ -62,7 +63,8 @@ int farm_is_set_up(struct db *db, struct error *err)
 
 int farm_rewound(struct db *db, struct error *err)
 {
-	return db_run(db, &sql_farm_skip_ids, NO_ARGS, err) < 0
-		       ? -1
-		       : db_run(db, &sql_farm_end_sessions, NO_ARGS, err);
+	if (db_run(db, &sql_farm_skip_ids, NO_ARGS, err) < 0 ||
+	    db_run(db, &sql_farm_stop_attempts, ARGS(TEXT(STOP_RESTORED)), err) < 0)
+		return -1;
+	return db_run(db, &sql_farm_end_sessions, NO_ARGS, err);
 }

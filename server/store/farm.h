@@ -12,5 +12,6 @@ int farm_listen(struct db *db, struct error *err);
 int farm_notify(struct db *db, const char *message, struct error *err);
 /* Returns 1 if a server has ever used the database, or 0, or -1. */
 int farm_is_set_up(struct db *db, struct error *err);
-/* For a database that has gone back in time: skips ids, and has every agent register again. */
+/* For a database that has gone back in time: skips ids, stops what was under way, and has every
+ * agent register again. */
 int farm_rewound(struct db *db, struct error *err);

@@ -9,7 +9,8 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 	const dump = farm.path("kiln.dump");
 	const restore = (to, file, ...flags) =>
 		exec(bin("kiln-server"), ["--data", to.data, "--restore", file, ...flags], { env: farm.env });
-	let kept, queued, running, lost;
+	const [midway, last] = [farm.gate(), farm.gate()];
+	let kept, queued, running, ending, lost;
 
 	before(async () => {
 		await farm.ok("PUT", "/secrets/WORD", { body: "sesame" });
@@ -18,7 +19,16 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		queued = await farm.submit({ requires: { arch: "vax" }, steps: ["ls"] });
 		running = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
 		[, running.pid] = await farm.untilLog(running.jobs[0], /pid (\d+)/);
+		ending = await farm.submit({
+			steps: [{ run: `echo supervisor $PPID; ${midway.wait}; echo late >out`, publish: "out" }, last.wait],
+		});
+		[, ending.pid] = await farm.untilLog(ending.jobs[0], /supervisor (\d+)/);
 		await farm.postgres("pg_dump", "-Fc", "-f", dump);
+		midway.open();
+		await until(
+			"it is stored",
+			async () => (await farm.get(`/jobs/${ending.jobs[0].id}/artifacts`)).items[0],
+		);
 		lost = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
 		[, lost.pid] = await farm.untilLog(lost.jobs[0], /pid (\d+)/);
 	});
@@ -55,10 +65,20 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		const heir = Object.assign(new Farm(), { url: farm.url });
 		t.after(() => heir.stop());
 		await farm.server.stop();
+		last.open();
+		await until("a job has passed on its worker", () => !isAlive(ending.pid));
 		await revive(heir, []);
 		await until("both jobs have been stopped", () => !isAlive(running.pid) && !isAlive(lost.pid));
 		assert.equal((await heir.finish(running)).verdict, "cancelled");
 		const run = await heir.expect("passed", undefined, undefined, "?recipe=check");
 		assert.ok(run.id > lost.id && run.job.id > lost.jobs[0].id, "no number is used twice");
+
+		assert.equal((await heir.finish(ending)).verdict, "cancelled", "the backup lacks its artifact");
+		const resumed = await heir.finish(await heir.ok("POST", `/runs/${ending.id}/resume`));
+		assert.deepEqual(
+			resumed.job.steps.map((step) => step.reused),
+			[true, true],
+		);
+		assert.equal(await heir.get(`/jobs/${resumed.job.id}/artifacts/out`), "late\n");
 	});
 });

@@ -24,3 +24,6 @@ FROM (VALUES ('runs', 1000000), ('jobs', 100000000),
 
 -- name: farm_end_sessions
 UPDATE workers SET session_sha256 = 'ended ' || id, departed = true
+
+-- name: farm_stop_attempts
+UPDATE attempts SET stop_reason = $1 WHERE state = 'running'
