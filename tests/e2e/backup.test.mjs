@@ -1,6 +1,6 @@
 // The backup and restore of docs/reliability.md.
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { before, it } from "node:test";
 import { Farm, withFarm } from "../support/farm.mjs";
 import { bin, exec, isAlive, until } from "../support/programs.mjs";
@@ -10,12 +10,14 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 	const restore = (to, file, ...flags) =>
 		exec(bin("kiln-server"), ["--data", to.data, "--restore", file, ...flags], { env: farm.env });
 	const [midway, last] = [farm.gate(), farm.gate()];
-	let kept, queued, running, ending, lost;
+	const remade = { steps: [{ run: "echo same >out", publish: "out" }] };
+	let kept, swept, queued, running, ending, lost;
 
 	before(async () => {
 		await farm.ok("PUT", "/secrets/WORD", { body: "sesame" });
 		await farm.ok("PUT", "/recipes/check", { body: { secrets: "WORD", steps: ['[ "$WORD" = sesame ]'] } });
 		kept = await farm.expect("passed", { steps: [{ run: "echo said; echo made >out", publish: "out" }] });
+		swept = await farm.expect("passed", remade);
 		queued = await farm.submit({ requires: { arch: "vax" }, steps: ["ls"] });
 		running = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
 		[, running.pid] = await farm.untilLog(running.jobs[0], /pid (\d+)/);
@@ -24,6 +26,8 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		});
 		[, ending.pid] = await farm.untilLog(ending.jobs[0], /supervisor (\d+)/);
 		await farm.postgres("pg_dump", "-Fc", "-f", dump);
+		const [{ sha256 }] = (await farm.get(`/jobs/${swept.job.id}/artifacts`)).items;
+		rmSync(`${farm.data}/blobs/${sha256.slice(0, 2)}/${sha256}`); // as a sweep may, before the copy
 		midway.open();
 		await until(
 			"it is stored",
@@ -80,5 +84,8 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 			[true, true],
 		);
 		assert.equal(await heir.get(`/jobs/${resumed.job.id}/artifacts/out`), "late\n");
+
+		for (const { job } of [await heir.expect("passed", remade), swept])
+			assert.equal(await heir.get(`/jobs/${job.id}/artifacts/out`), "same\n");
 	});
 });

@@ -27,3 +27,7 @@ UPDATE workers SET session_sha256 = 'ended ' || id, departed = true
 
 -- name: farm_stop_attempts
 UPDATE attempts SET stop_reason = $1 WHERE state = 'running'
+
+-- The store may have lost a blob since the backup, so each is sent again when it is next published.
+-- name: farm_forget_senders
+DELETE FROM blob_senders
