@@ -4,6 +4,7 @@ import { cpSync, rmSync } from "node:fs";
 import { before, it } from "node:test";
 import { Farm, withFarm } from "../support/farm.mjs";
 import { bin, exec, isAlive, until } from "../support/programs.mjs";
+import { Trigger } from "../support/triggers.mjs";
 
 withFarm("a backup of a farm at work", {}, (farm) => {
 	const dump = farm.path("kiln.dump");
@@ -11,7 +12,8 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		exec(bin("kiln-server"), ["--data", to.data, "--restore", file, ...flags], { env: farm.env });
 	const [midway, last] = [farm.gate(), farm.gate()];
 	const remade = { steps: [{ run: "echo same >out", publish: "out" }] };
-	let kept, swept, queued, running, ending, lost;
+	const yearly = { kind: "cron", cron: "@yearly", recipe: "check" };
+	let kept, swept, queued, running, ending, lost, lostTrigger;
 
 	before(async () => {
 		await farm.ok("PUT", "/secrets/WORD", { body: "sesame" });
@@ -33,6 +35,7 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 			"it is stored",
 			async () => (await farm.get(`/jobs/${ending.jobs[0].id}/artifacts`)).items[0],
 		);
+		lostTrigger = await Trigger.create(farm, yearly);
 		lost = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
 		[, lost.pid] = await farm.untilLog(lost.jobs[0], /pid (\d+)/);
 	});
@@ -76,6 +79,7 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		assert.equal((await heir.finish(running)).verdict, "cancelled");
 		const run = await heir.expect("passed", undefined, undefined, "?recipe=check");
 		assert.ok(run.id > lost.id && run.job.id > lost.jobs[0].id, "no number is used twice");
+		assert.ok((await Trigger.create(heir, yearly)).id > lostTrigger.id, "nor does a badge change hands");
 
 		assert.equal((await heir.finish(ending)).verdict, "cancelled", "the backup lacks its artifact");
 		const resumed = await heir.finish(await heir.ok("POST", `/runs/${ending.id}/resume`));
