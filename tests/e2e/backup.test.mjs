@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { cpSync, rmSync } from "node:fs";
 import { before, it } from "node:test";
 import { Farm, withFarm } from "../support/farm.mjs";
-import { bin, exec, isAlive, until } from "../support/programs.mjs";
+import { Repository, serveGit } from "../support/git.mjs";
+import { bin, exec, isAlive, succeed, until } from "../support/programs.mjs";
 import { Trigger } from "../support/triggers.mjs";
 
 withFarm("a backup of a farm at work", {}, (farm) => {
@@ -91,5 +92,35 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 
 		for (const { job } of [await heir.expect("passed", remade), swept])
 			assert.equal(await heir.get(`/jobs/${job.id}/artifacts/out`), "same\n");
+	});
+});
+
+withFarm("a backup of triggers", { server: ["--allow-local-git"], agents: {} }, (farm) => {
+	it("builds no push again that has been built since", async (t) => {
+		let answer;
+		const answering = new Promise((done) => (answer = done));
+		const host = await serveGit(t, farm, () => answering);
+		const repo = new Repository(farm, "app", { ".kiln.yml": "steps: [./deploy]" });
+		const hook = await Trigger.create(farm, { kind: "webhook", git: `${host.url}/app` });
+		const poll = await Trigger.create(farm, { kind: "poll", every: "1s", git: repo.path });
+		await until("the first poll", async () => (await poll.read()).checked_at);
+		await hook.push(repo.first);
+		await farm.postgres("pg_dump", "-Fc", "-f", farm.path("kiln.dump"));
+		answer(true);
+		repo.commit();
+		await Promise.all([hook.fired(1), poll.fired(1)]);
+
+		const heir = Object.assign(new Farm(), { token: farm.token });
+		t.after(() => heir.stop());
+		await succeed(bin("kiln-server"), ["--data", heir.data, "--restore", farm.path("kiln.dump")], {
+			env: heir.env,
+		});
+		await heir.startServer(farm.flags);
+		hook.farm = poll.farm = heir;
+		assert.match((await hook.fired(1))[0].error, /dropped by a restore/);
+		await poll.polled();
+		assert.deepEqual(await poll.list("firings"), []);
+		const commit = repo.commit();
+		assert.equal((await poll.fired(1))[0].commit, commit);
 	});
 });

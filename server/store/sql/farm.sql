@@ -31,3 +31,9 @@ UPDATE attempts SET stop_reason = $1 WHERE state = 'running'
 -- The store may have lost a blob since the backup, so each is sent again when it is next published.
 -- name: farm_forget_senders
 DELETE FROM blob_senders
+
+-- Those pushes may have been built since the backup. A poll with no `heads` only notes where the refs stand.
+-- name: farm_drop_pushes
+WITH polls AS (UPDATE triggers SET heads = NULL)
+UPDATE firings SET pending = false, error = 'dropped by a restore: it may have made a run since the backup'
+WHERE pending
