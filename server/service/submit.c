@@ -56,6 +56,23 @@ static int take_upload(struct db *db, const struct draft *sent, struct pending *
 	return 0;
 }
 
+/* Such a run holds neither the firing's commit nor its params. */
+static int check_not_misfired(struct db *db, const struct run *run, struct error *err)
+{
+	struct firing firing = { 0 };
+
+	if (run->trigger && firing_of_run(db, run->id, &firing, err) < 0 &&
+	    err->code != ERR_NOT_FOUND)
+		return -1;
+	if (!firing.error)
+		return 0;
+	return fail(err, ERR_CONFLICT,
+		    "run %" PRId64 " has nothing to resume, since trigger %" PRId64
+		    " could not start it; fire that again%s%s",
+		    run->id, run->trigger, firing.commit ? " with the ref " : "",
+		    firing.commit ? firing.commit : "");
+}
+
 /* The new run is its owner's, with the owner's secrets and workspaces, so nobody else may change
  * what it does. */
 static int take_over(struct db *db, const struct submit *submit, struct pending *pending,
@@ -66,7 +83,7 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 
 	if (run_find(db, submit->resumes, &run, err) < 0 ||
 	    run_check_owner(&run, submit->actor, "resume", err) < 0 ||
-	    submission_find(db, run.id, &old, err) < 0)
+	    check_not_misfired(db, &run, err) < 0 || submission_find(db, run.id, &old, err) < 0)
 		return -1;
 	if (run.state != STATE_DONE)
 		return fail(err, ERR_CONFLICT,

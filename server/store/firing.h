@@ -52,7 +52,7 @@ int firing_follow_resume(struct db *db, int64_t run, int64_t resumes, struct err
 /* Gives a source of its run its commit, and that secret if the source has none. */
 int firing_pin_source(struct db *db, const struct firing *firing, const struct source_plan *source,
 		      const char *secret, struct error *err);
-/* Replaces the job file that a resume of its run starts from. */
+/* Replaces the job file that its run shows. */
 int firing_keep_job_file(struct db *db, const struct firing *firing, struct bytes job_file,
 			 struct error *err);
 

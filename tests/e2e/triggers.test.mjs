@@ -200,10 +200,11 @@ withFarm("triggers", { server, concurrency: 3 }, (farm) => {
 			run = await trigger.outcome(n + 1);
 			assert.deepEqual([run.verdict, run.name, run.job.attempt], ["failed", trigger.name, 0]);
 			assert.match(run.reason, reason);
+			const again = new RegExp(`fire that again with the ref ${repo.git("rev-parse", "HEAD")}`);
+			await farm.refused(409, again, "POST", `/runs/${run.id}/resume`);
 		}
 		assert.equal((await trigger.read()).last_firing.error, run.reason);
 		assert.match(await farm.get(`/runs/${run.id}/junit.xml`), /<failure/);
-		await farm.refused(400, /./, "POST", `/runs/${run.id}/resume`);
 		await trigger.push("1".repeat(40));
 		assert.match(
 			(await trigger.outcome(cases.length + 1)).reason,
