@@ -4,11 +4,13 @@
 
 #include "common/base/json.h"
 #include "common/protocol/chunk.h"
+#include "server/config.h"
 #include "server/service/transition.h"
 #include "server/store/log.h"
 #include "server/store/queue.h"
 #include "server/store/resume.h"
 #include "server/store/source.h"
+#include "server/store/workspace.h"
 
 /* Sets of jobs' names. */
 struct names {
@@ -109,6 +111,9 @@ static int continue_job(struct db *db, int64_t user, struct succession *job,
 	/* With nothing to keep, a fresh workspace on any worker is better than a spoilt one. */
 	if (passed.count || job->demand.workspace)
 		lane.demand.resumes = job->workspace;
+	/* The job may have a long wait before it. */
+	if (lane.demand.resumes && workspace_renew(db, job->workspace, config.hold_ms, err) < 0)
+		return -1;
 	return lane_ensure(db, &lane, err) < 0 ? -1
 					       : job_continue(db, job->job, lane.id, passed, err);
 }

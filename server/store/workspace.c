@@ -70,6 +70,11 @@ int workspace_hold(struct db *db, int64_t attempt, int64_t duration, struct erro
 		      err);
 }
 
+int workspace_renew(struct db *db, int64_t id, int64_t duration, struct error *err)
+{
+	return db_run(db, &sql_workspace_renew, ARGS(INT(id), INT(duration)), err);
+}
+
 int workspace_unhold(struct db *db, int64_t id, struct error *err)
 {
 	return db_run(db, &sql_workspace_unhold, ARGS(INT(id)), err);

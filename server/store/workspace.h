@@ -45,6 +45,8 @@ int workspace_insert(struct db *db, int64_t user, int64_t worker, const char *na
 int workspace_bind(struct db *db, int64_t id, int64_t attempt, struct error *err);
 /* Holds the attempt's workspace for that long, unless it is a kept one. */
 int workspace_hold(struct db *db, int64_t attempt, int64_t duration, struct error *err);
+/* Counts as a use, and begins any hold again. One that has expired stays so. */
+int workspace_renew(struct db *db, int64_t id, int64_t duration, struct error *err);
 int workspace_unhold(struct db *db, int64_t id, struct error *err);
 /* A `size` of 0 is unknown. Returns 1, or 0 when the attempt's workspace is not listed, or -1. */
 int workspace_note_size(struct db *db, int64_t attempt, int64_t size, struct error *err);

@@ -171,6 +171,32 @@ describe("retention", { concurrency: true }, () => {
 		});
 	});
 
+	withFarm("with a resume", { server: [...quick, "--keep-workspaces=1d"] }, (farm) => {
+		const { sql, age, swept } = tools(farm);
+		const resume = (run, options) => farm.ok("POST", `/runs/${run.id}/resume`, options);
+
+		it("spares the workspaces that it waits for", async () => {
+			const steps = ["true", `[ -e ${farm.path("mended")} ]`];
+			const pass = async (hours) => {
+				await sql(`UPDATE workspaces SET expires_at = expires_at - interval '${hours} hours'`);
+				await age(hours);
+				await swept();
+			};
+			const run = await farm.expect("failed", { jobs: { a: { steps }, b: { workspace: "w", steps } } });
+			await farm.ok("POST", "/workers/w1/drain", { body: {} });
+			await pass(23);
+			const waiting = await resume(run);
+			await pass(2);
+			farm.write("mended", "");
+			await farm.ok("DELETE", "/workers/w1/drain");
+			const { jobs } = await farm.finish(waiting);
+			assert.deepEqual(
+				jobs.map((job) => job.steps[0].reused),
+				[true, true],
+			);
+		});
+	});
+
 	const sizes = ["logs", "artifacts", "mirrors"].map((kind) => `--keep-${kind}-size=2500K`);
 	withFarm("by size", { server: [...quick, ...sizes, "--keep-workspaces-size=7M"] }, (farm) => {
 		const { mirrors, age, swept, repository, workspaces } = tools(farm);

@@ -66,6 +66,10 @@ WITH attempt AS (
 )
 UPDATE attempts a SET workspace_id = added.id FROM added WHERE a.id = $1
 
+-- name: workspace_renew
+UPDATE workspaces SET used_at = now(), expires_at = CASE WHEN expires_at IS NOT NULL THEN now() + $2 * interval '1 ms' END
+WHERE id = $1 AND coalesce(expires_at > now(), true)
+
 -- name: workspace_unhold
 UPDATE workspaces SET expires_at = now() WHERE id = $1 AND name IS NULL
 
