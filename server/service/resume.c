@@ -5,6 +5,7 @@
 #include "common/base/json.h"
 #include "common/protocol/chunk.h"
 #include "server/config.h"
+#include "server/service/retention.h"
 #include "server/service/transition.h"
 #include "server/store/log.h"
 #include "server/store/queue.h"
@@ -118,6 +119,17 @@ static int continue_job(struct db *db, int64_t user, struct succession *job,
 					       : job_continue(db, job->job, lane.id, passed, err);
 }
 
+static int take_up(struct db *db, const struct submission *submission, struct succession *job,
+		   const struct names *names, struct error *err)
+{
+	if (stands(job, names))
+		return carry_over(db, submission->run, job, err);
+	EACH(input, job->inputs)
+		if (artifacts_check_kept(db, input->run, err) < 0)
+			return fail_within(err, "inputs: %s", input->name);
+	return job->old_job ? continue_job(db, submission->user, job, names, err) : 0;
+}
+
 int resume_inherit(struct db *db, const struct submission *submission, bool same_upload,
 		   struct error *err)
 {
@@ -136,10 +148,7 @@ int resume_inherit(struct db *db, const struct submission *submission, bool same
 		job->unchanged &= same_upload && !old.artifacts_removed_at;
 	find_stirred(jobs, &names);
 	EACH(job, jobs)
-		if (job->job && job->old_job &&
-		    (stands(job, &names)
-			     ? carry_over(db, submission->run, job, err)
-			     : continue_job(db, submission->user, job, &names, err)) < 0)
+		if (job->job && take_up(db, submission, job, &names, err) < 0)
 			return -1;
 	return 0;
 }

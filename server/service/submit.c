@@ -154,7 +154,7 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 		    pairs_get(pending->params.inherited, param->name))
 			*PUSH(db_arena(db), &submission->params) = *param;
 	pending->spec.private |= pending->private;
-	return run_vet(db, submission->actor, submission->user, &pending->spec, err);
+	return run_vet(db, submission, &pending->spec, err);
 }
 
 int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec, struct run *run,

@@ -13,7 +13,8 @@
 struct vetting {
 	struct db *db;
 	const struct actor *actor;
-	int64_t user;    /* who is to own the run */
+	int64_t user; /* who is to own the run */
+	bool resumes;
 	json_t *secrets; /* those found good */
 	json_t *inputs;  /* "RUN JOB": the job's name */
 };
@@ -50,7 +51,7 @@ static int find_input(struct db *db, const struct actor *actor, struct input *in
 	if (!input->job || !texts_contain(names, input->job))
 		return fail(err, ERR_INVALID, "'job' must be one of run %" PRId64 "'s: %s",
 			    input->run, text_join(db_arena(db), names, ", "));
-	return artifacts_check_kept(db, input->run, err);
+	return 0;
 }
 
 static int vet_input(const struct vetting *vetting, struct input *input, struct error *err)
@@ -61,17 +62,22 @@ static int vet_input(const struct vetting *vetting, struct input *input, struct 
 
 	if (json_object_get(vetting->inputs, key))
 		input->job = json_get_text(vetting->inputs, key);
-	else if (find_input(vetting->db, vetting->actor, input, err) < 0)
+	else if (find_input(vetting->db, vetting->actor, input, err) < 0 ||
+		 (!vetting->resumes && artifacts_check_kept(vetting->db, input->run, err) < 0))
 		return fail_within(err, "inputs: %s", input->name);
 	else
 		json_object_set_new(vetting->inputs, key, json_text(input->job));
 	return 0;
 }
 
-int run_vet(struct db *db, const struct actor *actor, int64_t user, struct run_spec *spec,
+int run_vet(struct db *db, const struct submission *submission, struct run_spec *spec,
 	    struct error *err)
 {
-	struct vetting vetting = { db, actor, user, json_keep(db_arena(db), json_object()),
+	struct vetting vetting = { db,
+				   submission->actor,
+				   submission->user,
+				   submission->resumes != 0,
+				   json_keep(db_arena(db), json_object()),
 				   json_keep(db_arena(db), json_object()) };
 
 	EACH(job, spec->jobs) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/job/plan.h"
-#include "server/store/people.h"
+#include "server/store/run.h"
 
 /* Refuses a secret that the user lacks, and an input that is not there. Fills in each input's job.
- */
-int run_vet(struct db *db, const struct actor *actor, int64_t user, struct run_spec *spec,
+ * Removed inputs are left to resume_inherit(), which knows whether their jobs are to run. */
+int run_vet(struct db *db, const struct submission *submission, struct run_spec *spec,
 	    struct error *err);

@@ -7,6 +7,7 @@ static const struct field succession_columns[] = {
 	FIELD_INT(struct succession, job),
 	FIELD_TEXT(struct succession, name),
 	FIELD_TEXTS(struct succession, needs),
+	FIELD_LIST(struct succession, inputs, input_fields),
 	FIELD_OBJECT(struct succession, demand, demand_fields),
 	FIELD_INT(struct succession, priority),
 	FIELD_BOOL(struct succession, urgent),

@@ -1,7 +1,7 @@
 /* Pairing the jobs of a resumed run with those of the run before. */
 #pragma once
 
-#include "common/job/demand.h"
+#include "common/job/plan.h"
 #include "common/protocol/status.h"
 #include "server/db/db.h"
 
@@ -10,6 +10,7 @@ struct succession {
 	int64_t job;
 	const char *name;
 	struct texts needs;
+	struct inputs inputs;
 	struct demand demand;
 	int64_t priority;
 	bool urgent;

@@ -195,6 +195,19 @@ describe("retention", { concurrency: true }, () => {
 				[true, true],
 			);
 		});
+
+		it("needs only the inputs of the jobs that run again", async () => {
+			const data = await farm.expect("passed", { steps: [publishes("data")] });
+			const file = (first, second) => ({
+				jobs: { a: { inputs: { I: { run: data.id } }, steps: [first] }, b: { needs: "a", steps: [second] } },
+			});
+			const run = await farm.expect("failed", file("true", "false"));
+			await farm.ok("DELETE", `/runs/${data.id}/artifacts`);
+			await farm.refused(410, /^inputs: I: .* removed/, "POST", `/runs/${run.id}/resume`, {
+				body: file("ls", "true"),
+			});
+			assert.equal((await farm.finish(await resume(run, { body: file("true", "true") }))).verdict, "passed");
+		});
 	});
 
 	const sizes = ["logs", "artifacts", "mirrors"].map((kind) => `--keep-${kind}-size=2500K`);

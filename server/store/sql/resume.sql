@@ -6,13 +6,14 @@ WITH old AS MATERIALIZED (
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $2
 ), new AS MATERIALIZED (
-	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.workspace, p.repeats, l.demand, l.priority, l.urgent,
+	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.inputs, p.workspace, p.repeats,
+		l.demand, l.priority, l.urgent,
 		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements',
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $1
 )
-SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.demand, new.priority, new.urgent,
-	new.workspace IS NOT NULL AND new.repeats = 1 AS builds_in_kept,
+SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.inputs, new.demand,
+	new.priority, new.urgent, new.workspace IS NOT NULL AND new.repeats = 1 AS builds_in_kept,
 	old.id AS old_job, old.text = new.text AS unchanged, old.verdict, old.reason, old.control,
 	old.fault_shown, old.step_names, old.resumed_steps, a.status,
 	coalesce(a.workspace_id, (SELECT (demand ->> 'resumes')::bigint FROM lanes WHERE id = old.lane_id)) AS workspace
