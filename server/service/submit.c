@@ -34,6 +34,7 @@ struct pending {
 	struct draft *upload; /* repacked */
 	bool private;         /* as the run that it resumes was */
 	bool same_upload;     /* as the run that it resumes */
+	bool upload_gone;     /* it would inherit one that has been removed */
 };
 
 static int take_upload(struct db *db, const struct draft *sent, struct pending *pending,
@@ -92,11 +93,7 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 	    (submit->job_file.size || submit->recipe || submit->params.count || submit->upload))
 		return fail(err, ERR_FORBIDDEN, "only %s can resume run %" PRId64 " with changes",
 			    run.user, run.id);
-	if (run.artifacts_removed_at && old.upload && !submit->upload)
-		return fail(err, ERR_GONE,
-			    "the upload of run %" PRId64
-			    " was removed with its artifacts; send it again",
-			    run.id);
+	pending->upload_gone = run.artifacts_removed_at && old.upload && !submit->upload;
 	submission->user = run.user_id;
 	pending->private = run.private;
 	if (!submit->job_file.size) {
@@ -144,6 +141,11 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 {
 	struct submission *submission = &pending->submission;
 
+	if (pending->upload_gone)
+		return fail(err, ERR_GONE,
+			    "the upload of run %" PRId64
+			    " was removed with its artifacts; send it again",
+			    submission->resumes);
 	if (pending->submit->recipe && take_recipe(db, pending, err) < 0)
 		return -1;
 	if (jobfile_decode(db_arena(db), submission->job_file, &pending->params, &config.jobfile,

@@ -196,6 +196,17 @@ describe("retention", { concurrency: true }, () => {
 			);
 		});
 
+		it("is found again by its key once the old run's upload has gone", async () => {
+			const file = farm.write("job.yml", "steps: [exit 1]");
+			await farm.kiln(["run", file, "--upload", file]).done;
+			const [run] = (await farm.get("/runs")).items;
+			const once = { headers: { "Idempotency-Key": "once" } };
+			const { id } = await resume(run, once);
+			await farm.ok("DELETE", `/runs/${run.id}/artifacts`);
+			assert.equal((await resume(run, once)).id, id);
+			await farm.refused(410, /send it again/, "POST", `/runs/${run.id}/resume`);
+		});
+
 		it("needs only the inputs of the jobs that run again", async () => {
 			const data = await farm.expect("passed", { steps: [publishes("data")] });
 			const file = (first, second) => ({
