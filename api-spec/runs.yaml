@@ -115,7 +115,9 @@ paths:
     delete:
       operationId: deleteArtifacts
       summary: Remove the artifacts and upload of a run of your own, or as an admin of any run
-      description: The run must be done, and not pinned. They stop counting against the quota at once.
+      description: >-
+        The run must be done, and neither pinned nor an input of an unfinished run.
+        They stop counting against the quota at once.
       parameters: [{ $ref: "#/components/parameters/id" }]
       responses:
         "200": { $ref: "#/components/responses/Run" }

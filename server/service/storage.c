@@ -5,6 +5,7 @@
 #include "common/base/units.h"
 #include "server/service/access.h"
 #include "server/store/audit.h"
+#include "server/store/retention.h"
 #include "server/store/storage.h"
 
 /* Each adds its bytes, takes the lock, and then sums. So it sees all that has passed this check. */
@@ -29,6 +30,20 @@ struct drop {
 	int64_t run;
 };
 
+static int check_unwanted(struct db *db, const struct drop *drop, struct error *err)
+{
+	int64_t taker;
+	int wanted = input_taker(db, drop->run, &taker, err);
+
+	if (wanted <= 0)
+		return wanted;
+	return fail(err, ERR_CONFLICT, "run %" PRId64 " is an input of %s, which is not done",
+		    drop->run,
+		    run_check_visible(db, taker, drop->actor, err) < 0
+			    ? "a private run"
+			    : arena_format(db_arena(db), "run %" PRId64, taker));
+}
+
 static int apply(struct db *db, void *context, struct error *err)
 {
 	const struct drop *drop = context;
@@ -43,7 +58,7 @@ static int apply(struct db *db, void *context, struct error *err)
 	if (run.state != STATE_DONE || run.pinned)
 		return fail(err, ERR_CONFLICT, "run %" PRId64 " is %s", run.id,
 			    run.pinned ? "pinned" : "not done");
-	dropped = storage_drop(db, run.id, err);
+	dropped = check_unwanted(db, drop, err) < 0 ? -1 : storage_drop(db, run.id, err);
 	if (dropped <= 0)
 		return dropped ? -1
 			       : fail(err, ERR_CONFLICT,

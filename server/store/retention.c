@@ -49,6 +49,11 @@ int holdings_trim(struct db *db, enum holding kind, struct error *err)
 			     err);
 }
 
+int input_taker(struct db *db, int64_t run, int64_t *taker, struct error *err)
+{
+	return db_int(db, &sql_input_taker, ARGS(INT(run)), taker, err);
+}
+
 int workspace_stale(struct db *db, const struct retention *rule, int64_t grace,
 		    struct workspace *workspace, struct error *err)
 {

@@ -17,6 +17,9 @@ int holdings_doom(struct db *db, enum holding kind, const struct retention *rule
 /* Deletes some of what is doomed. */
 int holdings_trim(struct db *db, enum holding kind, struct error *err);
 
+/* An unfinished run that has this one as an input. Returns 1, or 0 when there is none, or -1. */
+int input_taker(struct db *db, int64_t run, int64_t *taker, struct error *err);
+
 /* The longest unused of those past the rule, with its `id`, `user_id` and `used_at`. Returns 1, or
  * 0, or -1. */
 int workspace_stale(struct db *db, const struct retention *rule, int64_t grace,

@@ -149,6 +149,12 @@ describe("retention", { concurrency: true }, () => {
 				[null, null],
 			);
 			assert.equal(await farm.get(`/jobs/${input.job.id}/artifacts/out`), "input");
+			await farm.refused(
+				409,
+				new RegExp(`input of run ${waiter.id}`),
+				"DELETE",
+				`/runs/${input.id}/artifacts`,
+			);
 			await farm.refused(403, /unpin/, "DELETE", `/runs/${pinned.id}/pin`, { token: await farm.user("ann") });
 			await farm.kiln(["pin", `${pinned.id}`, "--remove"]).done;
 			await farm.ok("POST", `/runs/${waiter.id}/cancel`);

@@ -1,6 +1,16 @@
 -- fragment: attempts_of_run
 FROM jobs j JOIN attempts a ON a.job_id = j.id
 
+-- Each `id` is an input of an unfinished run, its `taker`.
+-- fragment: wanted
+SELECT jsonb_path_query(inputs::jsonb, '$[*].run')::bigint AS id, run_id AS taker FROM plans
+WHERE run_id = ANY (ARRAY(SELECT DISTINCT run_id FROM jobs WHERE state <> 'done'))
+
+-- name: input_taker
+SELECT taker FROM (
+	-- use: wanted
+) wanted WHERE id = $1 LIMIT 1
+
 -- A run waits for its abandoned attempts, which may still send more. Packs are shared, and not counted.
 -- name: holdings_measure
 WITH run AS (
@@ -26,15 +36,15 @@ SELECT 'artifacts', id, (
 ) + coalesce((SELECT (upload #>> '{upload,size}')::bigint FROM submissions WHERE run_id = run.id), 0) FROM run
 ON CONFLICT DO NOTHING
 
--- `total` is the size of this run's and all newer ones'. `wanted` runs are inputs of unfinished ones.
+-- `total` is the size of this run's and all newer ones'.
 -- name: holdings_doom
 WITH held AS (
 	SELECT h.run_id, h.size, r.finished_at, sum(h.size) OVER (ORDER BY r.finished_at DESC, r.id DESC) AS total
 	FROM holdings h, LATERAL (SELECT * FROM runs WHERE id = h.run_id OFFSET 0) r
 	WHERE h.kind = $1 AND NOT h.doomed AND NOT r.pinned
 ), wanted AS (
-	SELECT jsonb_path_query(inputs::jsonb, '$[*].run')::bigint AS id FROM plans
-	WHERE $1 = 'artifacts' AND run_id = ANY (ARRAY(SELECT DISTINCT run_id FROM jobs WHERE state <> 'done'))
+	-- use: wanted
+	AND $1 = 'artifacts'
 ), marked AS (
 	UPDATE runs SET logs_removed_at = CASE WHEN $1 = 'logs' THEN now() ELSE logs_removed_at END,
 		artifacts_removed_at = CASE WHEN $1 = 'artifacts' THEN now() ELSE artifacts_removed_at END
