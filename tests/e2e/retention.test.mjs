@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { describe, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
@@ -224,6 +224,23 @@ describe("retention", { concurrency: true }, () => {
 				body: file("ls", "true"),
 			});
 			assert.equal((await farm.finish(await resume(run, { body: file("true", "true") }))).verdict, "passed");
+		});
+	});
+
+	withFarm("with a limit that is set later", { server: quick }, (farm) => {
+		const { age, swept } = tools(farm);
+
+		it("does not count an upload that was removed by hand", async () => {
+			const small = await farm.expect("passed", { steps: [publishes("small")] });
+			const [file, data] = [farm.write("job.yml", "steps: [ls]"), farm.write("data", randomBytes(20_000))];
+			await farm.kiln(["run", file, "--upload", data]).done;
+			await farm.ok("DELETE", `/runs/${small.id + 1}/artifacts`);
+			await age(1);
+			await swept();
+			await farm.server.stop();
+			await farm.startServer([...quick, "--keep-artifacts-size=10K"]);
+			await swept();
+			assert.equal(await farm.get(`/jobs/${small.job.id}/artifacts/out`), "small");
 		});
 	});
 

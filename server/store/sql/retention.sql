@@ -19,7 +19,7 @@ WITH run AS (
 			AND id <> ALL (ARRAY(SELECT run_id FROM attempts WHERE state <> 'done'))
 		ORDER BY id LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
 	))
-	RETURNING id
+	RETURNING id, artifacts_removed_at
 )
 INSERT INTO holdings (kind, run_id, size)
 SELECT 'logs', id, (
@@ -34,6 +34,7 @@ SELECT 'artifacts', id, (
 	-- use: attempts_of_run
 	JOIN artifacts f ON f.attempt_id = a.id WHERE j.run_id = run.id
 ) + coalesce((SELECT (upload #>> '{upload,size}')::bigint FROM submissions WHERE run_id = run.id), 0) FROM run
+WHERE artifacts_removed_at IS NULL
 ON CONFLICT DO NOTHING
 
 -- `total` is the size of this run's and all newer ones'.
