@@ -222,5 +222,23 @@ describe("sharing a farm", { concurrency: true }, () => {
 			);
 			assert.equal((await farm.get(`/jobs/${again.job.id}/artifacts/out`)).length, 2000);
 		});
+
+		it("on storage count once what resumes carry over, for as long as any has it", async () => {
+			await farm.startAgent("carry", ["--label=pool=carry"]);
+			const fay = await person(farm, "fay", "carry", { max_storage: 1000 });
+			const jobs = {
+				build: fay.file({ steps: [{ run: "head -c 600 /dev/zero >out", publish: "out" }] }),
+				test: fay.file({ needs: "build", steps: ["false"] }),
+			};
+			const runs = [await farm.run({ jobs }, "", { token: fay.token })];
+			while (runs.length < 3)
+				runs.push(await farm.finish(await farm.ok("POST", `/runs/${runs.at(-1).id}/resume`)));
+			assert.match(await farm.get("//metrics"), /^kiln_storage_bytes\{user="fay"\} 600$/m);
+			for (const run of runs) {
+				assert.equal((await farm.get("/users/fay")).storage, 600);
+				await farm.ok("DELETE", `/runs/${run.id}/artifacts`);
+			}
+			assert.equal((await farm.get("/users/fay")).storage, 0);
+		});
 	});
 });

@@ -17,9 +17,12 @@ FROM users WHERE name = $1
 -- use: with_held
 WHERE id = $1
 
+-- Several runs may list one attempt's artifacts, which count once.
 -- name: users_list
 -- use: users
-, (SELECT sum(size)::bigint FROM storage WHERE user_id = u.id) AS storage
+, (SELECT sum(size)::bigint FROM (
+	SELECT DISTINCT coalesce(nullif(attempt_id, 0), -run_id), size FROM storage WHERE user_id = u.id
+) once) AS storage
 -- use: with_held
 WHERE id < $1 ORDER BY id DESC LIMIT $2
 

@@ -25,6 +25,7 @@ ORDER BY new.id
 -- name: job_continue
 UPDATE jobs SET lane_id = $2, resumed_steps = $3 WHERE id = $1
 
+-- Its storage is entered under the attempt that made the artifacts, so that they count once.
 -- name: job_carry_over
 WITH old AS (
 	SELECT a.*, coalesce(j.carried_from, j.id) AS first
@@ -36,8 +37,10 @@ WITH old AS (
 	SELECT $1, 1, job.run_id, old.user_id, old.worker_id, old.worker, 'done', old.facts, $3
 	FROM old, job RETURNING id
 ), counted AS (
-	INSERT INTO storage SELECT job.run_id, attempt.id, s.user_id, s.size
-	FROM job, attempt, old JOIN storage s ON s.run_id = old.run_id AND s.attempt_id = old.id
+	INSERT INTO storage SELECT job.run_id, s.attempt_id, s.user_id, s.size
+	FROM job, old JOIN jobs maker ON maker.id = old.first
+	JOIN attempts made ON made.job_id = maker.id AND made.number = maker.attempt
+	JOIN storage s ON s.run_id = old.run_id AND s.attempt_id = made.id
 ), copied AS (
 	INSERT INTO artifacts (attempt_id, path, step, mode, sha256, link)
 	SELECT attempt.id, f.path, f.step, f.mode, f.sha256, f.link

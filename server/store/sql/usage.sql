@@ -71,4 +71,4 @@ UNION ALL
 SELECT 'storage',
 	-- use: user_name
 	, NULL, sum(size)::bigint
-FROM storage GROUP BY user_id
+FROM (SELECT DISTINCT coalesce(nullif(attempt_id, 0), -run_id), user_id, size FROM storage) once GROUP BY user_id
