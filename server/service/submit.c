@@ -34,6 +34,7 @@ struct pending {
 	struct draft *upload; /* repacked */
 	bool private;         /* as the run that it resumes was */
 	bool same_upload;     /* as the run that it resumes */
+	bool upload_gone;     /* it would inherit one that has been removed */
 };
 
 static int take_upload(struct db *db, const struct draft *sent, struct pending *pending,
@@ -56,6 +57,23 @@ static int take_upload(struct db *db, const struct draft *sent, struct pending *
 	return 0;
 }
 
+/* Such a run holds neither the firing's commit nor its params. */
+static int check_not_misfired(struct db *db, const struct run *run, struct error *err)
+{
+	struct firing firing = { 0 };
+
+	if (run->trigger && firing_of_run(db, run->id, &firing, err) < 0 &&
+	    err->code != ERR_NOT_FOUND)
+		return -1;
+	if (!firing.error)
+		return 0;
+	return fail(err, ERR_CONFLICT,
+		    "run %" PRId64 " has nothing to resume, since trigger %" PRId64
+		    " could not start it; fire that again%s%s",
+		    run->id, run->trigger, firing.commit ? " with the ref " : "",
+		    firing.commit ? firing.commit : "");
+}
+
 /* The new run is its owner's, with the owner's secrets and workspaces, so nobody else may change
  * what it does. */
 static int take_over(struct db *db, const struct submit *submit, struct pending *pending,
@@ -66,7 +84,7 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 
 	if (run_find(db, submit->resumes, &run, err) < 0 ||
 	    run_check_owner(&run, submit->actor, "resume", err) < 0 ||
-	    submission_find(db, run.id, &old, err) < 0)
+	    check_not_misfired(db, &run, err) < 0 || submission_find(db, run.id, &old, err) < 0)
 		return -1;
 	if (run.state != STATE_DONE)
 		return fail(err, ERR_CONFLICT,
@@ -75,11 +93,7 @@ static int take_over(struct db *db, const struct submit *submit, struct pending 
 	    (submit->job_file.size || submit->recipe || submit->params.count || submit->upload))
 		return fail(err, ERR_FORBIDDEN, "only %s can resume run %" PRId64 " with changes",
 			    run.user, run.id);
-	if (run.artifacts_removed_at && old.upload && !submit->upload)
-		return fail(err, ERR_GONE,
-			    "the upload of run %" PRId64
-			    " was removed with its artifacts; send it again",
-			    run.id);
+	pending->upload_gone = run.artifacts_removed_at && old.upload && !submit->upload;
 	submission->user = run.user_id;
 	pending->private = run.private;
 	if (!submit->job_file.size) {
@@ -127,6 +141,11 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 {
 	struct submission *submission = &pending->submission;
 
+	if (pending->upload_gone)
+		return fail(err, ERR_GONE,
+			    "the upload of run %" PRId64
+			    " was removed with its artifacts; send it again",
+			    submission->resumes);
 	if (pending->submit->recipe && take_recipe(db, pending, err) < 0)
 		return -1;
 	if (jobfile_decode(db_arena(db), submission->job_file, &pending->params, &config.jobfile,
@@ -137,7 +156,7 @@ static int decode(struct db *db, struct pending *pending, struct error *err)
 		    pairs_get(pending->params.inherited, param->name))
 			*PUSH(db_arena(db), &submission->params) = *param;
 	pending->spec.private |= pending->private;
-	return run_vet(db, submission->actor, submission->user, &pending->spec, err);
+	return run_vet(db, submission, &pending->spec, err);
 }
 
 int run_preview(struct db *db, const struct submit *submit, struct run_spec *spec, struct run *run,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { describe, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
@@ -149,6 +149,12 @@ describe("retention", { concurrency: true }, () => {
 				[null, null],
 			);
 			assert.equal(await farm.get(`/jobs/${input.job.id}/artifacts/out`), "input");
+			await farm.refused(
+				409,
+				new RegExp(`input of run ${waiter.id}`),
+				"DELETE",
+				`/runs/${input.id}/artifacts`,
+			);
 			await farm.refused(403, /unpin/, "DELETE", `/runs/${pinned.id}/pin`, { token: await farm.user("ann") });
 			await farm.kiln(["pin", `${pinned.id}`, "--remove"]).done;
 			await farm.ok("POST", `/runs/${waiter.id}/cancel`);
@@ -168,6 +174,73 @@ describe("retention", { concurrency: true }, () => {
 			assert.deepEqual([again.verdict, again.job.sources], ["passed", old.job.sources], again.log);
 			const remade = await farm.finish(await farm.ok("POST", `/runs/${input.id}/resume`));
 			assert.equal(await farm.get(`/jobs/${remade.job.id}/artifacts/out`), "input");
+		});
+	});
+
+	withFarm("with a resume", { server: [...quick, "--keep-workspaces=1d"] }, (farm) => {
+		const { sql, age, swept } = tools(farm);
+		const resume = (run, options) => farm.ok("POST", `/runs/${run.id}/resume`, options);
+
+		it("spares the workspaces that it waits for", async () => {
+			const steps = ["true", `[ -e ${farm.path("mended")} ]`];
+			const pass = async (hours) => {
+				await sql(`UPDATE workspaces SET expires_at = expires_at - interval '${hours} hours'`);
+				await age(hours);
+				await swept();
+			};
+			const run = await farm.expect("failed", { jobs: { a: { steps }, b: { workspace: "w", steps } } });
+			await farm.ok("POST", "/workers/w1/drain", { body: {} });
+			await pass(23);
+			const waiting = await resume(run);
+			await pass(2);
+			farm.write("mended", "");
+			await farm.ok("DELETE", "/workers/w1/drain");
+			const { jobs } = await farm.finish(waiting);
+			assert.deepEqual(
+				jobs.map((job) => job.steps[0].reused),
+				[true, true],
+			);
+		});
+
+		it("is found again by its key once the old run's upload has gone", async () => {
+			const file = farm.write("job.yml", "steps: [exit 1]");
+			await farm.kiln(["run", file, "--upload", file]).done;
+			const [run] = (await farm.get("/runs")).items;
+			const once = { headers: { "Idempotency-Key": "once" } };
+			const { id } = await resume(run, once);
+			await farm.ok("DELETE", `/runs/${run.id}/artifacts`);
+			assert.equal((await resume(run, once)).id, id);
+			await farm.refused(410, /send it again/, "POST", `/runs/${run.id}/resume`);
+		});
+
+		it("needs only the inputs of the jobs that run again", async () => {
+			const data = await farm.expect("passed", { steps: [publishes("data")] });
+			const file = (first, second) => ({
+				jobs: { a: { inputs: { I: { run: data.id } }, steps: [first] }, b: { needs: "a", steps: [second] } },
+			});
+			const run = await farm.expect("failed", file("true", "false"));
+			await farm.ok("DELETE", `/runs/${data.id}/artifacts`);
+			await farm.refused(410, /^inputs: I: .* removed/, "POST", `/runs/${run.id}/resume`, {
+				body: file("ls", "true"),
+			});
+			assert.equal((await farm.finish(await resume(run, { body: file("true", "true") }))).verdict, "passed");
+		});
+	});
+
+	withFarm("with a limit that is set later", { server: quick }, (farm) => {
+		const { age, swept } = tools(farm);
+
+		it("does not count an upload that was removed by hand", async () => {
+			const small = await farm.expect("passed", { steps: [publishes("small")] });
+			const [file, data] = [farm.write("job.yml", "steps: [ls]"), farm.write("data", randomBytes(20_000))];
+			await farm.kiln(["run", file, "--upload", data]).done;
+			await farm.ok("DELETE", `/runs/${small.id + 1}/artifacts`);
+			await age(1);
+			await swept();
+			await farm.server.stop();
+			await farm.startServer([...quick, "--keep-artifacts-size=10K"]);
+			await swept();
+			assert.equal(await farm.get(`/jobs/${small.job.id}/artifacts/out`), "small");
 		});
 	});
 

@@ -18,9 +18,22 @@ SELECT FROM pg_class WHERE oid = to_regclass('migrations')
 -- them, and people links. A jump by the clock stays ahead even when one backup is restored twice.
 -- name: farm_skip_ids
 SELECT setval(pg_get_serial_sequence(name, 'id'), nextval(pg_get_serial_sequence(name, 'id')) + jump)
-FROM (VALUES ('runs', 1000000), ('jobs', 100000000),
+FROM (VALUES ('runs', 1000000), ('jobs', 100000000), ('triggers', 1000000),
 	('attempts', 10000 * extract(epoch FROM now())::bigint),
 	('workspaces', 10000 * extract(epoch FROM now())::bigint)) AS counters (name, jump)
 
 -- name: farm_end_sessions
 UPDATE workers SET session_sha256 = 'ended ' || id, departed = true
+
+-- name: farm_stop_attempts
+UPDATE attempts SET stop_reason = $1 WHERE state = 'running'
+
+-- The store may have lost a blob since the backup, so each is sent again when it is next published.
+-- name: farm_forget_senders
+DELETE FROM blob_senders
+
+-- Those pushes may have been built since the backup. A poll with no `heads` only notes where the refs stand.
+-- name: farm_drop_pushes
+WITH polls AS (UPDATE triggers SET heads = NULL)
+UPDATE firings SET pending = false, error = 'dropped by a restore: it may have made a run since the backup'
+WHERE pending

@@ -6,13 +6,14 @@ WITH old AS MATERIALIZED (
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $2
 ), new AS MATERIALIZED (
-	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.workspace, p.repeats, l.demand, l.priority, l.urgent,
+	SELECT j.*, p.name, p.matrix::text AS cell, p.needs, p.inputs, p.workspace, p.repeats,
+		l.demand, l.priority, l.urgent,
 		md5(concat_ws('|', p.plan, p.inputs, p.control, l.demand -> 'requirements',
 			l.demand -> 'devices')) AS text
 	FROM jobs j JOIN plans p ON p.id = j.plan_id JOIN lanes l ON l.id = j.lane_id WHERE j.run_id = $1
 )
-SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.demand, new.priority, new.urgent,
-	new.workspace IS NOT NULL AND new.repeats = 1 AS builds_in_kept,
+SELECT new.id AS job, coalesce(new.name, old.name) AS name, new.needs, new.inputs, new.demand,
+	new.priority, new.urgent, new.workspace IS NOT NULL AND new.repeats = 1 AS builds_in_kept,
 	old.id AS old_job, old.text = new.text AS unchanged, old.verdict, old.reason, old.control,
 	old.fault_shown, old.step_names, old.resumed_steps, a.status,
 	coalesce(a.workspace_id, (SELECT (demand ->> 'resumes')::bigint FROM lanes WHERE id = old.lane_id)) AS workspace
@@ -24,6 +25,7 @@ ORDER BY new.id
 -- name: job_continue
 UPDATE jobs SET lane_id = $2, resumed_steps = $3 WHERE id = $1
 
+-- Its storage is entered under the attempt that made the artifacts, so that they count once.
 -- name: job_carry_over
 WITH old AS (
 	SELECT a.*, coalesce(j.carried_from, j.id) AS first
@@ -35,8 +37,10 @@ WITH old AS (
 	SELECT $1, 1, job.run_id, old.user_id, old.worker_id, old.worker, 'done', old.facts, $3
 	FROM old, job RETURNING id
 ), counted AS (
-	INSERT INTO storage SELECT job.run_id, attempt.id, s.user_id, s.size
-	FROM job, attempt, old JOIN storage s ON s.run_id = old.run_id AND s.attempt_id = old.id
+	INSERT INTO storage SELECT job.run_id, s.attempt_id, s.user_id, s.size
+	FROM job, old JOIN jobs maker ON maker.id = old.first
+	JOIN attempts made ON made.job_id = maker.id AND made.number = maker.attempt
+	JOIN storage s ON s.run_id = old.run_id AND s.attempt_id = made.id
 ), copied AS (
 	INSERT INTO artifacts (attempt_id, path, step, mode, sha256, link)
 	SELECT attempt.id, f.path, f.step, f.mode, f.sha256, f.link
