@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
+import { createServer, request } from "node:http";
 import { describe, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { exec, until } from "../support/programs.mjs";
+import { exec, listen, until } from "../support/programs.mjs";
 
 const quick = ["--sweep-every=200ms", "--sweep-grace=1m", "--allow-local-git"];
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
@@ -241,6 +242,34 @@ describe("retention", { concurrency: true }, () => {
 			await farm.startServer([...quick, "--keep-artifacts-size=10K"]);
 			await swept();
 			assert.equal(await farm.get(`/jobs/${small.job.id}/artifacts/out`), "small");
+		});
+	});
+
+	withFarm("while a worker is cut off", { server: quick, agents: {} }, (farm) => {
+		const { blobPath, age, swept } = tools(farm);
+
+		it("costs it no artifact that it had sent and not listed", async (t) => {
+			let mended = false;
+			const proxy = createServer((from, to) => {
+				if (!mended && from.url.endsWith("/artifacts") && fs.existsSync(blobPath("cut"))) return to.destroy();
+				const onward = request(farm.url + from.url, { method: from.method, headers: from.headers }, (reply) =>
+					reply.pipe(to.writeHead(reply.statusCode, reply.headers)),
+				);
+				from.pipe(onward.on("error", () => to.destroy()));
+			});
+			t.after(() => proxy.close().closeAllConnections());
+			const agent = await farm.startAgent("far", [`--server=http://127.0.0.1:${await listen(proxy)}`]);
+			const run = await farm.submit({ retries: 0, steps: [publishes("cut")] });
+			await until("the list is cut off", () => /sending a log/.test(agent.stderr));
+			await until("the blob is swept", async () => {
+				await age(2);
+				await swept();
+				return !fs.existsSync(blobPath("cut"));
+			});
+			mended = true;
+			const { verdict, reason, job } = await farm.finish(run);
+			assert.equal(verdict, "passed", reason);
+			assert.equal(await farm.get(`/jobs/${job.id}/artifacts/out`), "cut");
 		});
 	});
 

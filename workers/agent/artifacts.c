@@ -11,7 +11,7 @@
 /* Logs wait no longer than this, and one file. */
 #define TURN (2 * SECOND)
 
-static int send_blob(const struct attempt *attempt, const char *sha256, struct error *err)
+static int send_blob(struct attempt *attempt, const char *sha256, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	AUTO(fd_close)
@@ -32,11 +32,11 @@ static int send_blob(const struct attempt *attempt, const char *sha256, struct e
 				     .range = { 0, file.st_size } },
 		      NULL, NULL, err) < 0)
 		return -1;
-	unlinkat(attempt->spool.fd, sha256, 0);
+	*PUSH(&attempt->arena, &attempt->sent) = arena_text(&attempt->arena, sha256);
 	return 0;
 }
 
-int artifacts_send(const struct attempt *attempt, struct error *err)
+int artifacts_send(struct attempt *attempt, struct error *err)
 {
 	AUTO(arena_clear) struct arena arena = { 0 };
 	AUTO(buf_clear) struct buf list = { 0 };
@@ -56,5 +56,11 @@ int artifacts_send(const struct attempt *attempt, struct error *err)
 		if (clock_ms() >= until)
 			break;
 	}
-	return blobs.missing.count > 0;
+	if (blobs.missing.count)
+		return 1;
+	/* Until the server has taken the list, it may sweep them away. */
+	EACH(sha256, attempt->sent)
+		unlinkat(attempt->spool.fd, *sha256, 0);
+	attempt->sent.count = 0;
+	return 0;
 }
