@@ -93,7 +93,12 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 	it("watches a script however it is started", async () => {
 		const files = { plain: doomed["outlives a job that fails"] };
 		files["my script"] = `#!/usr/bin/env bash\n${files.plain}`;
-		for (const start of ["./plain; :", "'./my script'", "bash -e -- 'my script' plain", 'bash -c "$(<plain)"'])
+		for (const start of [
+			"./plain; :",
+			"'./my script'",
+			"bash -e -- 'my script' plain",
+			'bash -c "$(<plain)"',
+		])
 			await farm.expect("failed", { files, steps: [`chmod +x *; ${start}`] }, /exited with status 3/);
 	});
 

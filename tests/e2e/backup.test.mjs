@@ -37,7 +37,10 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 			async () => (await farm.get(`/jobs/${ending.jobs[0].id}/artifacts`)).items[0],
 		);
 		lostTrigger = await Trigger.create(farm, yearly);
-		lost = await farm.submit({ steps: ["echo pid $$; sleep 600"] });
+		lost = await farm.submit({
+			workspace: "kept",
+			steps: ["trap 'sleep 1' TERM; echo $$ >pid; echo pid $$; sleep 600"],
+		});
 		[, lost.pid] = await farm.untilLog(lost.jobs[0], /pid (\d+)/);
 	});
 
@@ -75,7 +78,11 @@ withFarm("a backup of a farm at work", {}, (farm) => {
 		await farm.server.stop();
 		last.open();
 		await until("a job has passed on its worker", () => !isAlive(ending.pid));
+		farm.agents[0].child.kill("SIGSTOP");
 		await revive(heir, []);
+		const next = await heir.submit({ workspace: "kept", steps: ['test -s pid -a ! -e "/proc/$(<pid)"'] });
+		farm.agents[0].child.kill("SIGCONT");
+		assert.equal((await heir.finish(next)).verdict, "passed", "it waits for the workspace");
 		await until("both jobs have been stopped", () => !isAlive(running.pid) && !isAlive(lost.pid));
 		assert.equal((await heir.finish(running)).verdict, "cancelled");
 		const run = await heir.expect("passed", undefined, undefined, "?recipe=check");

@@ -6,6 +6,7 @@
 #include "common/base/tree.h"
 #include "common/base/units.h"
 #include "workers/agent/agent.h"
+#include "workers/agent/holding.h"
 #include "workers/agent/inventory.h"
 #include "workers/agent/isolation.h"
 #include "workers/agent/link.h"
@@ -147,9 +148,10 @@ static void remove_files(const struct attempt *attempt)
 	 */
 	if (!attempt->keep_site && tree_remove(AT_FDCWD, attempt->order.site, &err) < 0)
 		log_warning("%s", err.text);
-	/* The readings of its devices may arrive meanwhile. */
-	for (int tries = 2; tries && tree_remove(AT_FDCWD, attempt->spool.path, &err) < 0; tries--)
-		log_warning("%s", err.text);
+	/* The readings of its devices, or a request to stop, may arrive meanwhile. */
+	for (int tries = 3; tries && tree_remove(AT_FDCWD, attempt->spool.path, &err) < 0; tries--)
+		if (tries == 1)
+			log_warning("%s", err.text);
 }
 
 void attempt_see_through(struct attempt *attempt)
@@ -158,15 +160,19 @@ void attempt_see_through(struct attempt *attempt)
 
 	attempt->keep_site = attempt->order.offer.site;
 	if (started || accept_offer(attempt)) {
-		if (started)
+		if (started) {
 			supervision_adopt(attempt);
-		else
+		} else {
+			holding_await_room(attempt);
 			supervision_start(attempt);
+		}
 		relay_until_finished(attempt);
 		supervision_dismiss(attempt);
+		holding_vacate(attempt);
 		relay_site_size(attempt);
 	} else {
 		supervision_dismiss(attempt);
+		holding_vacate(attempt);
 		/* An offer may come twice, and the first copy's workspace may be held for a resume.
 		 */
 		attempt->keep_site |= !attempt->adopted;

@@ -24,6 +24,7 @@ struct attempt {
 
 	/* Guarded by the lock in holding.c. */
 	bool stopping;
+	bool vacated; /* nothing of it uses its workspace or devices, or will */
 	struct attempt *next;
 };
 

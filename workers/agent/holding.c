@@ -4,12 +4,12 @@
 #include "common/base/text.h"
 #include "common/base/thread.h"
 #include "workers/agent/agent.h"
-#include "workers/agent/attempt.h"
 #include "workers/agent/supervision.h"
 #include "workers/host/family.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct attempt *held;
+static pthread_cond_t vacancy = PTHREAD_COND_INITIALIZER;
+static struct attempt *held; /* the latest first */
 static bool closed, joining;
 static uint64_t released;
 
@@ -121,6 +121,39 @@ bool holding_stop(int64_t id, const struct stop_request *stop)
 	written = !attempt || request_stop(attempt, stop);
 	pthread_mutex_unlock(&lock);
 	return written;
+}
+
+static bool collide(const struct order *one, const struct order *other)
+{
+	EACH(mine, one->offer.devices)
+		EACH(theirs, other->offer.devices)
+			if (mine->id == theirs->id && text_equal(mine->kind, theirs->kind))
+				return true;
+	return text_equal(one->site, other->site);
+}
+
+static bool has_room(const struct attempt *attempt)
+{
+	for (const struct attempt *earlier = attempt->next; earlier; earlier = earlier->next)
+		if (!earlier->vacated && collide(&attempt->order, &earlier->order))
+			return false;
+	return true;
+}
+
+void holding_await_room(const struct attempt *attempt)
+{
+	pthread_mutex_lock(&lock);
+	while (!has_room(attempt))
+		pthread_cond_wait(&vacancy, &lock);
+	pthread_mutex_unlock(&lock);
+}
+
+void holding_vacate(struct attempt *attempt)
+{
+	pthread_mutex_lock(&lock);
+	attempt->vacated = true;
+	pthread_cond_broadcast(&vacancy);
+	pthread_mutex_unlock(&lock);
 }
 
 void holding_list(struct arena *arena, struct poll_request *poll)

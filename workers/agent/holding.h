@@ -1,7 +1,7 @@
 /* The attempts that the agent holds, each with a thread of its own. */
 #pragma once
 
-#include "workers/spool/spool.h"
+#include "workers/agent/attempt.h"
 
 /* Takes up whatever an earlier agent left in the spool. Their threads wait for holding_resume(). */
 int holding_adopt(struct error *err);
@@ -13,6 +13,10 @@ void holding_set_joining(bool on);
 void holding_take(const struct offer *offer);
 /* False if the request could not be written down. */
 bool holding_stop(int64_t id, const struct stop_request *stop);
+/* Waits until no attempt that came earlier uses its workspace or devices. The server sees to that,
+ * except for attempts that a restore has made it forget. */
+void holding_await_room(const struct attempt *attempt);
+void holding_vacate(struct attempt *attempt);
 void holding_list(struct arena *arena, struct poll_request *poll);
 
 /* Takes no more offers. With `stop`, it ends the jobs too, and waits a while for their reports. */
