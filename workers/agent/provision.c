@@ -85,7 +85,11 @@ static int index_pack(struct arena *arena, const char *stem, struct error *err)
 		program_on_path(arena, "git", getenv("PATH")), "index-pack", "-o", draft,
 		arena_format(arena, "%s.pack", stem),          NULL
 	};
-	const char *const env[] = { "GIT_CONFIG_NOSYSTEM=1", NULL };
+	/* From 2.41 on, git would also write a reverse index, which nothing here uses or removes.
+	 */
+	const char *const env[] = { "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=1",
+				    "GIT_CONFIG_KEY_0=pack.writeReverseIndex",
+				    "GIT_CONFIG_VALUE_0=false", NULL };
 	AUTO(fd_close) int output = file_open(AT_FDCWD, log, O_WRONLY | O_TRUNC, 0, err);
 	pid_t pid;
 
