@@ -38,6 +38,8 @@ ifeq ($(VARIANT),dist)
 libraries = -lcurl -lssl -lcrypto -ljansson -lyaml -lpcre2-8 -lzstd -ldl -lm
 else
 libraries = $(shell pkg-config --libs $(1)) -lm
+OLDEST := libgit2 >= 1.4.3, libcurl >= 7.75
+$(if $(shell pkg-config --exists '$(OLDEST)' || echo older),$(error Kiln needs $(OLDEST), and this host's are older))
 endif
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 

@@ -54,7 +54,7 @@ void *list_push(struct arena *arena, struct list *list, size_t item_size)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name being declared. */
 #define EACH(item, list)                                     \
-	for (__typeof__(&*(list).items) item = (list).items; \
+	for (__typeof__(*(list).items) *item = (list).items; \
 	     item && item < (list).items + (list).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
