@@ -6,6 +6,7 @@
 #include "server/db/internal.h"
 
 #define TRANSACTION_TRIES 5
+#define OLDEST_RELEASE 12
 
 /*
  * Every query is written for an index and planned once. Left free, the planner would pick scans
@@ -89,7 +90,10 @@ int db_connect(struct db *db, struct error *err)
 	if (PQstatus(db->connection) != CONNECTION_OK)
 		return unavailable(db, PQerrorMessage(db->connection), err);
 	PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-	if (db_result(db, PQexec(db->connection, session_settings), "set-up", err))
+	if (PQserverVersion(db->connection) < OLDEST_RELEASE * 10000)
+		error_set(err, ERR_INTERNAL, 0, "this is PostgreSQL %s, and Kiln needs %d or later",
+			  PQparameterStatus(db->connection, "server_version"), OLDEST_RELEASE);
+	else if (db_result(db, PQexec(db->connection, session_settings), "set-up", err))
 		return 0;
 	db_disconnect(db);
 	return -1;
