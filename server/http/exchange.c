@@ -159,6 +159,15 @@ static enum MHD_Result receive(struct exchange *exchange, struct bytes data)
 	return MHD_YES;
 }
 
+/* Before 0.9.74, libmicrohttpd sends no chunks on a connection that is to be closed. */
+static bool is_unframed(struct MHD_Connection *connection, const char *version)
+{
+	const char *wish = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Connection");
+
+	return text_equal(version, MHD_HTTP_VERSION_1_0) ||
+	       (wish && strcasestr(wish, "close") && strverscmp(MHD_get_version(), "0.9.74") < 0);
+}
+
 /* Called for the head, for each piece of the body, at the body's end, and after each resumption. */
 enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection, const char *url,
 				 const char *method, const char *version, const char *data,
@@ -172,7 +181,7 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
 	if (!exchange) {
 		exchange = *slot = xcalloc(sizeof(*exchange));
 		exchange->connection = connection;
-		exchange->unframed = text_equal(version, MHD_HTTP_VERSION_1_0);
+		exchange->unframed = is_unframed(connection, version);
 		exchange->req =
 			(struct request){ .method = method, .path = url, .arrived_ms = clock_ms() };
 		return begin(exchange);

@@ -25,7 +25,7 @@ struct exchange {
 	bool broken; /* to be cut off, so that the client cannot take it for complete */
 	bool waited;
 	bool surplus;  /* its connection is past the limit */
-	bool unframed; /* HTTP/1.0, where only the connection's end marks the end of a stream */
+	bool unframed; /* as in HTTP/1.0, only the connection's end marks the end of a stream */
 	struct exchange *next; /* in the pool's queue */
 };
 

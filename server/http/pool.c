@@ -19,7 +19,8 @@ struct handler {
 
 static struct {
 	pthread_mutex_t lock;
-	/* The last to have worked is called first, since its database process is still in the cache. */
+	/* The last to have worked is called first, since its database process is still in the
+	 * cache. */
 	struct handler *idle;
 	struct exchange *first, *last;
 	size_t queued;
