@@ -85,6 +85,17 @@ withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent
 			assert.equal(pjm.jobs.length, count);
 		});
 
+	it("counts no limit from the script's end until the scheduler is back", async () => {
+		const gate = farm.gate();
+		const limits = { timeout: 3, silence: 3, batch: { walltime: "1h" } };
+		const run = await running(gate.wait, limits, { timeout: 3 });
+		pjm.beginOutage("fail");
+		gate.open();
+		await morePolls(31);
+		pjm.endOutage();
+		await ends(run, "passed");
+	});
+
 	it("submits once the scheduler is back", async () => {
 		const count = pjm.jobs.length;
 		pjm.beginOutage("fail");

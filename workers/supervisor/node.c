@@ -102,7 +102,7 @@ bool node_read_exit(struct arena *arena, const struct supervisor *supervisor, co
 	int64_t code;
 
 	if (dir_list(arena, AT_FDCWD, folder, &names, &err) < 0 ||
-	    file_read(AT_FDCWD, in_folder(arena, folder, "exit"), RECORD_SIZE_MAX, &text, &err) <
+	    file_read(AT_FDCWD, in_folder(arena, folder, NODE_EXIT), RECORD_SIZE_MAX, &text, &err) <
 		    0 ||
 	    text.size < sizeof(end) ||
 	    memcmp(text.data + text.size - sizeof(end), end, sizeof(end)) != 0)

@@ -4,6 +4,7 @@
 #include "workers/supervisor/script.h"
 
 #define NODE_OUTPUT "output"
+#define NODE_EXIT "exit"
 #define NODE_ENVIRONMENT "environment" /* the node removes it once it is read */
 
 struct node {

@@ -160,23 +160,28 @@ static void show(struct remote *remote)
 	}
 }
 
-/* Time in the queue counts against no limit. */
-static void keep_time(struct remote *remote)
+static bool node_has_written(const struct remote *remote, const char *name)
 {
 	AUTO(arena_clear) struct arena scratch = { 0 };
+
+	return file_exists(AT_FDCWD, arena_format(&scratch, "%s/%s", remote->ticket.folder, name));
+}
+
+/* No limit counts time in the queue, or from the script's end until the scheduler reports it. */
+static void keep_time(struct remote *remote)
+{
 	struct execution *execution = remote->execution;
 	int64_t now = clock_ms(), passed = now - remote->ticked_ms;
 
 	remote->ticked_ms = now;
-	if (!is_waiting(remote))
+	if (!is_waiting(remote) && !node_has_written(remote, NODE_EXIT))
 		return;
 	execution->supervisor->deadline += passed;
 	execution->deadline += execution->plan->timeout_ms ? passed : 0;
 	execution->outputs.heard_ms = now;
-	execution->status->batch_queued_ms += passed;
+	execution->status->batch_queued_ms += is_waiting(remote) ? passed : 0;
 	if (remote->started || execution->outcome.verdict ||
-	    !file_exists(AT_FDCWD,
-			 arena_format(&scratch, "%s/" TICKET_CLAIM, remote->ticket.folder)))
+	    !node_has_written(remote, TICKET_CLAIM))
 		return;
 	remote->started = true;
 	journal_note(&execution->supervisor->journal, "started after %s in the queue",
