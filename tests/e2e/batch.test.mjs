@@ -33,6 +33,13 @@ withPjm("batch steps on PJM", {}, (farm, pjm, restartAgent) => {
 		await farm.expect("failed", inBatch(run, step(1)), /stdout\.1\.1/);
 	});
 
+	it("reads the ranks' files in whatever folder the script has entered", () =>
+		farm.expect(
+			"failed",
+			inBatch("mkdir -p a/b; cd a/b; mpiexec echo loss=nan"),
+			/nan.*a\/b\/output\.\d+\/0\/1\/stdout/,
+		));
+
 	it("deletes a job whose loss turns NaN", async () => {
 		await farm.expect("failed", inBatch("echo loss=nan; sleep 600"), /nan/);
 		assert.equal(pjm.jobs.at(-1).state, "CCL");

@@ -266,6 +266,22 @@ static bool await_record(struct remote *remote, struct exit_record *record)
 	}
 }
 
+/* mpiexec writes wherever the script has gone. The whole workspace is too much to poll. */
+static void read_stray_rank_files(struct remote *remote)
+{
+	struct execution *execution = remote->execution;
+	const struct ticket *ticket = &remote->ticket;
+
+	if (!remote->started || !ticket->system->rank_files)
+		return;
+	execution->followed.rank_files = arena_format(&execution->arena, "**/output.%s/%s",
+						      ticket->id, ticket->system->rank_files);
+	follow(remote);
+	execution->followed.rank_files = NULL;
+	while (follow(remote))
+		continue;
+}
+
 static void judge_record(struct remote *remote, const struct exit_record *record)
 {
 	struct execution *execution = remote->execution;
@@ -295,6 +311,7 @@ static void judge(struct remote *remote)
 	bool recorded = await_record(remote, &record);
 	int64_t offset = 0;
 
+	read_stray_rank_files(remote);
 	while (carry_file(remote, remote->ticket.setting.output, &offset))
 		continue;
 	/* What the scheduler kills dies first, and looks like the cause until the scheduler has
