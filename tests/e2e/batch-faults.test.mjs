@@ -153,6 +153,16 @@ withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent
 			await (shows ? ends(run, "passed") : ends(run, "error", /wrote made, which has not shown/));
 		}
 	});
+
+	it("publishes no folder of which a file has not shown", async () => {
+		pjm.hold("RNE");
+		const script = `mkdir -p out/deep; touch out/a out/deep/b; ln -s $PWD/out ${farm.path("out")}`;
+		const run = await running(script, { publish: "out" });
+		await until("the epilogue runs", () => pjm.jobs.at(-1).state === "RNE");
+		fs.rmSync(farm.path("out/deep/b"));
+		pjm.release();
+		await ends(run, "error", /wrote out\/deep\/b, which has not shown/);
+	});
 });
 
 withPjm("fifty batch jobs at once", { flags: ["--slots=50", "--batch-poll=0.5"] }, (farm, pjm) => {

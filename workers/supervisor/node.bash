@@ -123,16 +123,29 @@ keep_output() {
 	printf %s "$line"
 }
 
+list_file() {
+	local size
+	size=$([[ -f $1 ]] && wc -c <"$1")
+	[[ ! -e $1 ]] || printf '%s %s\0' "${size:-0}" "$1"
+}
+
+list_tree() {
+	local path
+	for path in "$1"/*; do
+		[[ -L $path ]] || { list_file "$path" && list_tree "$path"; }
+	done
+}
+
 # The login node may see files late, so the record says what to wait for.
 list_files() {
-	local IFS='' glob path size
+	local IFS='' glob path
 	shopt -s nullglob dotglob globstar
 	cd "$kiln_workspace" || return
 	for glob in "${kiln_products[@]}"; do
-		for path in ${glob//\%ID\%/$id}; do
-			size=$([[ -f $path ]] && wc -c <"$path")
-			[[ ! -e $path ]] || printf '%s %s\0' "${size:-0}" "$path"
-		done
+		for path in ${glob//\%ID\%/$id}; do list_file "$path"; done
+	done
+	for glob in "${kiln_trees[@]}"; do
+		for path in $glob; do [[ -L $path ]] || list_tree "$path"; done
 	done
 } 2>/dev/null
 

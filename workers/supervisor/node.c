@@ -62,6 +62,7 @@ const char *node_write(struct arena *arena, const struct supervisor *supervisor,
 	add_variable(&text, "daemons", BUILD_DAEMONS);
 	add_array(&text, "command", command);
 	add_array(&text, "products", node->products);
+	add_array(&text, "trees", node->trees);
 	buf_add_text(&text, node_text);
 	if (file_write(AT_FDCWD, path, buf_bytes(&text), 0700, err) < 0 ||
 	    file_write(AT_FDCWD, in_folder(arena, node->folder, NODE_ENVIRONMENT),

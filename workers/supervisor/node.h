@@ -13,6 +13,7 @@ struct node {
 	const char *id_variable;
 	int64_t lag_ms;
 	struct texts products; /* globs of what its exit record is to list; %ID% is the job's id */
+	struct texts trees;    /* and of folders whose files it is to list */
 };
 
 /* Whether the step runs in such a place. */

@@ -151,7 +151,7 @@ int submission_prepare(struct arena *arena, const struct supervisor *supervisor,
 	const struct script_request own = { &step, request->stem };
 	struct options options = { arena, ticket->system->rules };
 	struct node node = { ticket->folder, ticket->system->id_variable, ticket->site->lag_ms,
-			     list_products(arena, supervisor, request, ticket) };
+			     list_products(arena, supervisor, request, ticket), step.publish };
 	const char *text = take_script(arena, supervisor, ticket, &step, err);
 
 	if (!text)
