@@ -6,6 +6,18 @@
 /* A shorter line, such as a brace, would hide innocent text. */
 #define LINE_SIZE_MIN 12
 
+/* `set -x` shows a word in single quotes, and so changes any that it holds. */
+static void add_needle(struct arena *arena, struct texts *needles, const char *text)
+{
+	AUTO(buf_clear) struct buf traced = { 0 };
+
+	*PUSH(arena, needles) = text;
+	if (!strchr(text, '\''))
+		return;
+	buf_add_shell_word(&traced, text);
+	*PUSH(arena, needles) = arena_bytes(arena, traced.data + 1, traced.size - 2);
+}
+
 struct texts mask_needles(struct arena *arena, struct pairs secrets)
 {
 	struct texts needles = { 0 };
@@ -15,10 +27,10 @@ struct texts mask_needles(struct arena *arena, struct pairs secrets)
 		struct texts lines = text_split(arena, whole, "\r\n");
 
 		if (*whole)
-			*PUSH(arena, &needles) = whole;
+			add_needle(arena, &needles, whole);
 		EACH(line, lines)
 			if (lines.count > 1 && strlen(*line) >= LINE_SIZE_MIN)
-				*PUSH(arena, &needles) = *line;
+				add_needle(arena, &needles, *line);
 	}
 	return needles;
 }

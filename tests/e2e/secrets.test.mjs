@@ -41,6 +41,12 @@ withFarm("secrets", {}, (farm) => {
 		assert.equal(await farm.log(job, "?step=step-1"), "***\n{\r\n***\r\n***\r\n}\r\n");
 	});
 
+	it("masks one with a quote in it, as set -x shows that", async () => {
+		await farm.ok("PUT", "/secrets/QUOTED", { body: "it's a $ecret" });
+		const { job } = await farm.expect("passed", { secrets: "QUOTED", steps: ['set -x; : "pass=$QUOTED"'] });
+		assert.match(await farm.log(job, "?step=step-1"), /^\++ : 'pass=\*\*\*'\n$/);
+	});
+
 	it("stays out of findings and of artifacts' names", async () => {
 		const run = await farm.expect(
 			"failed",
