@@ -48,12 +48,14 @@ withFarm("secrets", {}, (farm) => {
 	});
 
 	it("stays out of findings and of artifacts' names", async () => {
-		const run = await farm.expect(
-			"failed",
-			{ secrets: "TOKEN", steps: [{ run: 'touch "a$TOKEN"', makes: "a*", publish: "a*" }] },
-			/holds a secret/,
-		);
-		assert.ok(!JSON.stringify(run).includes("hunter2"));
+		for (const name of ['"a$TOKEN"', `"${"a".repeat(190)}$TOKEN"$'\\xff'`]) {
+			const run = await farm.expect(
+				"failed",
+				{ secrets: "TOKEN", steps: [{ run: `touch ${name}`, makes: "a*", publish: "a*" }] },
+				/holds a secret/,
+			);
+			assert.ok(!JSON.stringify(run).includes("hunter2"));
+		}
 	});
 
 	it("goes only to its owner's jobs that name it", async () => {

@@ -133,12 +133,12 @@ static int add_item(struct publication *publication, const char *path, const str
 
 	if (size > 0)
 		item.link = arena_bytes(arena, target, (size_t)size);
-	if (!text_is_utf8(path) || (item.link && !text_is_utf8(item.link)) ||
-	    !tree_normalize(arena, path, err))
-		return fail(err, ERR_INVALID, "the name %.200s is too long, or is not UTF-8", path);
 	if (holds_secret(supervisor, path) || (item.link && holds_secret(supervisor, item.link)))
 		return fail(err, ERR_INVALID,
 			    "a file's name, or where a symlink leads, holds a secret");
+	if (!text_is_utf8(path) || (item.link && !text_is_utf8(item.link)) ||
+	    !tree_normalize(arena, path, err))
+		return fail(err, ERR_INVALID, "the name %.200s is too long, or is not UTF-8", path);
 	if (check_place(publication, &item, err) < 0 ||
 	    (!item.link && set_aside(publication, &item, err) < 0))
 		return -1;
