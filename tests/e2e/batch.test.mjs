@@ -40,6 +40,9 @@ withPjm("batch steps on PJM", {}, (farm, pjm, restartAgent) => {
 			/nan.*a\/b\/output\.\d+\/0\/1\/stdout/,
 		));
 
+	it("leaves a cue to save a checkpoint, sent to all of a job's processes, to the script", () =>
+		farm.expect("passed", inBatch("trap 'echo saved' USR1; kill -USR1 0", { expect: "saved" })));
+
 	it("deletes a job whose loss turns NaN", async () => {
 		await farm.expect("failed", inBatch("echo loss=nan; sleep 600"), /nan/);
 		assert.equal(pjm.jobs.at(-1).state, "CCL");

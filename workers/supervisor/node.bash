@@ -97,7 +97,7 @@ run_step() {
 # shellcheck disable=SC2016
 adopt_orphans='
 my ($prctl, $notes, @command) = @ARGV;
-$SIG{$_} = sub {} for qw(INT QUIT TERM XCPU);
+$SIG{$_} = sub {} for qw(INT QUIT TERM XCPU USR1 USR2);
 $ENV{KILN_REAPER} = $$ if syscall($prctl + 0, 36, 1, 0, 0, 0) == 0;
 defined(my $step = fork) or die "cannot fork: $!";
 exec @command or die "cannot start $command[0]: $!" unless $step;
@@ -117,7 +117,7 @@ start_step() {
 
 # A pipe survives a script's `>/dev/stdout`, which would empty a file.
 keep_output() {
-	trap '' TERM XCPU
+	trap '' TERM XCPU USR1 USR2
 	type -P cat >/dev/null && exec cat
 	while IFS= read -r line; do printf '%s\n' "$line"; done
 	printf %s "$line"
@@ -150,6 +150,8 @@ list_files() {
 } 2>/dev/null
 
 set +e +u +o pipefail
+# Schedulers send these as a cue to save a checkpoint, which is the step's business.
+trap : USR1 USR2
 [[ ${1-} != step ]] || run_step
 if [[ ${1-} == container ]]; then
 	# As a container's first process, it alone is told to end.
