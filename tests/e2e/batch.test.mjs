@@ -135,6 +135,9 @@ for (const perl of [true, false])
 				farm.expect("failed", job("(sleep 0.5; exit 4) & sleep 600 &"), /status 4/));
 			it("fails for a death at once, under a launcher", () =>
 				farm.expect("failed", job("bash go.sh"), /background process .*false.* status 1/));
+			if (perl)
+				it("fails for the death of a process whose command it never saw", () =>
+					farm.expect("failed", job("sh -c '(sleep 0.5; exit 4) &'"), /process \d+ exited with status 4/));
 			it("spares what the script killed", () => farm.expect("passed", job("sleep 600 & sleep 0.1; kill $!")));
 			it("stops it when asked to", () => farm.expect("passed", job("sleep 600 &", { background: "stop" })));
 		},

@@ -75,8 +75,9 @@ void execution_blame_background(struct execution *execution)
 	words = text_split(&execution->arena, culprit->command ? culprit->command : "", " \t");
 	if (culprit->rank)
 		buf_format(&who, "rank %.20s, ", culprit->rank);
-	buf_format(&who, "background process %d (%.80s)", culprit->pid,
-		   text_join(&execution->arena, words, " "));
+	buf_format(&who, "background process %d", culprit->pid);
+	if (words.count)
+		buf_format(&who, " (%.80s)", text_join(&execution->arena, words, " "));
 	fail_step(execution, ": %s%s %s%s%s", who.data, culprit->rank ? "," : "",
 		  wait_status_text(&execution->arena, culprit->status), stream ? "; see " : "",
 		  stream ? stream : "");
