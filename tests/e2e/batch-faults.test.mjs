@@ -85,6 +85,17 @@ withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent
 			assert.equal(pjm.jobs.length, count);
 		});
 
+	it("counts no limit from the script's end until the scheduler is back", async () => {
+		const gate = farm.gate();
+		const limits = { timeout: 3, silence: 3, batch: { walltime: "1h" } };
+		const run = await running(gate.wait, limits, { timeout: 3 });
+		pjm.beginOutage("fail");
+		gate.open();
+		await morePolls(31);
+		pjm.endOutage();
+		await ends(run, "passed");
+	});
+
 	it("submits once the scheduler is back", async () => {
 		const count = pjm.jobs.length;
 		pjm.beginOutage("fail");
@@ -141,6 +152,16 @@ withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent
 			}
 			await (shows ? ends(run, "passed") : ends(run, "error", /wrote made, which has not shown/));
 		}
+	});
+
+	it("publishes no folder of which a file has not shown", async () => {
+		pjm.hold("RNE");
+		const script = `mkdir -p out/deep; touch out/a out/deep/b; ln -s $PWD/out ${farm.path("out")}`;
+		const run = await running(script, { publish: "out" });
+		await until("the epilogue runs", () => pjm.jobs.at(-1).state === "RNE");
+		fs.rmSync(farm.path("out/deep/b"));
+		pjm.release();
+		await ends(run, "error", /wrote out\/deep\/b, which has not shown/);
 	});
 });
 

@@ -33,6 +33,16 @@ withPjm("batch steps on PJM", {}, (farm, pjm, restartAgent) => {
 		await farm.expect("failed", inBatch(run, step(1)), /stdout\.1\.1/);
 	});
 
+	it("reads the ranks' files in whatever folder the script has entered", () =>
+		farm.expect(
+			"failed",
+			inBatch("mkdir -p a/b; cd a/b; mpiexec echo loss=nan"),
+			/nan.*a\/b\/output\.\d+\/0\/1\/stdout/,
+		));
+
+	it("leaves a cue to save a checkpoint, sent to all of a job's processes, to the script", () =>
+		farm.expect("passed", inBatch("trap 'echo saved' USR1; kill -USR1 0", { expect: "saved" })));
+
 	it("deletes a job whose loss turns NaN", async () => {
 		await farm.expect("failed", inBatch("echo loss=nan; sleep 600"), /nan/);
 		assert.equal(pjm.jobs.at(-1).state, "CCL");
@@ -125,6 +135,9 @@ for (const perl of [true, false])
 				farm.expect("failed", job("(sleep 0.5; exit 4) & sleep 600 &"), /status 4/));
 			it("fails for a death at once, under a launcher", () =>
 				farm.expect("failed", job("bash go.sh"), /background process .*false.* status 1/));
+			if (perl)
+				it("fails for the death of a process whose command it never saw", () =>
+					farm.expect("failed", job("sh -c '(sleep 0.5; exit 4) &'"), /process \d+ exited with status 4/));
 			it("spares what the script killed", () => farm.expect("passed", job("sleep 600 & sleep 0.1; kill $!")));
 			it("stops it when asked to", () => farm.expect("passed", job("sleep 600 &", { background: "stop" })));
 		},

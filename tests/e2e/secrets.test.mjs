@@ -41,13 +41,21 @@ withFarm("secrets", {}, (farm) => {
 		assert.equal(await farm.log(job, "?step=step-1"), "***\n{\r\n***\r\n***\r\n}\r\n");
 	});
 
+	it("masks one with a quote in it, as set -x shows that", async () => {
+		await farm.ok("PUT", "/secrets/QUOTED", { body: "it's a $ecret" });
+		const { job } = await farm.expect("passed", { secrets: "QUOTED", steps: ['set -x; : "pass=$QUOTED"'] });
+		assert.match(await farm.log(job, "?step=step-1"), /^\++ : 'pass=\*\*\*'\n$/);
+	});
+
 	it("stays out of findings and of artifacts' names", async () => {
-		const run = await farm.expect(
-			"failed",
-			{ secrets: "TOKEN", steps: [{ run: 'touch "a$TOKEN"', makes: "a*", publish: "a*" }] },
-			/holds a secret/,
-		);
-		assert.ok(!JSON.stringify(run).includes("hunter2"));
+		for (const name of ['"a$TOKEN"', `"${"a".repeat(190)}$TOKEN"$'\\xff'`]) {
+			const run = await farm.expect(
+				"failed",
+				{ secrets: "TOKEN", steps: [{ run: `touch ${name}`, makes: "a*", publish: "a*" }] },
+				/holds a secret/,
+			);
+			assert.ok(!JSON.stringify(run).includes("hunter2"));
+		}
 	});
 
 	it("goes only to its owner's jobs that name it", async () => {

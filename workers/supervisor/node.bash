@@ -97,7 +97,7 @@ run_step() {
 # shellcheck disable=SC2016
 adopt_orphans='
 my ($prctl, $notes, @command) = @ARGV;
-$SIG{$_} = sub {} for qw(INT QUIT TERM XCPU);
+$SIG{$_} = sub {} for qw(INT QUIT TERM XCPU USR1 USR2);
 $ENV{KILN_REAPER} = $$ if syscall($prctl + 0, 36, 1, 0, 0, 0) == 0;
 defined(my $step = fork) or die "cannot fork: $!";
 exec @command or die "cannot start $command[0]: $!" unless $step;
@@ -117,26 +117,41 @@ start_step() {
 
 # A pipe survives a script's `>/dev/stdout`, which would empty a file.
 keep_output() {
-	trap '' TERM XCPU
+	trap '' TERM XCPU USR1 USR2
 	type -P cat >/dev/null && exec cat
 	while IFS= read -r line; do printf '%s\n' "$line"; done
 	printf %s "$line"
 }
 
+list_file() {
+	local size
+	size=$([[ -f $1 ]] && wc -c <"$1")
+	[[ ! -e $1 ]] || printf '%s %s\0' "${size:-0}" "$1"
+}
+
+list_tree() {
+	local path
+	for path in "$1"/*; do
+		[[ -L $path ]] || { list_file "$path" && list_tree "$path"; }
+	done
+}
+
 # The login node may see files late, so the record says what to wait for.
 list_files() {
-	local IFS='' glob path size
+	local IFS='' glob path
 	shopt -s nullglob dotglob globstar
 	cd "$kiln_workspace" || return
 	for glob in "${kiln_products[@]}"; do
-		for path in ${glob//\%ID\%/$id}; do
-			size=$([[ -f $path ]] && wc -c <"$path")
-			[[ ! -e $path ]] || printf '%s %s\0' "${size:-0}" "$path"
-		done
+		for path in ${glob//\%ID\%/$id}; do list_file "$path"; done
+	done
+	for glob in "${kiln_trees[@]}"; do
+		for path in $glob; do [[ -L $path ]] || list_tree "$path"; done
 	done
 } 2>/dev/null
 
 set +e +u +o pipefail
+# Schedulers send these as a cue to save a checkpoint, which is the step's business.
+trap : USR1 USR2
 [[ ${1-} != step ]] || run_step
 if [[ ${1-} == container ]]; then
 	# As a container's first process, it alone is told to end.

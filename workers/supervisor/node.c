@@ -62,6 +62,7 @@ const char *node_write(struct arena *arena, const struct supervisor *supervisor,
 	add_variable(&text, "daemons", BUILD_DAEMONS);
 	add_array(&text, "command", command);
 	add_array(&text, "products", node->products);
+	add_array(&text, "trees", node->trees);
 	buf_add_text(&text, node_text);
 	if (file_write(AT_FDCWD, path, buf_bytes(&text), 0700, err) < 0 ||
 	    file_write(AT_FDCWD, in_folder(arena, node->folder, NODE_ENVIRONMENT),
@@ -102,7 +103,7 @@ bool node_read_exit(struct arena *arena, const struct supervisor *supervisor, co
 	int64_t code;
 
 	if (dir_list(arena, AT_FDCWD, folder, &names, &err) < 0 ||
-	    file_read(AT_FDCWD, in_folder(arena, folder, "exit"), RECORD_SIZE_MAX, &text, &err) <
+	    file_read(AT_FDCWD, in_folder(arena, folder, NODE_EXIT), RECORD_SIZE_MAX, &text, &err) <
 		    0 ||
 	    text.size < sizeof(end) ||
 	    memcmp(text.data + text.size - sizeof(end), end, sizeof(end)) != 0)
