@@ -64,9 +64,12 @@ int query_deadline(const struct request *req, int64_t fallback, int64_t *deadlin
 
 int query_page(const struct request *req, struct page *page, struct error *err)
 {
+	/* A script's loop starts with an empty one. */
+	bool first = text_equal(pairs_get(req->query, "cursor"), "");
+
 	*page = (struct page){ .limit = PAGE_DEFAULT };
 	if (query_int(req, "limit", 1, INT64_MAX, &page->limit, err) < 0 ||
-	    query_int(req, "cursor", 1, INT64_MAX, &page->cursor, err) < 0)
+	    (!first && query_int(req, "cursor", 1, INT64_MAX, &page->cursor, err) < 0))
 		return -1;
 	page->limit = MIN(page->limit, PAGE_MAX) + 1;
 	return 0;

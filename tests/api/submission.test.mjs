@@ -92,7 +92,7 @@ withFarm("submitting", { agents: {} }, (farm) => {
 		const run = await farm.submit({ jobs });
 		assert.equal(run.jobs.length, 500);
 		assert.deepEqual(run.counts, { queued: 510 });
-		const first = await farm.get(`/runs/${run.id}/jobs?limit=400`);
+		const first = await farm.get(`/runs/${run.id}/jobs?limit=400&cursor=`);
 		const second = await farm.get(`/runs/${run.id}/jobs?limit=400&cursor=${first.next}`);
 		assert.deepEqual(
 			[...first.items, ...second.items].map((job) => job.name),

@@ -40,7 +40,7 @@ export class Kiln {
 	async check(runs) {
 		const passed = new Set();
 		for (let cursor = ""; cursor !== null && !passed.has(runs[0].id); ) {
-			const page = await this.ask(`/runs?limit=1000${cursor && `&cursor=${cursor}`}`);
+			const page = await this.ask(`/runs?limit=1000&cursor=${cursor}`);
 			for (const run of page.items) if (run.verdict === "passed") passed.add(run.id);
 			cursor = page.next;
 		}
