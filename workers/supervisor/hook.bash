@@ -147,7 +147,7 @@ __kiln_signal() {
 	case ${1-} in
 	--signal | -s) k_signal=${2-} && shift 2 ;;
 	--signal=*) k_signal=${1#*=} && shift ;;
-	-[0-9]* | -[A-Z][A-Z]* | -kill | -term | -int | -l) k_signal=${1#-} && shift ;;
+	-[0-9]* | -[[:upper:]][[:upper:]]* | -kill | -term | -int | -l) k_signal=${1#-} && shift ;;
 	esac
 	k_rest=("$@")
 	k_signal=${k_signal^^}
