@@ -115,6 +115,20 @@ withFarm("background work", { agents: { w1: ["--slots=6"] }, concurrency: 4 }, (
 		assert.equal(await farm.log(job, "?step=step-1"), "mine\nleft with 4\n");
 	});
 
+	it("goes on watching when a profile sets BASH_ENV, as Lmod's does", async () => {
+		const dying = `module; ${doomed["outlives a job that fails"]}`;
+		const files = {
+			"init/bash": "module() { :; }",
+			".bash_profile": "export BASH_ENV=$HOME/init/bash",
+			"s.sh": `set -e; ${dying}`,
+		};
+		const shell = "bash -le";
+		for (const step of [{ shell, run: dying }, { shell, run: "bash s.sh" }, ". ./.bash_profile; bash s.sh"]) {
+			const file = { files, env: { HOME: "${KILN_WORKSPACE}" }, steps: [step] };
+			await farm.expect("failed", file, /background process .* exited with status 3/);
+		}
+	});
+
 	it("gives a launcher's ranks a live stream each, says what it waits for, and passes", async () => {
 		const gate = farm.gate();
 		const run = await farm.submit(

@@ -286,6 +286,11 @@ __kiln_started() {
 	__kiln_jobs+="$! "
 }
 
+# Keeps the script's own BASH_ENV for the hook to read.
+__kiln_regain() {
+	[[ ${BASH_ENV-} == "$__kiln_env" ]] || export KILN_BASH_ENV=${BASH_ENV-} BASH_ENV=$__kiln_env
+}
+
 # Runs before each command.
 __kiln_see() {
 	[[ ${FUNCNAME[1]-} != __kiln* && ${FUNCNAME[1]-} != *kill && ${FUNCNAME[1]-} != killall ]] || return 0
@@ -293,6 +298,8 @@ __kiln_see() {
 	[[ $__kiln_latest == "$__kiln_last" ]] || __kiln_started
 	[[ ! $__kiln_stale || $__kiln_owner != "$BASHPID" ]] || __kiln_watch_exit
 	__kiln_stale=''
+	# The profiles of Lmod and Modules set this.
+	[[ ${BASH_ENV-} != */init/bash ]] || __kiln_regain
 	# A loop in a pipeline runs no EXIT trap, so a subshell looks all the time.
 	[[ $BASHPID == "$$" || $BASH_COMMAND == *wait* ]] || __kiln_look || :
 	case $BASH_COMMAND in
@@ -329,7 +336,7 @@ __kiln_track() {
 
 # The step's own shell calls this after `setup`, which may have set BASH_ENV for itself.
 __kiln_begin() {
-	[[ ${BASH_ENV-} == "$__kiln_env" ]] || export KILN_BASH_ENV=${BASH_ENV-} BASH_ENV=$__kiln_env
+	__kiln_regain
 	__kiln_track
 }
 

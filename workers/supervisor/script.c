@@ -74,6 +74,16 @@ static void restore_strictness(struct buf *text, struct texts shell)
 			   pipes ? " -o pipefail" : "");
 }
 
+/* In a login shell, the profile of Lmod or Modules has put its own BASH_ENV in the hook's place. */
+static void regain_hook(struct buf *text, const char *hook)
+{
+	buf_add_text(text, "{ if [ -z \"${__kiln_hook-}\" ] && shopt -q login_shell && ! shopt -oq "
+			   "posix; then\n"
+			   "export KILN_BASH_ENV=\"${BASH_ENV-}\"");
+	add_command(text, " BASH_ENV=", hook, "\n");
+	buf_format(text, ". \"%s\" || :; fi; } 2>/dev/null\n", hook);
+}
+
 static int add_prelude(struct writer *writer, const struct supervisor *supervisor,
 		       const struct step_plan *step, struct texts shell, struct script *script,
 		       struct error *err)
@@ -132,8 +142,11 @@ static int choose_shell(struct writer *writer, struct texts shell, const char *r
 }
 
 static int write_script(struct writer *writer, const struct supervisor *supervisor,
-			const struct step_plan *step, struct script *script, struct error *err)
+			const struct script_request *request, struct script *script,
+			struct error *err)
 {
+	const struct step_plan *step = request->step;
+	const char *hook = variables_hook(writer->arena, supervisor, request);
 	const char *run =
 		write_part(writer, "run", arena_format(writer->arena, "%s\n", step->run), err);
 	struct texts shell = { 0 }, argv = { 0 };
@@ -142,6 +155,8 @@ static int write_script(struct writer *writer, const struct supervisor *supervis
 	EACH(word, step->shell)
 		*PUSH(writer->arena, &shell) =
 			late_expand(writer->arena, *word, script->environment);
+	if (hook && shell.count)
+		regain_hook(&writer->text, hook);
 	if (!run || add_prelude(writer, supervisor, step, shell, script, err) < 0)
 		return -1;
 	if (background_watches(&supervisor->plan, step))
@@ -170,7 +185,7 @@ int script_prepare(struct arena *arena, const struct supervisor *supervisor,
 	int result;
 
 	*script = (struct script){ .environment = variables_of_step(arena, supervisor, request) };
-	result = write_script(&writer, supervisor, step, script, err);
+	result = write_script(&writer, supervisor, request, script, err);
 	buf_clear(&writer.text);
 	return result;
 }

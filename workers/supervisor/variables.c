@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "workers/supervisor/devices.h"
+#include "workers/supervisor/node.h"
 
 static void set_number(struct arena *arena, struct pairs *variables, const char *name,
 		       int64_t number)
@@ -32,12 +33,17 @@ static void set_rank(struct arena *arena, struct pairs *variables,
 	pairs_set(arena, variables, "MASTER_ADDR", "127.0.0.1");
 }
 
-/* Bash expands this variable as if it stood in double quotes. */
-static const char *hook_path(struct arena *arena, const char *stem)
+const char *variables_hook(struct arena *arena, const struct supervisor *supervisor,
+			   const struct script_request *request)
 {
+	const struct step_plan *step = request->step;
 	struct buf path = { 0 };
 
-	for (const char *at = stem; *at; at++)
+	/* The ranks' containers number their processes alike, so their notes could not be told
+	 * apart. */
+	if (step->stop_background || (step->ranks && node_runs(&supervisor->plan, step)))
+		return NULL;
+	for (const char *at = request->stem; *at; at++)
 		buf_format(&path, "%s%c", strchr("$`\\\"", *at) ? "\\" : "", *at);
 	buf_add_text(&path, ".hook");
 	return buf_keep(&path, arena);
@@ -80,13 +86,14 @@ struct pairs variables_of_step(struct arena *arena, const struct supervisor *sup
 			       const struct script_request *request)
 {
 	struct pairs variables = with_own(arena, environment_copy(arena), supervisor, request);
+	const char *hook = variables_hook(arena, supervisor, request);
 
 	set_late(arena, &variables, supervisor->plan.env);
 	set_late(arena, &variables, request->step->env);
-	if (request->step->stop_background)
+	if (!hook)
 		return variables;
 	pairs_set(arena, &variables, "KILN_BASH_ENV", pairs_get(variables, "BASH_ENV"));
-	pairs_set(arena, &variables, "BASH_ENV", hook_path(arena, request->stem));
+	pairs_set(arena, &variables, "BASH_ENV", hook);
 	return variables;
 }
 
@@ -117,6 +124,7 @@ static void add_late_export(struct arena *arena, struct buf *text, const struct 
 const char *variables_as_script(struct arena *arena, const struct supervisor *supervisor,
 				const struct script_request *request)
 {
+	const char *hook = variables_hook(arena, supervisor, request);
 	struct pairs own = with_own(arena, (struct pairs){ 0 }, supervisor, request);
 	struct buf text = { 0 };
 
@@ -127,11 +135,9 @@ const char *variables_as_script(struct arena *arena, const struct supervisor *su
 		add_late_export(arena, &text, variable);
 	EACH(variable, request->step->env)
 		add_late_export(arena, &text, variable);
-	/* The ranks' containers number their processes alike, so their notes could not be told
-	 * apart. */
-	if (!request->step->stop_background && !request->step->ranks) {
+	if (hook) {
 		buf_add_text(&text, "export KILN_BASH_ENV=${BASH_ENV-}\n");
-		add_export(&text, "BASH_ENV", hook_path(arena, request->stem));
+		add_export(&text, "BASH_ENV", hook);
 	}
 	return buf_keep(&text, arena);
 }
