@@ -12,5 +12,5 @@ fi
 # An upgrade restarts a service that is running. Jobs go on meanwhile.
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
-	systemctl try-restart @NAME@.service
+	systemctl try-restart @NAME@.service || :
 fi

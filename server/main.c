@@ -18,6 +18,7 @@
 #include "server/service/bootstrap.h"
 #include "server/service/secrets.h"
 #include "server/service/space.h"
+#include "server/systemd.h"
 #include "server/tasks/tasks.h"
 
 /* Holds the address while the server is up, for scripts that start it on port 0. */
@@ -130,6 +131,7 @@ static int serve(struct server *server, const sigset_t *signals, struct error *e
 			      err);
 	if (result == 0) {
 		log_info("serving %s", url);
+		systemd_ready();
 		if (!server->listener.loopback && !config.tls_cert)
 			log_warning("listening beyond loopback without TLS: tokens and secrets "
 				    "cross the network in clear; give --tls-cert and --tls-key");
@@ -183,6 +185,7 @@ int main(int argc, char **argv)
 		return parsed < 0 ? program_fail(2, "%s", err.text) : 0;
 	if (config_check(&err) < 0)
 		return program_fail(2, "%s", err.text);
+	systemd_init(&server.arena);
 	logging_start();
 	return run(&server, &err) < 0 ? program_fail(1, "%s", err.text) : 0;
 }

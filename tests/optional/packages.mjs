@@ -51,7 +51,6 @@ it("the packages run a job under systemd, which goes on through an upgrade", asy
 	await kiln(
 		`echo listen = 127.0.0.1:${port} >>/etc/kiln/server.conf; sed -i s/8640/${port}/ /etc/kiln/agent.conf; systemctl enable --now kiln-server`,
 	);
-	await until("the server answers", () => works(kiln("kiln whoami")));
 	await kiln(
 		"kiln tokens create --agent | install -m 640 -g kiln-agent /dev/stdin /etc/kiln/agent.token; systemctl enable --now kiln-agent",
 	);
@@ -60,7 +59,6 @@ it("the packages run a job under systemd, which goes on through an upgrade", asy
 	);
 	await until("the job runs", () => works(kiln("ls /var/lib/kiln-home/up")));
 	await kiln("dpkg -i /deb/*.deb; touch /var/lib/kiln-home/go");
-	await until("the server is back", () => works(kiln("kiln whoami")));
 	assert.match(
 		await kiln(`kiln logs --follow ${run}`),
 		/attempt 1,.*\nkiln-agent\nstill here\n.*job passed/s,
