@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { it } from "node:test";
 import { inBatch } from "../support/batch-cases.mjs";
 import { withPjm } from "../support/login-node.mjs";
-import { exec, until } from "../support/programs.mjs";
+import { succeed, until } from "../support/programs.mjs";
 
 withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent) => {
 	async function running(script = "sleep 600", step = {}, job = {}) {
@@ -28,8 +28,8 @@ withPjm("PJM's bad days", { flags: ["--batch-lag=2"] }, (farm, pjm, restartAgent
 		return accepted;
 	}
 	async function killSupervisor() {
-		const { stdout } = await exec("pgrep", ["-f", `kiln-supervisor ${farm.path("login")}/`]);
-		process.kill(Number(stdout), "SIGKILL");
+		const pid = await succeed("pgrep", ["-f", `kiln-supervisor ${farm.path("login")}/`]);
+		process.kill(Number(pid), "SIGKILL");
 	}
 
 	for (const [fate, verdict, reason] of [
