@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { createServer, request } from "node:http";
 import { describe, it } from "node:test";
 import { withFarm } from "../support/farm.mjs";
-import { exec, listen, until } from "../support/programs.mjs";
+import { exec, listen, shut, until } from "../support/programs.mjs";
 
 const quick = ["--sweep-every=200ms", "--sweep-grace=1m", "--allow-local-git"];
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
@@ -257,7 +257,7 @@ describe("retention", { concurrency: true }, () => {
 				);
 				from.pipe(onward.on("error", () => to.destroy()));
 			});
-			t.after(() => proxy.close().closeAllConnections());
+			t.after(() => shut(proxy));
 			const agent = await farm.startAgent("far", [`--server=http://127.0.0.1:${await listen(proxy)}`]);
 			const run = await farm.submit({ retries: 0, steps: [publishes("cut")] });
 			await until("the list is cut off", () => /sending a log/.test(agent.stderr));
