@@ -150,6 +150,7 @@ withFarm("a job's share of its host", { agents: { w1: [] } }, (farm) => {
 			groups.some(([, names]) => /^$|\bcpu\b/.test(names)),
 			run.log,
 		);
-		for (const [, names, path] of groups) assert.ok(!fs.existsSync(`/sys/fs/cgroup/${names}${path}`));
+		for (const [, names, path] of groups)
+			await until("its group has gone", () => !fs.existsSync(`/sys/fs/cgroup/${names}${path}`));
 	});
 });
